@@ -1,0 +1,87 @@
+// Package finding describes a problem as data: the rule that was broken, how
+// much it matters, where it is and how to mend it. Every part of olmgraph
+// reports through this one type.
+package finding
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// Severity says how much a finding matters.
+type Severity string
+
+const (
+	// Error means that opm would refuse the input, or that a cluster would be
+	// stranded, downgraded, looped or fail to resolve.
+	Error Severity = "error"
+	// Warning marks what is probably a mistake.
+	Warning Severity = "warning"
+	// Note marks what is worth knowing.
+	Note Severity = "note"
+)
+
+// Position is a place in a file. Lines and columns count from 1, columns in
+// characters; 0 means unknown.
+type Position struct {
+	File   string `json:"file,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Column int    `json:"column,omitempty"`
+	// Width is the number of characters to underline from Column.
+	Width int `json:"-"`
+	// Source is the text of the line, so that a snippet can be shown for
+	// input that cannot be read twice.
+	Source string `json:"-"`
+}
+
+// Location returns "file:line:column", leaving out what is unknown.
+func (p Position) Location() string {
+	switch {
+	case p.Line == 0:
+		return p.File
+	case p.Column == 0:
+		return fmt.Sprintf("%s:%d", p.File, p.Line)
+	}
+	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column)
+}
+
+// Finding is one problem. Fields that do not apply are empty.
+type Finding struct {
+	// Rule is a permanent kebab-case ID.
+	Rule     string   `json:"rule"`
+	Severity Severity `json:"severity"`
+	// Message names the cause in one line.
+	Message string `json:"message"`
+	Position
+	Package string `json:"package,omitempty"`
+	Channel string `json:"channel,omitempty"`
+	Bundle  string `json:"bundle,omitempty"`
+	// Detail gives the proof, and says who is hurt: opm, clusters or both.
+	Detail string `json:"detail,omitempty"`
+	// Fix describes the edit that mends the problem.
+	Fix string `json:"fix,omitempty"`
+}
+
+// Sort puts findings in the order in which they are reported: by position,
+// then by subject and rule. The result does not depend on the order given.
+func Sort(findings []Finding) {
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		if c := cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column)); c != 0 {
+			return c
+		}
+		return cmp.Or(cmp.Compare(a.Package, b.Package), cmp.Compare(a.Channel, b.Channel),
+			cmp.Compare(a.Bundle, b.Bundle), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message))
+	})
+}
+
+// Count returns how many of the findings have the given severity.
+func Count(findings []Finding, s Severity) int {
+	n := 0
+	for i := range findings {
+		if findings[i].Severity == s {
+			n++
+		}
+	}
+	return n
+}

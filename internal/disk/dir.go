@@ -1,0 +1,132 @@
+package disk
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Path is a file or folder in a tree, which may be on disk or in memory.
+type Path struct {
+	fsys fs.FS
+	root string
+	// Rel is the slash-separated path below the tree's root, "." for the root.
+	Rel string
+}
+
+// Dir returns the root of the tree at dir on disk.
+func Dir(dir string) Path { return Tree(os.DirFS(dir), dir) }
+
+// Tree returns the root of fsys, which messages call name.
+func Tree(fsys fs.FS, name string) Path { return Path{fsys: fsys, root: name, Rel: "."} }
+
+// Join returns the path of name inside p.
+func (p Path) Join(name string) Path {
+	p.Rel = path.Join(p.Rel, name)
+	return p
+}
+
+// Base returns the last element of p.
+func (p Path) Base() string { return path.Base(p.Rel) }
+
+// String returns p as messages show it. For a tree on disk that is its path.
+func (p Path) String() string {
+	if !strings.Contains(p.root, "://") {
+		return filepath.Join(p.root, filepath.FromSlash(p.Rel))
+	}
+	if p.Rel == "." {
+		return p.root
+	}
+	return p.root + "/" + p.Rel
+}
+
+// Read returns the content of the regular file at p.
+func (p Path) Read() ([]byte, error) {
+	info, err := fs.Stat(p.fsys, p.Rel)
+	if err == nil && !info.Mode().IsRegular() {
+		err = errors.New("it is not a regular file")
+	}
+	if err != nil {
+		return nil, pathError("read", p.String(), err)
+	}
+	f, err := p.fsys.Open(p.Rel)
+	if err != nil {
+		return nil, pathError("read", p.String(), err)
+	}
+	defer f.Close()
+	return readFile(f, p.String())
+}
+
+// Entry is a member of a folder. A symlink stands for its target; a broken
+// one is a file that cannot be read.
+type Entry struct {
+	Path
+	IsDir  bool
+	IsLink bool
+}
+
+// Hidden reports whether the entry's name begins with a dot.
+func (e Entry) Hidden() bool { return strings.HasPrefix(e.Base(), ".") }
+
+// List returns the members of the folder p by name, leaving out what an
+// unfinished Apply is staging.
+func (p Path) List() ([]Entry, error) {
+	members, err := fs.ReadDir(p.fsys, p.Rel)
+	if err != nil {
+		return nil, pathError("list", p.String(), err)
+	}
+	entries := make([]Entry, 0, len(members))
+	for _, m := range members {
+		if strings.HasPrefix(m.Name(), stagePrefix) {
+			continue
+		}
+		e := Entry{Path: p.Join(m.Name()), IsDir: m.IsDir(), IsLink: m.Type()&fs.ModeSymlink != 0}
+		if e.IsLink {
+			info, err := fs.Stat(p.fsys, e.Rel)
+			e.IsDir = err == nil && info.IsDir()
+		}
+		entries = append(entries, e)
+	}
+	return entries, nil
+}
+
+// Walk calls visit with the members of p, or the error of listing them, and
+// goes on into the folders that visit returns. Symlinked folders are followed
+// after all others, and only to folders not yet seen, so each is visited once
+// and under its own name where it has one.
+func (p Path) Walk(visit func(dir Path, members []Entry, err error) (into []Entry)) {
+	var seen []fs.FileInfo
+	var links []Path
+	var walk func(dir Path, linked bool)
+	walk = func(dir Path, linked bool) {
+		if info, err := fs.Stat(dir.fsys, dir.Rel); err == nil {
+			if linked && slices.ContainsFunc(seen, func(s fs.FileInfo) bool { return os.SameFile(s, info) }) {
+				return
+			}
+			seen = append(seen, info)
+		}
+		members, err := dir.List()
+		for _, e := range visit(dir, members, err) {
+			switch {
+			case !e.IsDir:
+			case e.IsLink:
+				links = append(links, e.Path)
+			default:
+				walk(e.Path, linked)
+			}
+		}
+	}
+	walk(p, false)
+	for i := 0; i < len(links); i++ { //nolint:intrange // walking appends to links
+		// A tree in memory cannot say that two paths are one folder.
+		if strings.Count(links[i].Rel, "/") < maxLinkDepth {
+			walk(links[i], true)
+		}
+	}
+}
+
+const maxLinkDepth = 32
