@@ -1,0 +1,119 @@
+// Package yamldoc is olmgraph's one reader of YAML and JSON. It splits streams
+// and resolves scalars as Kubernetes and opm do (YAML 1.1, the last of two
+// equal keys wins), and keeps the position and the typed text of every value.
+package yamldoc
+
+import (
+	"iter"
+	"strings"
+	"sync"
+
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/disk"
+)
+
+// File is a stream of documents. It is safe for concurrent use.
+type File struct {
+	Name string
+	// Text is the content as UTF-8 with no byte order mark. Offsets index it.
+	Text     string
+	Encoding Encoding
+	// Docs covers Text without gaps, so it includes empty documents.
+	Docs []*Doc
+}
+
+// Doc is one document of a File, not yet parsed.
+type Doc struct {
+	File *File
+	// Start and End bound the document in File.Text, with the "---" line
+	// that opens it.
+	Start, End int
+	// JSON is true of a value in a JSON stream.
+	JSON bool
+
+	line   int  // of Start, from 1
+	column int  // characters between the start of that line and Start
+	broken bool // JSON that does not parse
+	index  func() *lineIndex
+}
+
+// New splits data, which messages call name, into documents. It keeps data,
+// which the caller must not change afterwards.
+func New(name string, data []byte) *File {
+	f := &File{Name: name}
+	f.Text, f.Encoding = decodeText(data)
+	f.split()
+	return f
+}
+
+// Read is New for the file at p.
+func Read(p disk.Path) (*File, error) {
+	data, err := p.Read()
+	if err != nil {
+		return nil, err
+	}
+	return New(p.String(), data), nil
+}
+
+// Bytes returns the file as it was read.
+func (f *File) Bytes() []byte { return f.Encoding.Encode(f.Text) }
+
+// Roots parses the documents in order and yields each one's root or its
+// error. Empty documents are left out.
+func (f *File) Roots() iter.Seq2[Node, *Error] {
+	return func(yield func(Node, *Error) bool) {
+		for _, d := range f.Docs {
+			root, err := d.Parse()
+			if (err != nil || root.Exists()) && !yield(root, err) {
+				return
+			}
+		}
+	}
+}
+
+// Text returns the document as written.
+func (d *Doc) Text() string { return d.File.Text[d.Start:d.End] }
+
+// Pos returns the position of the document's first character.
+func (d *Doc) Pos() finding.Position { return d.PosAt(d.Start, 0) }
+
+// add appends the document that runs from the end of the last one to end.
+func (f *File) add(end int, isJSON bool) *Doc {
+	d := &Doc{File: f, End: end, JSON: isJSON, line: 1}
+	if n := len(f.Docs); n > 0 {
+		last := f.Docs[n-1]
+		text := last.Text()
+		d.Start, d.line = last.End, last.line+strings.Count(text, "\n")
+		lineStart := strings.LastIndexByte(text, '\n') + 1
+		d.column = characters(text[lineStart:])
+		if lineStart == 0 {
+			d.column += last.column
+		}
+	}
+	d.index = sync.OnceValue(func() *lineIndex { return newLineIndex(d) })
+	f.Docs = append(f.Docs, d)
+	return d
+}
+
+// split finds the documents as Kubernetes' decoder does: a text that opens
+// with "{" is a JSON stream, unless that fails within its first two values.
+// Anything else is cut at every line that begins with "---".
+func (f *File) split() {
+	at := 0
+	if strings.HasPrefix(strings.TrimLeft(f.Text, space), "{") {
+		if at = f.splitJSON(); at == len(f.Text) {
+			return
+		}
+	}
+	for at < len(f.Text) {
+		next := strings.Index(f.Text[at:], "\n---")
+		if next < 0 {
+			f.add(len(f.Text), false)
+			return
+		}
+		at += next + 1
+		f.add(at, false)
+	}
+}
+
+const space = " \t\r\n"

@@ -1,0 +1,149 @@
+package yamldoc
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"unicode/utf8"
+
+	"go.yaml.in/yaml/v3"
+)
+
+const (
+	// MaxDepth bounds nesting, aliases followed.
+	MaxDepth = 1000
+	// MaxAliasBytes bounds how much a document's aliases may add to it.
+	MaxAliasBytes = 32 << 20
+)
+
+// Parse returns the root of the document, which does not exist if the document
+// holds only comments, space or null. Every call parses anew, so that the
+// caller decides how long the tree takes up memory.
+func (d *Doc) Parse() (Node, *Error) {
+	text := d.Text()
+	if !utf8.ValidString(text) {
+		return Node{}, d.badCharacter()
+	}
+	var root *yaml.Node
+	switch {
+	case d.broken:
+		return Node{}, d.jsonError()
+	case d.JSON:
+		root = (&jsonTree{text: text}).value()
+	default:
+		var err error
+		if root, err = parseYAML(text); err != nil {
+			return Node{}, d.yamlError(err)
+		}
+	}
+	n := Node{y: root, doc: d}
+	if root == nil || n.Kind() == Null {
+		return Node{}, nil
+	}
+	c := checker{doc: d}
+	if err := c.check(root, 0, nil); err != nil {
+		return Node{}, err
+	}
+	return n, nil
+}
+
+var errTrailing = errors.New("text follows the end of the document")
+
+func parseYAML(text string) (*yaml.Node, error) {
+	if onlyDirectives(text) {
+		return nil, nil
+	}
+	dec := yaml.NewDecoder(strings.NewReader(text))
+	var doc, next yaml.Node
+	if err := dec.Decode(&doc); errors.Is(err, io.EOF) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	// opm would drop the rest without a word.
+	if err := dec.Decode(&next); !errors.Is(err, io.EOF) {
+		return nil, errTrailing
+	}
+	return doc.Content[0], nil
+}
+
+// onlyDirectives reports whether text holds nothing but lines such as
+// "%YAML 1.1", which splitting has parted from their document.
+func onlyDirectives(text string) bool {
+	for line := range strings.Lines(text) {
+		if rest := strings.TrimLeft(line, space); rest != "" && rest[0] != '#' && line[0] != '%' {
+			return false
+		}
+	}
+	return true
+}
+
+// checker refuses trees that have no JSON form, or a boundless one. What
+// passes can be walked and converted without further checks.
+type checker struct {
+	doc      *Doc
+	expanded int
+}
+
+// check visits y, which was reached through the alias via unless that is nil.
+func (c *checker) check(y *yaml.Node, depth int, via *yaml.Node) *Error {
+	if depth > MaxDepth {
+		return c.fail(y, fmt.Sprintf("values are nested deeper than the limit of %d levels, or an alias contains itself", MaxDepth), "")
+	}
+	if via != nil {
+		const perNode = 16
+		if c.expanded += perNode + len(y.Value); c.expanded > MaxAliasBytes {
+			return c.fail(via, fmt.Sprintf("aliases expand this document by more than the limit of %d MiB", MaxAliasBytes>>20), "")
+		}
+	}
+	switch y.Kind {
+	case yaml.AliasNode:
+		if via == nil {
+			via = y
+		}
+		return c.check(y.Alias, depth+1, via)
+	case yaml.ScalarNode:
+		if s := resolve(y); s.kind == Number && (math.IsInf(s.float, 0) || math.IsNaN(s.float)) {
+			return c.fail(y, fmt.Sprintf("YAML reads %s as a number that JSON cannot hold", y.Value), "put it in quotes")
+		}
+	case yaml.MappingNode:
+		for i := 0; i < len(y.Content); i += 2 {
+			if err := c.checkField(y.Content[i], y.Content[i+1]); err != nil {
+				return err
+			}
+		}
+	}
+	for _, child := range y.Content {
+		if err := c.check(child, depth+1, via); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *checker) checkField(key, value *yaml.Node) *Error {
+	switch k := target(key); {
+	case k.Kind != yaml.ScalarNode:
+		if pos := c.doc.node(key).Pos(); strings.Contains(pos.Source, "{{") {
+			return c.fail(key, msgPlaceholder, fixPlaceholder)
+		}
+		return c.fail(key, "a key must be text, not a list or a mapping", "")
+	case k.Style == 0 && strings.HasPrefix(k.Value, nbsp):
+		return c.fail(key, msgNBSP, fixNBSP)
+	case isMerge(k):
+		for _, source := range mergeSources(value) {
+			if target(source).Kind != yaml.MappingNode {
+				return c.fail(source, "only mappings can be merged with <<", "")
+			}
+		}
+	case resolve(k).kind == Null:
+		return c.fail(key, "YAML reads this key as null, which JSON does not allow", "put the key in quotes")
+	}
+	return nil
+}
+
+func (c *checker) fail(y *yaml.Node, message, fix string) *Error {
+	return &Error{Rule: RuleSyntax, Pos: c.doc.node(y).Pos(), Message: message, Fix: fix}
+}
