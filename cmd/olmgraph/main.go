@@ -1,0 +1,59 @@
+// Command olmgraph builds, checks and edits the upgrade graphs of OLM
+// file-based catalogs. Run "olmgraph help" for its subcommands.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/olmgraph/olmgraph/internal/printable"
+)
+
+// The exit codes.
+const (
+	exitOK       = 0
+	exitFindings = 1 // the input has errors
+	exitFailure  = 2 // bad usage, or the command could not run
+)
+
+// errFindings ends a command whose input has errors that it has already shown.
+var errFindings = errors.New("the input has errors")
+
+// usageError is a mistake on the command line.
+type usageError struct{ error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// The first signal lets a write finish or roll back; the second kills.
+	context.AfterFunc(ctx, stop)
+
+	cmd, err := newRoot().ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errFindings):
+		return exitFindings
+	case ctx.Err() != nil:
+		fmt.Fprintln(os.Stderr, "olmgraph: interrupted")
+		return exitFailure
+	}
+	prefix := "olmgraph: "
+	for line := range strings.Lines(strings.TrimSpace(err.Error())) {
+		fmt.Fprintln(os.Stderr, prefix+printable.Line(strings.Trim(line, "\t\n")))
+		prefix = "  "
+	}
+	if errors.As(err, new(usageError)) {
+		fmt.Fprintf(os.Stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
+	}
+	return exitFailure
+}
