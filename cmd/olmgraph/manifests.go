@@ -1,0 +1,20 @@
+package main
+
+import "github.com/spf13/cobra"
+
+func init() { register(groupCluster, newManifests) }
+
+func newManifests() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "manifests",
+		Short: "Prepare bootstrap manifests so that OLM takes the operator over",
+		Long: `Bootstrap manifests start an operator before OLM runs. OLM upgrades it later only
+if a Subscription, not the manifests, creates its ClusterServiceVersion (CSV).
+
+A PATH is a file, a folder at any depth, or - for standard input. Each release's
+folder is a set of its own, and bundles are left alone.`,
+		Example: `  olmgraph manifests strip manifests --in-place`,
+	}
+	cmd.AddCommand(newManifestsStrip())
+	return cmd
+}

@@ -1,0 +1,190 @@
+package manifests
+
+import (
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/objects"
+	"github.com/olmgraph/olmgraph/internal/pairing"
+)
+
+const (
+	kindCSV           = "ClusterServiceVersion"
+	kindSubscription  = "Subscription"
+	kindOperatorGroup = "OperatorGroup"
+)
+
+// set is the manifests that one cluster gets.
+type set struct {
+	files []*objects.File
+}
+
+// object is a Kubernetes object and the file it is in.
+type object struct {
+	*objects.Object
+	file *objects.File
+}
+
+func (s *set) name() string {
+	if len(s.files) == 1 {
+		return s.files[0].Path
+	}
+	dir := filepath.Dir(s.files[0].Path)
+	for _, f := range s.files {
+		dir = commonFolder(dir, filepath.Dir(f.Path))
+	}
+	return dir
+}
+
+func (s *set) objects() []object {
+	var all []object
+	for _, f := range s.files {
+		for _, o := range f.Objects {
+			all = append(all, object{o, f})
+		}
+	}
+	return all
+}
+
+func (s *set) ofKind(group, kind string) []object {
+	return slices.DeleteFunc(s.objects(), func(o object) bool { return !o.Is(group, kind) })
+}
+
+// spec returns the text of a field of the object's spec.
+func (o object) spec(key string) string { return o.Node.Get("spec", key).Text() }
+
+// fullName is namespace/name, or the name if there is no namespace.
+func (o object) fullName() string { return strings.TrimPrefix(o.Namespace+"/"+o.Name, "/") }
+
+// finding starts a finding at a field of the object.
+func (o object) finding(rule string, severity finding.Severity, message string, path ...string) finding.Finding {
+	return finding.Finding{Rule: rule, Severity: severity, Message: message, Position: o.Pos(path...)}
+}
+
+// pair is a CSV among the manifests, and the Subscriptions it may belong to.
+type pair struct {
+	csv  object
+	subs []object
+}
+
+// pairs pairs every CSV of the set. packagesOf, which may be nil, says in which
+// packages a catalog has a bundle.
+func (s *set) pairs(packagesOf func(bundle string) []string) []pair {
+	subs := s.ofKind(objects.OLMGroup, kindSubscription)
+	facts := make([]pairing.Subscription, len(subs))
+	for i, sub := range subs {
+		status := sub.Node.Get("status")
+		facts[i] = pairing.Subscription{
+			Namespace: sub.Namespace, Package: sub.spec("name"), StartingCSV: sub.spec("startingCSV"),
+			CurrentCSV: status.Get("currentCSV").Text(), InstalledCSV: status.Get("installedCSV").Text(),
+		}
+	}
+	var pairs []pair
+	for _, csv := range s.ofKind(objects.OLMGroup, kindCSV) {
+		p, fact := pair{csv: csv}, pairing.CSV{Namespace: csv.Namespace, Name: csv.Name, Labels: csv.Strings("metadata", "labels")}
+		if packagesOf != nil {
+			fact.Packages = packagesOf(csv.Name)
+		}
+		found, _ := pairing.Match(fact, facts)
+		for _, i := range found {
+			p.subs = append(p.subs, subs[i])
+		}
+		pairs = append(pairs, p)
+	}
+	return pairs
+}
+
+// folder is a node of the tree of loaded files.
+type folder struct {
+	files    []*objects.File
+	children map[string]*folder
+}
+
+// divide groups files into sets, from the deepest folders upward.
+func divide(files []*objects.File) []*set {
+	root := &folder{}
+	for _, f := range files {
+		if len(f.Objects) == 0 {
+			continue
+		}
+		at := root
+		for name := range strings.SplitSeq(filepath.Dir(absolute(f.Path)), string(filepath.Separator)) {
+			if at.children == nil {
+				at.children = map[string]*folder{}
+			}
+			if at.children[name] == nil {
+				at.children[name] = &folder{}
+			}
+			at = at.children[name]
+		}
+		at.files = append(at.files, f)
+	}
+	return root.sets()
+}
+
+var (
+	releaseName = regexp.MustCompile(`(?i)\d\.\d|(^|[-_.])[vr]?\d+$|^release`)
+	csvVersion  = regexp.MustCompile(`[.-]v?\d.*`)
+)
+
+func (f *folder) sets() []*set {
+	var parts []*set
+	if len(f.files) > 0 {
+		parts = []*set{{f.files}}
+	}
+	releases, whole := 0, true
+	for _, name := range slices.Sorted(maps.Keys(f.children)) {
+		below := f.children[name].sets()
+		parts, whole = append(parts, below...), whole && len(below) == 1
+		if releaseName.MatchString(name) {
+			releases++
+		}
+	}
+	if len(parts) < 2 || !whole || releases > 1 {
+		return parts
+	}
+	if joined := join(parts); joined != nil {
+		return []*set{joined}
+	}
+	return parts
+}
+
+// join returns the parts as one set, or nil if no cluster would get them all.
+func join(parts []*set) *set {
+	type identity struct{ kind, namespace, name string }
+	holders := map[identity]*set{}
+	partOf := map[*objects.File]*set{}
+	joined := &set{}
+	for _, part := range parts {
+		joined.files = append(joined.files, part.files...)
+		for _, o := range part.objects() {
+			partOf[o.file] = part
+			id := identity{o.Kind, o.Namespace, o.Name}
+			switch {
+			case o.Is(objects.OLMGroup, kindSubscription):
+				id = identity{kind: o.Kind, name: o.spec("name")}
+			case o.Is(objects.OLMGroup, kindCSV):
+				id = identity{kind: o.Kind, name: csvVersion.ReplaceAllString(o.Name, "")}
+			case o.Name == "":
+				continue
+			}
+			if other := holders[id]; other != nil && other != part {
+				return nil
+			}
+			holders[id] = part
+		}
+	}
+	// A Subscription pinned to another release is not this CSV's.
+	for _, p := range joined.pairs(nil) {
+		for _, sub := range p.subs {
+			if start := sub.spec("startingCSV"); start != "" && start != p.csv.Name && partOf[sub.file] != partOf[p.csv.file] {
+				return nil
+			}
+		}
+	}
+	return joined
+}
