@@ -25,3 +25,11 @@ func TestWording(t *testing.T) {
 		}
 	}
 }
+
+func TestClosest(t *testing.T) {
+	for typed, want := range map[string]string{"stabel": "stable", "Fast": "fast", "v3": "", "nightly": "", "": ""} {
+		if got, ok := Closest(typed, []string{"stable", "fast", "v1", "v2"}); ok != (want != "") || ok && got != want {
+			t.Errorf("Closest(%q) = %q, %t; want %q", typed, got, ok, want)
+		}
+	}
+}

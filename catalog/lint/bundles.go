@@ -1,0 +1,149 @@
+package lint
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/operator-framework/operator-registry/alpha/property"
+
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/imageref"
+)
+
+var packageProperty = &rule{
+	id: "package-property", severity: finding.Error,
+	summary: "A bundle lacks its one olm.package property, or that names another package.",
+	check: func(p *pass) {
+		for _, b := range p.pkg.Bundles {
+			f := finding.Finding{Position: b.Pos, Bundle: b.Name, Detail: opmRejects}
+			switch found := b.Property(property.TypePackage); {
+			case len(found) == 0:
+				f.Message = fmt.Sprintf("bundle %s has no olm.package property", b.Name)
+				f.Fix = fmt.Sprintf("add one whose value has packageName: %s and the bundle's version", p.pkg.Name)
+			case len(found) > 1:
+				f.Position, f.Message = found[1].Pos, fmt.Sprintf("bundle %s has %d olm.package properties", b.Name, len(found))
+				f.Fix = "keep only one"
+			case b.Identity.PackageName != p.pkg.Name && !p.pkg.Undeclared:
+				f.Position = found[0].Pos
+				f.Message = fmt.Sprintf("bundle %s is in package %s, but its olm.package property says %q", b.Name, p.pkg.Name, b.Identity.PackageName)
+				f.Fix = "set packageName to " + p.pkg.Name
+			default:
+				continue
+			}
+			p.report(f)
+		}
+	},
+}
+
+var invalidVersion = &rule{
+	id: "invalid-version", severity: finding.Error,
+	summary: "A bundle's version or release does not parse.",
+	check: func(p *pass) {
+		for _, b := range p.pkg.Bundles {
+			f := finding.Finding{Position: cmp.Or(b.VersionPos, b.Pos), Bundle: b.Name, Detail: opmRejects}
+			switch v, err := b.Version(); {
+			case err != nil && b.Property(property.TypePackage) != nil:
+				f.Message, f.Fix = err.Error(), `write a version such as 1.2.0, with no "v", and a release such as 1`
+			case v.Release != "" && len(v.Semver.Build) > 0:
+				f.Message, f.Fix = fmt.Sprintf("bundle %s has both build metadata and a release", b.Name), "drop one of them"
+			default:
+				continue
+			}
+			p.report(f)
+		}
+	},
+}
+
+var duplicateVersion = &rule{
+	id: "duplicate-version", severity: finding.Error,
+	summary: "Two bundles of a package have the same version and release.",
+	check: func(p *pass) {
+		owners := make(map[string]*catalog.Bundle, len(p.versions))
+		for _, b := range p.pkg.Bundles {
+			known, ok := p.versions[b.Name]
+			if !ok || p.bundles[b.Name] != b {
+				continue
+			}
+			version := known.Version.String()
+			first := owners[version]
+			if first == nil {
+				owners[version] = b
+				continue
+			}
+			p.report(finding.Finding{
+				Position: cmp.Or(b.VersionPos, b.Pos), Bundle: b.Name,
+				Message: fmt.Sprintf("%s and %s both have version %s", first.Name, b.Name, version),
+				Detail:  fmt.Sprintf("The first is at %s. %s", cmp.Or(first.VersionPos, first.Pos).Location(), opmRejects),
+				Fix:     "correct the version, or leave one of the bundles out",
+			})
+		}
+	},
+}
+
+var releaseName = &rule{
+	id: "release-name", severity: finding.Error,
+	summary: "A bundle with a release is not named PACKAGE-vVERSION-RELEASE.",
+	check: func(p *pass) {
+		for name, b := range p.versions {
+			if b.Version.Release == "" {
+				continue
+			}
+			if want := fmt.Sprintf("%s-v%s", p.pkg.Name, b.Version); name != want {
+				p.report(finding.Finding{
+					Position: p.bundles[name].Pos, Bundle: name, Detail: opmRejects,
+					Message: fmt.Sprintf("%s has a release, so it must be named %s", name, want),
+					Fix:     "rename the bundle and its entries, or drop the release",
+				})
+			}
+		}
+	},
+}
+
+var missingImage = &rule{
+	id: "missing-image", severity: finding.Error,
+	summary: "A bundle has neither an image nor inline objects.",
+	check: func(p *pass) {
+		for _, b := range p.pkg.Bundles {
+			if b.Image == "" && b.Property(property.TypeBundleObject) == nil {
+				p.report(finding.Finding{
+					Position: cmp.Or(b.ImagePos, b.Pos), Bundle: b.Name, Detail: opmRejects,
+					Message: fmt.Sprintf("bundle %s has neither an image nor inline objects", b.Name), Fix: "set image to the bundle's image",
+				})
+			}
+		}
+	},
+}
+
+var invalidImage = &rule{
+	id: "invalid-image", severity: finding.Error,
+	summary: "A bundle's image or related image is not an image reference.",
+	check: func(p *pass) {
+		valid := map[string]bool{"": true}
+		check := func(b *catalog.Bundle, image string, pos finding.Position) {
+			if valid[image] {
+				return
+			}
+			err := imageref.Check(image)
+			if valid[image] = err == nil; err == nil {
+				return
+			}
+			fix := "write it as REGISTRY/NAME:TAG or REGISTRY/NAME@sha256:DIGEST"
+			if respelt, ok := imageref.Respell(image); ok {
+				fix = "write it as " + respelt
+			}
+			p.report(finding.Finding{
+				Position: cmp.Or(pos, b.Pos), Bundle: b.Name, Detail: opmRejects, Fix: fix,
+				Message: fmt.Sprintf("%q is not an image reference: %v", image, err),
+			})
+		}
+		for _, b := range p.pkg.Bundles {
+			check(b, b.Image, b.ImagePos)
+			for _, r := range b.RelatedImages {
+				if r.Image != b.Image {
+					check(b, r.Image, r.Pos)
+				}
+			}
+		}
+	},
+}

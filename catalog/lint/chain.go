@@ -1,0 +1,158 @@
+package lint
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/printable"
+)
+
+var multipleHeads = &rule{
+	id: "multiple-heads", severity: finding.Error,
+	summary: "More than one entry of a channel is neither replaced nor skipped.",
+	check: func(p *pass) {
+		for _, c := range p.channels {
+			heads := slices.DeleteFunc(slices.Clone(c.chain.Heads()), func(name string) bool { return name == "" })
+			if len(heads) < 2 {
+				continue
+			}
+			older, newest := heads[:len(heads)-1], c.byName[heads[len(heads)-1]]
+			fix := fmt.Sprintf("add %s to the skips of %s", printable.List(older), newest.Name)
+			if len(older) == 1 && newest.Replaces == "" {
+				fix = fmt.Sprintf("make %s replace %s", newest.Name, older[0])
+			}
+			p.report(finding.Finding{
+				Position: newest.Pos, Channel: c.Name, Bundle: newest.Name, Fix: fix,
+				Message: fmt.Sprintf("channel %s has %d heads: %s", c.Name, len(heads), printable.List(heads)),
+				Detail:  "Every entry but one must be replaced or skipped by another; a skipRange does not count. " + bothRefuse,
+			})
+		}
+	},
+}
+
+var cycle = &rule{
+	id: "cycle", severity: finding.Error,
+	summary: "Entries of a channel replace or skip each other in a circle.",
+	check: func(p *pass) {
+		for _, c := range p.channels {
+			cycles := c.chain.Cycles()
+			for _, names := range cycles {
+				// The last replaces the first, which is the newest.
+				culprit := c.byName[names[len(names)-1]]
+				p.report(finding.Finding{
+					Position: culprit.EdgePos(graph.Replaces, ""), Channel: c.Name, Bundle: culprit.Name,
+					Message: fmt.Sprintf("%s replaces %s, which closes a cycle in channel %s", culprit.Name, names[0], c.Name),
+					Detail:  fmt.Sprintf("Each replaces the next: %s. %s", printable.Route(append(names, names[0])), cycleHarm(c, names)),
+					Fix:     fmt.Sprintf("delete the replaces of %s, or point it at an older bundle", culprit.Name),
+				})
+			}
+			if len(cycles) == 0 && len(c.Entries) > 0 && len(c.chain.Heads()) == 0 {
+				reportHeadless(p, c)
+			}
+		}
+	},
+}
+
+// cycleHarm says who refuses a cycle. opm stops walking at a skipped entry,
+// and OLM v0 meets only a cycle that the head leads to.
+func cycleHarm(c *channel, names []string) string {
+	opm := slices.ContainsFunc(names, func(name string) bool { return c.chain.SkippedBy(name) == nil && !opmWalk(c)[name] }) ||
+		!slices.ContainsFunc(names, func(name string) bool { return c.chain.SkippedBy(name) != nil }) || len(c.chain.Heads()) != 1
+	switch olm := c.chain.Err() != nil; {
+	case opm && olm:
+		return bothRefuse
+	case olm:
+		return "opm accepts this, as it stops at a skipped entry, but OLM v0 cannot resolve the channel."
+	case opm:
+		return opmRejects
+	}
+	return "The cycle is off the chain today; the channel stops resolving once an entry replaces one of these."
+}
+
+// reportHeadless reports a circle that runs through skips, at the edge that
+// keeps the newest entry from being the head.
+func reportHeadless(p *pass, c *channel) {
+	newest, _ := p.graph.Bundle(c.Entries[0].Name)
+	for name := range c.byName {
+		if b, _ := p.graph.Bundle(name); b.Compare(newest) > 0 {
+			newest = b
+		}
+	}
+	for i := range c.Entries {
+		e, edge := &c.Entries[i], graph.Skips
+		if e.Replaces == newest.Name {
+			edge = graph.Replaces
+		} else if !slices.Contains(e.Skips, newest.Name) {
+			continue
+		}
+		p.report(finding.Finding{
+			Position: e.EdgePos(edge, newest.Name), Channel: c.Name, Bundle: e.Name,
+			Message: fmt.Sprintf("channel %s has no head: %s %s its newest entry, %s", c.Name, e.Name, edge, newest.Name),
+			Detail:  "Every entry is replaced or skipped, so the edges run in a circle. " + bothRefuse,
+			Fix:     fmt.Sprintf("delete %s from the %s of %s", newest.Name, edge, e.Name),
+		})
+	}
+}
+
+// opmWalk returns the entries that opm reaches from the head. Unlike OLM, it
+// stops before a skipped entry.
+func opmWalk(c *channel) map[string]bool {
+	walked := map[string]bool{}
+	if len(c.chain.Heads()) != 1 {
+		return walked
+	}
+	for e := c.byName[c.chain.Heads()[0]]; e != nil && !walked[e.Name] && c.chain.SkippedBy(e.Name) == nil; e = c.byName[e.Replaces] {
+		walked[e.Name] = true
+	}
+	return walked
+}
+
+// opmStrands returns the entries of a resolvable channel that opm neither
+// reaches nor sees skipped.
+func opmStrands(c *channel) []*catalog.Entry {
+	if c.chain.Err() != nil {
+		return nil
+	}
+	var left []*catalog.Entry
+	walked := opmWalk(c)
+	for i := range c.Entries {
+		if e := &c.Entries[i]; c.byName[e.Name] == e && !walked[e.Name] && c.chain.SkippedBy(e.Name) == nil {
+			left = append(left, e)
+		}
+	}
+	return left
+}
+
+var brokenChain = &rule{
+	id: "broken-chain", severity: finding.Error,
+	summary: "opm cannot reach an entry from the head, although clusters on it do upgrade.",
+	check: func(p *pass) {
+		for _, c := range p.channels {
+			inCycle := map[string]bool{}
+			for _, name := range slices.Concat(c.chain.Cycles()...) {
+				inCycle[name] = true
+			}
+			left := slices.DeleteFunc(opmStrands(c), func(e *catalog.Entry) bool {
+				_, isStranded := p.stranding(c, e)
+				return isStranded || inCycle[e.Name]
+			})
+			if len(left) == 0 {
+				continue
+			}
+			names := make([]string, len(left))
+			for i, e := range left {
+				names[i] = e.Name
+			}
+			p.report(finding.Finding{
+				Position: left[0].Pos, Channel: c.Name, Bundle: names[0],
+				Message: fmt.Sprintf("opm cannot reach %s from the head of channel %s", printable.List(names), c.Name),
+				Detail:  "opm follows replaces from the head and stops at the first skipped entry; all that it misses must be skipped. " + opmRejects,
+				Fix:     fmt.Sprintf("add %s to the skips of %s, or stop skipping the entry that replaces them", strings.Join(names, ", "), c.chain.Heads()[0]),
+			})
+		}
+	},
+}

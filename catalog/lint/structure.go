@@ -1,0 +1,202 @@
+package lint
+
+import (
+	"cmp"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/printable"
+)
+
+var emptyCatalog = &rule{id: "empty-catalog", severity: finding.Error, summary: "The catalog holds no package."}
+
+func emptyCatalogFinding(c *catalog.Catalog) finding.Finding {
+	return finding.Finding{
+		Rule: emptyCatalog.id, Severity: emptyCatalog.severity, Position: finding.Position{File: c.Name},
+		Message: "the catalog holds no package",
+		Detail:  "opm accepts this, but every Subscription to it would fail to resolve.",
+		Fix:     "check the path, and any .indexignore",
+	}
+}
+
+var missingPackage = &rule{
+	id: "missing-package", severity: finding.Error,
+	summary: "A blob names no package, or one that has no olm.package blob.",
+	check: func(p *pass) {
+		switch {
+		case !p.pkg.Undeclared || p.pkg.Partial:
+		case p.pkg.Name == "":
+			p.report(finding.Finding{Position: p.pkg.Pos, Message: "this blob names no package", Detail: opmRejects, Fix: "add a package key"})
+		default:
+			p.report(finding.Finding{
+				Position: p.pkg.Pos, Message: fmt.Sprintf("package %s has no olm.package blob", p.pkg.Name), Detail: opmRejects,
+				Fix: "correct the name, or add an olm.package blob with that name and a defaultChannel",
+			})
+		}
+	},
+}
+
+var packageName = &rule{
+	id: "package-name", severity: finding.Error,
+	summary: "A package's name is not a DNS label.",
+	check: func(p *pass) {
+		if name := p.pkg.Name; name != "" && !p.pkg.Undeclared && len(validation.IsDNS1123Label(name)) > 0 {
+			p.report(finding.Finding{
+				Position: p.pkg.Pos, Message: fmt.Sprintf("the package name %q is not a DNS label", name), Detail: opmRejects,
+				Fix: "use at most 63 lower-case letters, digits and hyphens, with no hyphen at either end",
+			})
+		}
+	},
+}
+
+var defaultChannel = &rule{
+	id: "default-channel", severity: finding.Error,
+	summary: "A package has no default channel, or names one that it lacks.",
+	check: func(p *pass) {
+		name := p.pkg.DefaultChannel
+		if p.pkg.Undeclared || len(p.channels) == 0 || name != "" && (p.pkg.Partial || p.graph.Chain(name) != nil) {
+			return
+		}
+		var names []string
+		for _, c := range p.graph.Chains() {
+			names = append(names, c.Name)
+		}
+		f := finding.Finding{
+			Position: cmp.Or(p.pkg.DefaultChannelPos, p.pkg.Pos), Detail: opmRejects,
+			Message: fmt.Sprintf("the default channel %s is not a channel of package %s", name, p.pkg.Name),
+			Fix:     "set defaultChannel to one of " + printable.List(names),
+		}
+		if name == "" {
+			f.Message = fmt.Sprintf("package %s has no default channel", p.pkg.Name)
+		}
+		if likely, ok := printable.Closest(name, names); ok || len(names) == 1 {
+			f.Fix = "set defaultChannel to " + cmp.Or(likely, names[0])
+		}
+		p.report(f)
+	},
+}
+
+var emptyChannel = &rule{
+	id: "empty-channel", severity: finding.Error,
+	summary: "A channel has no entries, or a package has no channel.",
+	check: func(p *pass) {
+		if len(p.channels) == 0 && p.whole() {
+			p.report(finding.Finding{
+				Position: p.pkg.Pos, Message: fmt.Sprintf("package %s has no channel", p.pkg.Name), Detail: opmRejects,
+				Fix: "add an olm.channel blob that lists its bundles",
+			})
+		}
+		for _, c := range p.channels {
+			if len(c.Entries) == 0 {
+				p.report(finding.Finding{
+					Position: c.Pos, Channel: c.Name, Message: fmt.Sprintf("channel %s has no entries", c.Name), Detail: opmRejects,
+					Fix: "list a bundle under entries, or delete the channel",
+				})
+			}
+		}
+	},
+}
+
+var missingName = &rule{
+	id: "missing-name", severity: finding.Error,
+	summary: "A package, channel, entry or bundle has no name.",
+	check: func(p *pass) {
+		need := func(name, what string, pos finding.Position) {
+			if name == "" {
+				p.report(finding.Finding{Position: pos, Message: "this " + what + " has no name", Detail: opmRejects, Fix: "add a name key"})
+			}
+		}
+		if !p.pkg.Undeclared {
+			need(p.pkg.Name, "package", p.pkg.Pos)
+		}
+		for _, c := range p.pkg.Channels {
+			need(c.Name, "channel", c.Pos)
+			for i := range c.Entries {
+				need(c.Entries[i].Name, "entry", c.Entries[i].Pos)
+			}
+		}
+		for _, b := range p.pkg.Bundles {
+			need(b.Name, "bundle", b.Pos)
+		}
+	},
+}
+
+var duplicateName = &rule{
+	id: "duplicate-name", severity: finding.Error,
+	summary: "A package, channel, entry or bundle is given twice.",
+	check: func(p *pass) {
+		again := func(f finding.Finding, first finding.Position) {
+			f.Detail = fmt.Sprintf("The first is at %s. %s", first.Location(), opmRejects)
+			f.Fix = "merge the two, or delete one"
+			p.report(f)
+		}
+		channels := map[string]*catalog.Channel{}
+		for _, c := range p.pkg.Channels {
+			if first := channels[c.Name]; first != nil && c.Name != "" {
+				again(finding.Finding{Position: c.Pos, Channel: c.Name, Message: fmt.Sprintf("channel %s is defined twice", c.Name)}, first.Pos)
+			} else {
+				channels[c.Name] = c
+			}
+		}
+		for _, c := range p.channels {
+			for i := range c.Entries {
+				if e := &c.Entries[i]; c.byName[e.Name] != e && e.Name != "" {
+					again(finding.Finding{
+						Position: e.Pos, Channel: c.Name, Bundle: e.Name, Message: fmt.Sprintf("channel %s lists %s twice", c.Name, e.Name),
+					}, c.byName[e.Name].Pos)
+				}
+			}
+		}
+		for _, b := range p.pkg.Bundles {
+			if first := p.bundles[b.Name]; first != b && b.Name != "" {
+				again(finding.Finding{Position: b.Pos, Bundle: b.Name, Message: fmt.Sprintf("bundle %s is defined twice", b.Name)}, first.Pos)
+			}
+		}
+	},
+}
+
+var missingBundle = &rule{
+	id: "missing-bundle", severity: finding.Error,
+	summary: "A channel lists a bundle that the package lacks.",
+	check: func(p *pass) {
+		if !p.whole() {
+			return
+		}
+		for c, e := range p.entries() {
+			if p.bundles[e.Name] == nil && e.Name != "" {
+				p.report(finding.Finding{
+					Position: e.Pos, Channel: c.Name, Bundle: e.Name, Detail: opmRejects,
+					Message: fmt.Sprintf("channel %s lists %s, which has no olm.bundle blob", c.Name, e.Name),
+					Fix:     "add the bundle, correct the name, or delete the entry",
+				})
+			}
+		}
+	},
+}
+
+var unlistedBundle = &rule{
+	id: "unlisted-bundle", severity: finding.Error,
+	summary: "A bundle is in no channel.",
+	check: func(p *pass) {
+		if !p.whole() || len(p.channels) == 0 {
+			return
+		}
+		listed := make(map[string]bool, len(p.bundles))
+		for _, c := range p.pkg.Channels {
+			for i := range c.Entries {
+				listed[c.Entries[i].Name] = true
+			}
+		}
+		for name, b := range p.bundles {
+			if !listed[name] && name != "" {
+				p.report(finding.Finding{
+					Position: b.Pos, Bundle: name, Message: fmt.Sprintf("bundle %s is in no channel", name), Detail: opmRejects,
+					Fix: "add an entry for it to a channel, or delete the bundle",
+				})
+			}
+		}
+	},
+}

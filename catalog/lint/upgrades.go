@@ -1,0 +1,171 @@
+package lint
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/printable"
+)
+
+var stranded = &rule{
+	id: "stranded", severity: finding.Error,
+	summary: "Clusters on a bundle never reach the head of its channel.",
+	check: func(p *pass) {
+		for _, c := range p.channels {
+			opmToo := map[string]bool{}
+			for _, e := range opmStrands(c) {
+				opmToo[e.Name] = true
+			}
+			why := newStuckReasons(c.chain)
+			for i := range c.Entries {
+				e := &c.Entries[i]
+				end, ok := p.stranding(c, e)
+				if !ok || c.byName[e.Name] != e {
+					continue
+				}
+				f := strandedFinding(c.chain, p.versions[e.Name], end, why)
+				if f.Position = e.Pos; opmToo[e.Name] {
+					f.Detail += " opm rejects this too."
+				}
+				p.report(f)
+			}
+		}
+	},
+}
+
+// stranding returns where clusters on the entry get stuck. It is false if they
+// do not, or if a missing version leaves that unknown.
+func (p *pass) stranding(c *channel, e *catalog.Entry) (graph.Bundle, bool) {
+	b, known := p.versions[e.Name]
+	if !known {
+		return graph.Bundle{}, false
+	}
+	fate := c.chain.Fate(b)
+	_, endKnown := p.versions[fate.End.Name]
+	return fate.End, fate.Outcome == graph.Stuck && endKnown
+}
+
+// strandedFinding describes clusters on b that get stuck on end.
+func strandedFinding(c *graph.Chain, b, end graph.Bundle, why func(graph.Bundle) string) finding.Finding {
+	f := finding.Finding{
+		Channel: c.Name, Bundle: b.Name, Detail: why(end),
+		Message: fmt.Sprintf("clusters on %s never upgrade in channel %s", b.Name, c.Name),
+		Fix:     fmt.Sprintf("publish a head that is newer than %s and skips it", b.Name),
+	}
+	if hop, ok := c.Next(b); ok {
+		route := []string{b.Name, hop.To.Name}
+		if next, ok := c.Next(hop.To); ok && next.To.Name != end.Name {
+			route = append(route, "...")
+		}
+		f.Message = fmt.Sprintf("clusters on %s stop at %s, short of the head of channel %s", b.Name, end.Name, c.Name)
+		f.Detail = fmt.Sprintf("They go %s. %s", printable.Route(slices.Compact(append(route, end.Name))), f.Detail)
+	}
+	if rescuer, ok := c.Rescuer(b); ok {
+		f.Fix = fmt.Sprintf("add %s to the skips of %s", b.Name, rescuer.Name)
+	}
+	return f
+}
+
+// newStuckReasons returns a function that says why a cluster stays on a
+// bundle. Each answer searches the channel, so only the first few are exact.
+func newStuckReasons(c *graph.Chain) func(graph.Bundle) string {
+	const mostExplained = 200
+	reasons := map[string]string{}
+	return func(end graph.Bundle) string {
+		if _, ok := reasons[end.Name]; !ok {
+			if len(reasons) >= mostExplained {
+				return fmt.Sprintf("No entry that OLM v0 can choose has an edge from %s.", end.Name)
+			}
+			reasons[end.Name] = stuckReason(c, end)
+		}
+		return reasons[end.Name]
+	}
+}
+
+func stuckReason(c *graph.Chain, end graph.Bundle) string {
+	hops := c.Declared(end)
+	if c.OnChain(end.Name) && c.Range(end.Name).Contains(end.Version) && len(hops) > 1 &&
+		slices.ContainsFunc(hops, func(h graph.Hop) bool { return h.To.Name != end.Name && c.OnChain(h.To.Name) && !h.To.Prohibited }) {
+		return fmt.Sprintf("The skipRange of %s holds its own version, so OLM v0 takes it for its own successor.", end.Name)
+	}
+	hops = slices.DeleteFunc(hops, func(h graph.Hop) bool { return h.To.Name == end.Name })
+	if len(hops) == 0 {
+		return fmt.Sprintf("No entry replaces or skips %s, or holds its version in a skipRange.", end.Name)
+	}
+	first := hops[0].To
+	subject := fmt.Sprintf("The only successor of %s, %s,", end.Name, first.Name)
+	if len(hops) > 1 {
+		subject = fmt.Sprintf("None of the %d successors of %s can be chosen: %s", len(hops), end.Name, first.Name)
+	}
+	switch by := c.SkippedBy(first.Name); {
+	case len(by) > 0:
+		return fmt.Sprintf("%s is skipped by %s, and OLM v0 never installs a skipped bundle.", subject, printable.List(by))
+	case first.Prohibited:
+		return subject + " has the olm.deprecated property, and OLM v0 never installs such a bundle."
+	}
+	return subject + " is not on the replaces chain from the head, and OLM v0 looks nowhere else."
+}
+
+var downgrade = &rule{
+	id: "downgrade", severity: finding.Error,
+	summary: "OLM v0 moves clusters on a bundle to a lower version.",
+	check: func(p *pass) {
+		for c, e := range p.entries() {
+			from, known := p.versions[e.Name]
+			hop, moves := c.chain.Next(from)
+			if _, toKnown := p.versions[hop.To.Name]; !known || !moves || !toKnown {
+				continue
+			}
+			if f, ok := downgradeFinding(c, from, hop); ok {
+				p.report(f)
+			}
+		}
+	},
+}
+
+// downgradeFinding describes the hop if it goes down. Build metadata has no
+// order, so a hop between builds of one version counts only if it loops.
+func downgradeFinding(c *channel, from graph.Bundle, hop graph.Hop) (finding.Finding, bool) {
+	to, fate := hop.To, c.chain.Fate(from)
+	loops := fate.Outcome == graph.Loop && fate.End.Name == from.Name
+	if to.Version.Compare(from.Version) >= 0 && (!loops || to.Compare(from) > 0) {
+		return finding.Finding{}, false
+	}
+	entry := c.byName[to.Name]
+	f := finding.Finding{
+		Position: entry.EdgePos(hop.Via, from.Name), Channel: c.Name, Bundle: from.Name,
+		Message: fmt.Sprintf("clusters on %s are downgraded to %s in channel %s", from.Name, to.Name, c.Name),
+		Detail:  fmt.Sprintf("%s (version %s) %s %s (version %s), and OLM v0 follows edges without comparing versions.", to.Name, to.Version, hop.Via, from.Name, from.Version),
+		Fix:     fmt.Sprintf("delete %s from the %s of %s, and link them in version order", from.Name, hop.Via, to.Name),
+	}
+	if hop.Via == graph.SkipRange {
+		f.Detail = fmt.Sprintf("The skipRange of %s holds the higher version %s, and OLM v0 follows edges without comparing versions.", to.Name, from.Version)
+		f.Fix = "delete the skipRange of " + to.Name
+		if lower := c.chain.Range(to.Name).Below(to.Version); !lower.Empty() {
+			f.Fix = fmt.Sprintf("change the skipRange of %s to %q", to.Name, lower)
+		}
+	}
+	switch {
+	case loops:
+		f.Detail += fmt.Sprintf(" They then return to %s, without end.", from.Name)
+	case isRebuild(from.Version, to.Version):
+		next := from.Version.Semver
+		next.Patch, next.Build = next.Patch+1, nil
+		f.Severity = finding.Warning
+		f.Message = fmt.Sprintf("%s follows %s in channel %s but has the lower version", to.Name, from.Name, c.Name)
+		f.Detail = fmt.Sprintf("It looks like a rebuild, but in SemVer %s is a prerelease of %s. OLM v0 makes the hop; OLM v1, and anything else that orders by version, does not.", to.Version, from.Version)
+		f.Fix = fmt.Sprintf("publish the rebuild as %s", next)
+	}
+	return f, true
+}
+
+// isRebuild reports whether to is from with a packager's revision, as 1.4.0-1
+// is of 1.4.0.
+func isRebuild(from, to graph.Version) bool {
+	bare := to.Semver
+	bare.Pre = nil
+	return to.Prerelease() && to.Semver.Pre[0].IsNum && bare.EQ(from.Semver)
+}

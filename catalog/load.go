@@ -1,0 +1,130 @@
+package catalog
+
+import (
+	"context"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/joelanford/ignore"
+
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/disk"
+	"github.com/olmgraph/olmgraph/internal/parallel"
+	"github.com/olmgraph/olmgraph/internal/yamldoc"
+)
+
+const ignoreFile = ".indexignore"
+
+// Load reads the catalog in a directory or a single file. Faults in its
+// content are reported in the Catalog; an error means that there is nothing to
+// read at path, or that ctx is done.
+func Load(ctx context.Context, path string) (*Catalog, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return LoadFS(ctx, os.DirFS(path), path)
+	}
+	data, err := disk.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(ctx, path, File{Name: path, Data: data})
+}
+
+// Read is Load for a stream, which messages call name.
+func Read(ctx context.Context, r io.Reader, name string) (*Catalog, error) {
+	data, err := disk.ReadStream(r, name)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(ctx, name, File{Name: name, Data: data})
+}
+
+// LoadFS is Load for a tree, which messages call name. Like opm it reads every
+// file, whatever its name, that no .indexignore excludes.
+func LoadFS(ctx context.Context, fsys fs.FS, name string) (*Catalog, error) {
+	if _, err := fs.ReadDir(fsys, "."); err != nil {
+		return nil, &fs.PathError{Op: "list", Path: name, Err: disk.Cause(err)}
+	}
+	paths, problems, remarks := listFiles(fsys, name)
+	type result struct {
+		File
+		err error
+	}
+	results, err := parallel.Map(ctx, paths, func(p disk.Path) result {
+		data, err := p.Read()
+		return result{File{p.String(), data}, err}
+	})
+	if err != nil {
+		return nil, err
+	}
+	var files []File
+	for _, r := range results {
+		if r.err != nil {
+			problems = append(problems, yamldoc.Unreadable(r.Name, r.err))
+		} else {
+			files = append(files, r.File)
+		}
+	}
+	c, err := Parse(ctx, name, files...)
+	if err != nil {
+		return nil, err
+	}
+	c.Problems, c.Remarks = append(problems, c.Problems...), append(remarks, c.Remarks...)
+	return c, nil
+}
+
+func listFiles(fsys fs.FS, name string) (paths []disk.Path, problems, remarks []finding.Finding) {
+	matcher, err := ignore.NewMatcher(fsys, ignoreFile)
+	if err != nil {
+		return nil, []finding.Finding{yamldoc.Unreadable(name, err)}, nil
+	}
+	ignored := func(e disk.Entry) bool { return matcher.Match(filepath.FromSlash(e.Rel), false) }
+	disk.Tree(fsys, name).Walk(func(dir disk.Path, members []disk.Entry, err error) (into []disk.Entry) {
+		if err != nil {
+			problems = append(problems, yamldoc.Unreadable(dir.String(), err))
+		}
+		for _, e := range members {
+			switch {
+			case e.IsDir && !e.IsLink:
+				into = append(into, e)
+			case e.Base() == ignoreFile || ignored(e):
+			case e.IsDir:
+				into = append(into, e)
+				remarks = append(remarks, refusal(finding.Position{File: e.String()},
+					"opm cannot follow a symlink to a folder", "copy the folder here, or list the link in "+ignoreFile))
+			default:
+				paths = append(paths, e.Path)
+			}
+		}
+		return into
+	})
+	return paths, problems, remarks
+}
+
+// Parse is Load for files that are already in memory. It keeps their data.
+func Parse(ctx context.Context, name string, files ...File) (*Catalog, error) {
+	c := &Catalog{Name: name, Files: slices.Clone(files)}
+	slices.SortFunc(c.Files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
+	streams, err := parallel.Map(ctx, c.Files, func(f File) *yamldoc.File { return yamldoc.New(f.Name, f.Data) })
+	if err != nil {
+		return nil, err
+	}
+	var docs []*yamldoc.Doc
+	for _, s := range streams {
+		docs = append(docs, s.Docs...)
+	}
+	blobs, err := parallel.Map(ctx, docs, readBlob)
+	if err != nil {
+		return nil, err
+	}
+	rest := blobs
+	for _, s := range streams {
+		c.Remarks = append(c.Remarks, opmRefusals(s, rest[:len(s.Docs)])...)
+		rest = rest[len(s.Docs):]
+	}
+	c.assemble(blobs)
+	return c, nil
+}

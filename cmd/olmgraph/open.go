@@ -1,0 +1,51 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/internal/printable"
+	"github.com/olmgraph/olmgraph/internal/source"
+)
+
+// openCatalog loads a CATALOG argument, whatever faults it has.
+func openCatalog(cmd *cobra.Command, ref string) (*catalog.Catalog, error) {
+	return source.Opener{Stdin: cmd.InOrStdin()}.Open(cmd.Context(), ref)
+}
+
+// readCatalog is openCatalog for a command that needs the whole catalog: it
+// shows what could not be read, and fails.
+func readCatalog(cmd *cobra.Command, ref string) (*catalog.Catalog, error) {
+	c, err := openCatalog(cmd, ref)
+	if err != nil {
+		return nil, err
+	}
+	if err := showFindings(cmd, c.Problems); err != nil {
+		return nil, err
+	}
+	return c, verdict(c.Problems, false)
+}
+
+// pickPackage returns the package that --package names, which may be left out
+// if the catalog has only one.
+func pickPackage(c *catalog.Catalog, name string) (*catalog.Package, error) {
+	if name == "" && len(c.Packages) == 1 {
+		return c.Packages[0], nil
+	}
+	if p := c.Package(name); p != nil && name != "" {
+		return p, nil
+	}
+	names := make([]string, len(c.Packages))
+	for i, p := range c.Packages {
+		names[i] = p.Name
+	}
+	switch likely, ok := printable.Closest(name, names); {
+	case len(names) == 0:
+		return nil, usagef("%s holds no package", c.Name)
+	case name == "":
+		return nil, usagef("%s holds %s; choose one with --package", c.Name, printable.List(names))
+	case ok:
+		return nil, usagef("%s has no package %q; did you mean %q?", c.Name, name, likely)
+	}
+	return nil, usagef("%s has no package %q, only %s", c.Name, name, printable.List(names))
+}

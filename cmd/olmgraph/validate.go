@@ -1,0 +1,40 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/olmgraph/olmgraph/catalog/lint"
+	"github.com/olmgraph/olmgraph/internal/printable"
+	"github.com/olmgraph/olmgraph/internal/report"
+)
+
+func init() { register(groupCheck, newValidate) }
+
+func newValidate() *cobra.Command {
+	var out reportFlags
+	cmd := &cobra.Command{
+		Use:   "validate CATALOG",
+		Short: "Find what opm would refuse and what would hurt a cluster",
+		Long: `Validate reports everything that opm validate rejects, and what opm misses:
+bundles from which OLM never upgrades, and edges that downgrade. One run gives
+every problem, with its file, line and fix.
+
+CATALOG is a directory, a file, or - for standard input.`,
+		Example: `  olmgraph validate catalog
+  olmgraph validate catalog --strict -o json`,
+		Args: positional,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			c, err := openCatalog(cmd, args[0])
+			if err != nil {
+				return err
+			}
+			findings, err := lint.Check(cmd.Context(), c, lint.Options{})
+			if err != nil {
+				return err
+			}
+			return out.finish(cmd, report.Report{Findings: findings}, printable.Count(len(c.Packages), "package"))
+		},
+	}
+	out.add(cmd)
+	return cmd
+}
