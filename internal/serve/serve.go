@@ -7,9 +7,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"os"
+	"regexp"
+	"strings"
+	"testing/fstest"
 	"time"
 
 	"github.com/operator-framework/operator-registry/pkg/api"
@@ -18,12 +20,21 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/health/grpc_health_v1"
 	"google.golang.org/grpc/reflection"
+
+	"github.com/olmgraph/olmgraph/catalog"
 )
 
 // A RefusedError says why opm's cache does not accept a catalog.
 type RefusedError struct{ Err error }
 
-func (e *RefusedError) Error() string { return "opm cannot serve this catalog: " + e.Err.Error() }
+// treeBranch is what opm draws between the levels of a nested error.
+var treeBranch = regexp.MustCompile(`\n[ │├└─]*`)
+
+func (e *RefusedError) Error() string {
+	reason := strings.TrimPrefix(e.Err.Error(), "build package index: ")
+	return "opm refuses it: " + treeBranch.ReplaceAllString(reason, " ")
+}
+
 func (e *RefusedError) Unwrap() error { return e.Err }
 
 // A Registry is a snapshot of a catalog, indexed in a temporary folder.
@@ -32,8 +43,14 @@ type Registry struct {
 	store cache.Cache
 }
 
-// Open indexes the catalog in files. The caller must Close the result.
-func Open(ctx context.Context, files fs.FS) (*Registry, error) {
+// Open indexes a catalog's files. opm's own reader parses them, so it is opm
+// that decides what can be served. The caller must Close the result.
+func Open(ctx context.Context, files []catalog.File) (*Registry, error) {
+	// The names are of no account, and may be anything: a URL, or standard input's.
+	tree := fstest.MapFS{}
+	for i, f := range files {
+		tree[fmt.Sprintf("%09d", i)] = &fstest.MapFile{Data: f.Data}
+	}
 	dir, err := os.MkdirTemp("", "olmgraph-serve-")
 	if err != nil {
 		return nil, fmt.Errorf("making a folder for the index: %w", err)
@@ -43,7 +60,7 @@ func Open(ctx context.Context, files fs.FS) (*Registry, error) {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}
 	r := &Registry{dir: dir, store: store}
-	if err = store.Build(ctx, files); err != nil {
+	if err = store.Build(ctx, tree); err != nil {
 		err = &RefusedError{err}
 	} else {
 		err = store.Load(ctx)

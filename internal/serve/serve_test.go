@@ -9,22 +9,23 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
 	"time"
 
 	"github.com/operator-framework/operator-registry/pkg/client"
 	"google.golang.org/grpc/reflection/grpc_reflection_v1"
+
+	"github.com/olmgraph/olmgraph/catalog"
 )
 
 // widgets returns a catalog of two bundles, with the given entries in its channel.
-func widgets(entries string) fstest.MapFS {
+func widgets(entries string) []catalog.File {
 	text := `{"schema": "olm.package", "name": "widget", "defaultChannel": "stable"}
 {"schema": "olm.channel", "package": "widget", "name": "stable", "entries": ` + entries + "}\n"
 	for _, v := range []string{"1.0.0", "1.1.0"} {
 		text += fmt.Sprintf(`{"schema": "olm.bundle", "package": "widget", "name": "widget.v%[1]s", "image": "example.com/widget:v%[1]s",
 "properties": [{"type": "olm.package", "value": {"packageName": "widget", "version": "%[1]s"}}]}`, v)
 	}
-	return fstest.MapFS{"catalog.json": {Data: []byte(text)}}
+	return []catalog.File{{Name: "/any/catalog.json", Data: []byte(text)}}
 }
 
 const linked = `[{"name": "widget.v1.0.0"}, {"name": "widget.v1.1.0", "replaces": "widget.v1.0.0"}]`
