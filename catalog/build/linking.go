@@ -1,0 +1,84 @@
+package build
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/olmgraph/olmgraph/bundle"
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/printable"
+)
+
+// reportLinking says where the generator departed from what the bundles
+// declare, or could not do all that it should.
+func (r *Result) reportLinking(linked graph.Linked, g *graph.Graph, byName map[string]*bundle.Bundle) {
+	for _, o := range linked.Overrides {
+		r.add(overridden(o, byName[o.Bundle]))
+	}
+	droppedFrom := map[string][]string{}
+	for _, m := range linked.Dropped {
+		droppedFrom[m.Bundle] = append(droppedFrom[m.Bundle], m.Channel)
+	}
+	for _, b := range r.Bundles {
+		if _, kept := g.Bundle(b.Name); !kept || droppedFrom[b.Name] != nil {
+			r.add(dropped(b, droppedFrom[b.Name], g))
+		}
+	}
+	for _, m := range linked.DeadEnds {
+		r.add(finding.Finding{
+			Rule: "no-bridge", Severity: finding.Warning, Position: byName[m.Bundle].Pos.Name, Channel: m.Channel, Bundle: m.Bundle,
+			Message: fmt.Sprintf("no channel leads on from %s, the end of channel %s", m.Bundle, m.Channel),
+			Detail:  "Every release of the next minor line is skipped, and a bridge never goes over a minor line.",
+			Fix:     "if that upgrade is safe, name it in the skips of a later release",
+		})
+	}
+}
+
+func overridden(o graph.Override, b *bundle.Bundle) finding.Finding {
+	f := finding.Finding{Rule: "edge-overridden", Severity: finding.Warning, Position: declaredAt(b, o.Declared), Channel: o.Channel, Bundle: o.Bundle}
+	switch {
+	case o.Edge == graph.SkipRange:
+		f.Position = b.Pos.SkipRange
+		f.Message = fmt.Sprintf("the skipRange %q of %s would pull later versions back; using %s", o.Declared, o.Bundle, cmp.Or(quoted(o.Used), "none"))
+		f.Fix = "end the range below the bundle's own version"
+	case o.Downgrade || o.Declared == o.Bundle:
+		f.Message = fmt.Sprintf("%s %s %s, which is not older; leaving that edge out", o.Bundle, o.Edge, o.Declared)
+		f.Fix = "name only older bundles"
+	default:
+		f.Severity = finding.Note
+		f.Message = fmt.Sprintf("%s declares that it replaces %s, but in channel %s it follows %s", o.Bundle, o.Declared, o.Channel, cmp.Or(o.Used, "no entry"))
+	}
+	return f
+}
+
+func quoted(s string) string {
+	if s == "" {
+		return ""
+	}
+	return fmt.Sprintf("%q", s)
+}
+
+func dropped(b *bundle.Bundle, channels []string, g *graph.Graph) finding.Finding {
+	f := finding.Finding{
+		Rule: "bundle-dropped", Severity: finding.Warning, Position: b.Pos.Name, Bundle: b.Name,
+		Message: fmt.Sprintf("%s is left out of the catalog, as no channel's head leads back to it", b.Name),
+		Fix:     "have a newer CSV replace or skip it",
+	}
+	if len(channels) == 0 {
+		return f
+	}
+	if len(channels) == 1 {
+		f.Channel = channels[0]
+	}
+	if _, kept := g.Bundle(b.Name); kept {
+		f.Message = fmt.Sprintf("%s is left out of channel %s, whose head does not lead back to it", b.Name, printable.List(channels))
+	}
+	f.Fix += ", or build with --mode semver"
+	f.Detail = "Clusters on it still upgrade, but it can no longer be a startingCSV."
+	if stuck := slices.DeleteFunc(slices.Clone(channels), func(c string) bool { return g.Chain(c).Fate(b.Bundle).Outcome == graph.AtHead }); len(stuck) > 0 {
+		f.Detail = fmt.Sprintf("Clusters on it never upgrade in channel %s.", printable.List(stuck))
+	}
+	return f
+}

@@ -1,0 +1,59 @@
+package build
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/disk"
+	"github.com/olmgraph/olmgraph/internal/yamldoc"
+)
+
+// chooseMode settles the generator: the one asked for, else the updateGraph of
+// a ci.yaml beside the bundles, else semver.
+func (r *Result) chooseMode(asked graph.Mode) {
+	if r.Mode = asked; asked != "" {
+		return
+	}
+	r.Mode = graph.Semver
+	for _, b := range slices.Backward(r.Bundles) {
+		if b.Image != "" {
+			continue
+		}
+		file, err := yamldoc.Read(disk.Dir(filepath.Join(b.Dir, "..")).Join("ci.yaml"))
+		if err == nil {
+			r.readMode(file)
+			return
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			r.add(yamldoc.Unreadable(filepath.Join(b.Dir, "..", "ci.yaml"), err))
+			return
+		}
+	}
+}
+
+func (r *Result) readMode(file *yamldoc.File) {
+	for root, err := range file.Roots() {
+		if err != nil {
+			r.add(err.Finding())
+		}
+		value := root.Get("updateGraph")
+		if value.Kind() <= yamldoc.Null {
+			continue
+		}
+		if mode := graph.Mode(strings.TrimSuffix(value.Text(), "-mode")); slices.Contains(graph.Modes(), mode) {
+			r.Mode, r.ModeFile = mode, file.Name
+			continue
+		}
+		r.add(finding.Finding{
+			Rule: "invalid-config", Severity: finding.Error, Position: value.Pos(),
+			Message: fmt.Sprintf("updateGraph %q is not a known mode", value.Text()),
+			Fix:     "write replaces-mode or semver-mode, or choose with --mode",
+		})
+	}
+}
