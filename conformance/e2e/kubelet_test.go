@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -51,8 +52,9 @@ func (s *scenario) holdPods(image string) (release func()) {
 	return release
 }
 
-// offerBundleImages lets OLM unpack each folder dir/PACKAGE.TAG as the image repository:TAG.
-func (s *scenario) offerBundleImages(dir, repository string) {
+// offerBundleImages lets OLM unpack each folder dir/PACKAGE.vVERSION as the image repository:vVERSION,
+// whatever build metadata the tag adds. It returns the --image template that gives such names.
+func (s *scenario) offerBundleImages(dir, repository string) (template string) {
 	s.t.Helper()
 	entries, err := os.ReadDir(dir)
 	s.must(err)
@@ -63,7 +65,11 @@ func (s *scenario) offerBundleImages(dir, repository string) {
 		_, tag, _ := strings.Cut(e.Name(), ".")
 		k.bundles[repository+":"+tag] = filepath.Join(dir, e.Name())
 	}
+	return repository + ":v{{.Version}}"
 }
+
+// buildMetadata matches a version's "+..." at the end of a tag, where olmgraph spells it "_...".
+var buildMetadata = regexp.MustCompile(`_[^:/]*$`)
 
 func (k *kubelet) run(ctx context.Context) {
 	for ; ctx.Err() == nil; time.Sleep(pollInterval) {
@@ -127,7 +133,7 @@ func markReady(pod *corev1.Pod) {
 func (k *kubelet) unpack(ctx context.Context, pod *corev1.Pod, configMap string) error {
 	pull := pod.Spec.InitContainers[len(pod.Spec.InitContainers)-1]
 	k.mu.Lock()
-	dir, ok := k.bundles[pull.Image]
+	dir, ok := k.bundles[buildMetadata.ReplaceAllString(pull.Image, "")]
 	k.mu.Unlock()
 	if !ok {
 		pod.Status.InitContainerStatuses = []corev1.ContainerStatus{{

@@ -52,9 +52,7 @@ func newScenario(t *testing.T) *scenario {
 		"example.com", s.group,
 		"widget-system", s.namespace,
 		"sourceNamespace: olm", "sourceNamespace: "+s.namespace)
-	repository := "example.com/" + s.namespace + "/widget-bundle"
-	s.bundleImage = repository + ":v{version}"
-	s.offerBundleImages(s.path("bundles"), repository)
+	s.bundleImage = s.offerBundleImages(s.path("bundles"), "example.com/"+s.namespace+"/widget-bundle")
 	return s
 }
 
