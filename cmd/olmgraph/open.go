@@ -49,3 +49,7 @@ func pickPackage(c *catalog.Catalog, name string) (*catalog.Package, error) {
 	}
 	return nil, usagef("%s has no package %q, only %s", c.Name, name, printable.List(names))
 }
+
+// catalogHelp closes the help of a command that reads a CATALOG.
+const catalogHelp = `A catalog is a directory, a file, - for standard input, git:REV:PATH for what a
+revision holds, or docker://IMAGE.`

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/internal/impact"
+	"github.com/olmgraph/olmgraph/internal/report"
+	"github.com/olmgraph/olmgraph/internal/source"
+)
+
+func init() { register(groupCheck, newDiff) }
+
+func newDiff() *cobra.Command {
+	var format string
+	cmd := &cobra.Command{
+		Use:   "diff OLD NEW",
+		Short: "Show what a change to a catalog means for clusters",
+		Long: `Diff lists the packages, bundles, channels and heads that differ between two
+catalogs, and the installed versions that OLM v0 now takes somewhere else: first
+those that were at rest and will start upgrading, unattended unless their
+Subscription asks for manual approval.
+
+It describes and does not judge, so it exits 0 whatever differs. To fail on a
+change that hurts, use validate --against.
+
+` + catalogHelp,
+		Example: `  olmgraph diff git:origin/main:catalog catalog
+  olmgraph diff published catalog -o markdown >> "$GITHUB_STEP_SUMMARY"`,
+		Args: positional,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if args[0] == source.Stdin && args[1] == source.Stdin {
+				return usagef("only one of OLD and NEW can be standard input")
+			}
+			before, err := readCatalog(cmd, args[0])
+			if err != nil {
+				return err
+			}
+			after, err := readCatalog(cmd, args[1])
+			if err != nil {
+				return err
+			}
+			if format == "json" {
+				return report.JSON(cmd.OutOrStdout(), impact.Between(before, after))
+			}
+			return showImpact(cmd.OutOrStdout(), before, after)
+		},
+	}
+	outputFlag(cmd, &format, "text", "json")
+	return cmd
+}
+
+// showImpact prints what changes for clusters. A nil catalog is an empty one.
+func showImpact(w io.Writer, before, after *catalog.Catalog) error {
+	return report.ImpactText(w, impact.Between(before, after), useColor(w))
+}
