@@ -36,7 +36,8 @@ func (b *Bundle) Render(o RenderOptions) declcfg.Bundle {
 			blob.RelatedImages = append(blob.RelatedImages, declcfg.RelatedImage{Image: image})
 		}
 	}
-	slices.SortStableFunc(blob.RelatedImages, func(a, b declcfg.RelatedImage) int { return cmp.Compare(a.Image, b.Image) })
+	// Not a stable sort: opm's is not, and equal images should fall as they do there.
+	slices.SortFunc(blob.RelatedImages, func(a, b declcfg.RelatedImage) int { return cmp.Compare(a.Image, b.Image) })
 	return blob
 }
 
