@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e, browser]
+  build-tags: [e2e, browser, containers_image_openpgp]
 linters:
   default: standard
   enable:

@@ -1,0 +1,46 @@
+# build, install, demo and test need only Go and make.
+
+export CGO_ENABLED := 0
+
+GOLANGCI_VERSION := v2.12.2
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/olmgraph
+GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+# The tags under which all code of the conformance module compiles.
+TAGS := e2e,browser,containers_image_openpgp
+
+.PHONY: build install demo test lint vet conformance browser e2e
+
+build:
+	go build -o bin/ ./cmd/olmgraph
+
+install:
+	go install ./cmd/olmgraph
+
+demo: build
+	@PATH="$(CURDIR)/bin:$$PATH" sh scripts/demo.sh
+
+test:
+	go test ./...
+
+lint: $(GOLANGCI)
+	$(GOLANGCI) run ./...
+	cd conformance && $(GOLANGCI) run ./...
+
+$(GOLANGCI):
+	GOBIN="$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+vet:
+	go build ./... && go vet ./...
+	cd conformance && go build -tags $(TAGS) ./... && go vet -tags $(TAGS) ./...
+
+# Holds olmgraph to opm and to OLM's resolver.
+conformance:
+	cd conformance && go test ./...
+
+# Needs chromium on PATH.
+browser:
+	cd conformance && go test -tags browser ./browser/...
+
+# Needs Linux and micromamba; installs etcd and Kubernetes from conda-forge.
+e2e:
+	conformance/e2e/run.sh
