@@ -29,7 +29,7 @@ type Chain struct {
 	rank      []int // of each entry in order, or -1
 	err       error
 
-	successors func() successorIndex
+	successors func() *edgeIndex
 	fates      func() []Fate
 	sound      func() []Bundle
 }

@@ -18,6 +18,8 @@ type Bundle struct {
 	// Prohibited is set by the legacy olm.deprecated property: OLM v0 never
 	// installs such a bundle.
 	Prohibited bool
+	// Content is nil for a bundle of which no more is known.
+	Content Content `json:"-"`
 }
 
 // Compare is the order in which bundles are linked and listed: by version and
@@ -62,6 +64,14 @@ const (
 	SkipRange Edge = "skipRange"
 )
 
+// The causes of a hop that follows no edge.
+const (
+	// Install is the first installation.
+	Install Edge = "install"
+	// SameVersion is OLM v1's move between bundles that it cannot tell apart.
+	SameVersion Edge = "sameVersion"
+)
+
 // Graph is a Package indexed for questions about upgrades. It never changes
 // and is safe for concurrent use; callers must not change the slices that it
 // was given or returns.
@@ -71,13 +81,14 @@ type Graph struct {
 
 	bundles []Bundle
 	byName  map[string]int
+	listed  []Bundle // as given, which breaks ties under OLM v1
 	chains  []*Chain
 }
 
 // New indexes p. Of bundles, channels or entries that share a name, the first
 // counts.
 func New(p Package) *Graph {
-	g := &Graph{Name: p.Name, DefaultChannel: p.DefaultChannel}
+	g := &Graph{Name: p.Name, DefaultChannel: p.DefaultChannel, listed: p.Bundles}
 	g.bundles, g.byName = distinct(p.Bundles, func(b Bundle) string { return b.Name })
 	slices.SortFunc(g.bundles, Bundle.Compare)
 	for i, b := range g.bundles {

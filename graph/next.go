@@ -1,6 +1,9 @@
 package graph
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 // Hop is one upgrade: the bundle that it installs, and the edge that caused it.
 type Hop struct {
@@ -34,47 +37,48 @@ func (c *Chain) Declared(installed Bundle) []Hop {
 	return hops
 }
 
-// successorIndex finds the lowest rank that has an edge from a bundle.
-type successorIndex struct {
-	byName    map[string]int
-	byVersion rangeIndex
+func (c *Chain) indexSuccessors() *edgeIndex {
+	return c.indexEdges(func(b Bundle) bool { return !b.Prohibited })
 }
 
-func (c *Chain) indexSuccessors() successorIndex {
-	byName := make(map[string]int, len(c.entries))
-	ranges := make([]Range, len(c.order))
-	for rank, i := range slices.Backward(c.order) {
-		e := c.entries[i]
-		if c.bundle(e.Name).Prohibited {
-			continue
+// indexEdges indexes by rank the entries on the chain that pass a test.
+func (c *Chain) indexEdges(keep func(Bundle) bool) *edgeIndex {
+	entries, ranges := make([]Entry, len(c.order)), make([]Range, len(c.order))
+	for rank, i := range c.order {
+		if keep(c.bundle(c.entries[i].Name)) {
+			entries[rank], ranges[rank] = c.entries[i], c.ranges[i]
 		}
-		if e.Replaces != "" {
-			byName[e.Replaces] = rank
-		}
-		for _, name := range e.Skips {
-			byName[name] = rank
-		}
-		ranges[rank] = c.ranges[i]
 	}
-	return successorIndex{byName, newRangeIndex(ranges)}
+	return newEdgeIndex(entries, ranges)
 }
 
-// Next is OLM v0's successor rule, dependencies aside: of the entries on the
+// options is OLM v0's successor rule: it yields the entries on the chain that
+// have an edge from the installed bundle, nearest the head first.
+func (c *Chain) options(installed Bundle) iter.Seq[Hop] {
+	return func(yield func(Hop) bool) {
+		index := c.successors()
+		for rank := index.first(installed); rank >= 0; rank = index.after(installed, rank) {
+			i := c.order[rank]
+			via, _ := c.edge(i, installed)
+			if !yield(Hop{To: c.bundle(c.entries[i].Name), Channel: c.Name, Via: via}) {
+				return
+			}
+		}
+	}
+}
+
+// Next is the hop that OLM v0 makes, dependencies aside: of the entries on the
 // chain that have an edge from the installed bundle, the one nearest the head
 // wins, whatever its version. The installed bundle need not be in the catalog.
 // Next is false where the cluster stays as it is.
 func (c *Chain) Next(installed Bundle) (Hop, bool) {
-	index := c.successors()
-	rank := index.byVersion.find(installed.Version.Semver)
-	if named, ok := index.byName[installed.Name]; ok && (rank < 0 || named < rank) {
-		rank = named
+	for hop := range c.options(installed) {
+		// An entry whose range holds its own version is its own successor, and
+		// so hides those further from the head.
+		if hop.To.Name == installed.Name {
+			break
+		}
+		return hop, true
 	}
-	// An entry whose range holds its own version is its own successor, and so
-	// hides those further from the head.
-	if rank < 0 || c.entries[c.order[rank]].Name == installed.Name {
-		return Hop{}, false
-	}
-	i := c.order[rank]
-	via, _ := c.edge(i, installed)
-	return Hop{To: c.bundle(c.entries[i].Name), Channel: c.Name, Via: via}, true
+	return Hop{}, false
 }

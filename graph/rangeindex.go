@@ -37,11 +37,7 @@ func newRangeIndex(ranges []Range) rangeIndex {
 	}
 	for owner, r := range ranges {
 		for pair := range slices.Chunk(r.edges, 2) {
-			from, _ := slices.BinarySearchFunc(x.cuts, pair[0], cut.compare)
-			to := len(x.cuts)
-			if len(pair) == 2 {
-				to, _ = slices.BinarySearchFunc(x.cuts, pair[1], cut.compare)
-			}
+			from, to := x.stretches(pair)
 			for i := unclaimed(from); i < to; i = unclaimed(i) {
 				x.first[i], jump[i] = owner, i+1
 			}
@@ -56,4 +52,50 @@ func (x rangeIndex) find(v semver.Version) int {
 		return x.first[n-1]
 	}
 	return -1
+}
+
+// stretches returns the stretches that one interval of a range covers.
+func (x rangeIndex) stretches(interval []cut) (from, to int) {
+	from, _ = slices.BinarySearchFunc(x.cuts, interval[0], cut.compare)
+	to = len(x.cuts)
+	if len(interval) == 2 {
+		to, _ = slices.BinarySearchFunc(x.cuts, interval[1], cut.compare)
+	}
+	return from, to
+}
+
+// rangeTree is a segment tree over the stretches of a rangeIndex, which finds
+// the ranges after the first. Each node lists the ranges that cover it.
+type rangeTree struct {
+	cuts  []cut
+	nodes [][]int
+}
+
+func (x rangeIndex) tree(ranges []Range) rangeTree {
+	t := rangeTree{x.cuts, make([][]int, 2*len(x.cuts))}
+	for owner, r := range ranges {
+		for pair := range slices.Chunk(r.edges, 2) {
+			from, to := x.stretches(pair)
+			for from, to = from+len(x.cuts), to+len(x.cuts); from < to; from, to = (from+1)/2, to/2 {
+				if from%2 == 1 {
+					t.nodes[from] = append(t.nodes[from], owner)
+				}
+				if to%2 == 1 {
+					t.nodes[to-1] = append(t.nodes[to-1], owner)
+				}
+			}
+		}
+	}
+	return t
+}
+
+// findAfter returns the lowest index above i of a range that holds v, or -1.
+func (t rangeTree) findAfter(v semver.Version, i int) int {
+	found := -1
+	if n := cutsBelow(t.cuts, v); n > 0 {
+		for node := len(t.cuts) + n - 1; node > 0; node /= 2 {
+			found = earlier(found, firstAbove(t.nodes[node], i))
+		}
+	}
+	return found
 }

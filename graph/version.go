@@ -25,18 +25,25 @@ func ParseVersion(version, release string) (Version, error) {
 	if err != nil {
 		return Version{}, fmt.Errorf("version %q is not MAJOR.MINOR.PATCH as in SemVer: %w", version, err)
 	}
+	if err := checkRelease(release); err != nil {
+		return Version{}, err
+	}
+	return Version{Semver: v, Release: release}, nil
+}
+
+func checkRelease(release string) error {
 	if release == "" {
-		return Version{Semver: v}, nil
+		return nil
 	}
 	if len(release) > maxReleaseLength {
-		return Version{}, fmt.Errorf("release %q is longer than %d characters", release, maxReleaseLength)
+		return fmt.Errorf("release %q is longer than %d characters", release, maxReleaseLength)
 	}
 	for part := range strings.SplitSeq(release, ".") {
 		if _, err := semver.NewPRVersion(part); err != nil {
-			return Version{}, fmt.Errorf("release %q is not made of SemVer prerelease identifiers: %w", release, err)
+			return fmt.Errorf("release %q is not made of SemVer prerelease identifiers: %w", release, err)
 		}
 	}
-	return Version{Semver: v, Release: release}, nil
+	return nil
 }
 
 var versionInName = regexp.MustCompile(`(?:^|[._-])v?(\d+\.\d+\.\d+(?:[-+].*)?)$`)

@@ -1,0 +1,95 @@
+package catalog
+
+import (
+	"encoding/json"
+	"slices"
+	"sync"
+
+	"github.com/operator-framework/operator-registry/alpha/property"
+
+	"github.com/olmgraph/olmgraph/graph"
+)
+
+// content answers the graph's questions from a bundle's properties, each once.
+type content struct {
+	bundle       *Bundle
+	apis         lazy[[]graph.API]
+	dependencies lazy[[]graph.Dependency]
+	refusals     lazy[[]string]
+}
+
+type lazy[T any] struct {
+	once  sync.Once
+	value T
+}
+
+func (l *lazy[T]) get(compute func() T) T {
+	l.once.Do(func() { l.value = compute() })
+	return l.value
+}
+
+// Content returns what the bundle provides and needs, and why OLM v1 refuses
+// it. Each is read when first asked for.
+func (b *Bundle) Content() graph.Content { return &content{bundle: b} }
+
+// contentOf returns an empty content for an operator that is from no catalog.
+func contentOf(o graph.Operator) *content {
+	if c, ok := o.Content.(*content); ok {
+		return c
+	}
+	return &content{bundle: &Bundle{}}
+}
+
+// values decodes the properties of one type, passing over those that do not
+// fit as OLM does.
+func values[T any](b *Bundle, typ string) []T {
+	var all []T
+	for _, p := range b.Property(typ) {
+		var v T
+		if json.Unmarshal(p.Value, &v) == nil {
+			all = append(all, v)
+		}
+	}
+	return all
+}
+
+func (c *content) APIs() []graph.API {
+	return c.apis.get(func() []graph.API { return values[graph.API](c.bundle, property.TypeGVK) })
+}
+
+func (c *content) Dependencies() []graph.Dependency {
+	return c.dependencies.get(func() []graph.Dependency {
+		var all []graph.Dependency
+		for _, d := range c.bundle.Dependencies() {
+			all = append(all, d.Dependency)
+		}
+		return all
+	})
+}
+
+func (c *content) Refusals() []string { return c.refusals.get(c.bundle.refusalsByV1) }
+
+type label struct {
+	Label string `json:"label"`
+}
+
+func (c *content) hasLabel(l label) bool {
+	return slices.Contains(values[label](c.bundle, typeLabel), l)
+}
+
+// served returns the properties as a CEL rule sees them: without manifests,
+// and with required APIs and packages repeated at the end.
+func (c *content) served() []map[string]any {
+	var all, again []map[string]any
+	for _, p := range c.bundle.Properties {
+		var value any
+		if p.Type == property.TypeBundleObject || p.Type == property.TypeCSVMetadata || json.Unmarshal(p.Value, &value) != nil {
+			continue
+		}
+		all = append(all, map[string]any{"type": p.Type, "value": value})
+		if p.Type == property.TypeGVKRequired || p.Type == property.TypePackageRequired {
+			again = append(again, all[len(all)-1])
+		}
+	}
+	return append(all, again...)
+}
