@@ -61,6 +61,9 @@ type Finding struct {
 	Detail string `json:"detail,omitempty"`
 	// Fix describes the edit that mends the problem.
 	Fix string `json:"fix,omitempty"`
+	// Preexisting marks a problem that what is published has too. Such a
+	// finding is a note, unless opm refuses the catalog for it.
+	Preexisting bool `json:"preexisting,omitempty"`
 }
 
 // Sort puts findings in the order in which they are reported: by position,

@@ -3,6 +3,7 @@ package lint
 import (
 	"cmp"
 	"iter"
+	"strings"
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/finding"
@@ -15,12 +16,16 @@ type pass struct {
 	graph *graph.Graph
 	// channels and bundles hold the first of each name.
 	channels []*channel
+	named    map[string]*channel
 	bundles  map[string]*catalog.Bundle
 	// versions holds the bundles whose version parses.
 	versions map[string]graph.Bundle
 
-	rule     *rule
-	findings []finding.Finding
+	// published is the same package in Options.Against, or nil.
+	published *pass
+
+	rule    *rule
+	results []result
 }
 
 // channel pairs a channel's text with what OLM makes of it.
@@ -42,19 +47,19 @@ func newPass(pkg *catalog.Package) *pass {
 			p.versions[b.Name], _ = p.graph.Bundle(b.Name)
 		}
 	}
-	seen := map[string]bool{}
+	p.named = make(map[string]*channel, len(pkg.Channels))
 	for _, c := range pkg.Channels {
-		if seen[c.Name] {
+		if p.named[c.Name] != nil {
 			continue
 		}
-		seen[c.Name] = true
 		byName := make(map[string]*catalog.Entry, len(c.Entries))
 		for i := range c.Entries {
 			if e := &c.Entries[i]; byName[e.Name] == nil {
 				byName[e.Name] = e
 			}
 		}
-		p.channels = append(p.channels, &channel{c, p.graph.Chain(c.Name), byName})
+		p.named[c.Name] = &channel{c, p.graph.Chain(c.Name), byName}
+		p.channels = append(p.channels, p.named[c.Name])
 	}
 	return p
 }
@@ -77,7 +82,20 @@ func (p *pass) entries() iter.Seq2[*channel, *catalog.Entry] {
 func (p *pass) whole() bool { return !p.pkg.Partial && !p.pkg.Undeclared }
 
 // report records a finding of the rule being run.
-func (p *pass) report(f finding.Finding) {
+func (p *pass) report(f finding.Finding) { p.record(f, strings.Contains(f.Detail, "opm rejects")) }
+
+// record is report for a rule whose findings opm refuses only sometimes.
+func (p *pass) record(f finding.Finding, refused bool) {
 	f.Rule, f.Severity, f.Package = p.rule.id, cmp.Or(f.Severity, p.rule.severity), p.pkg.Name
-	p.findings = append(p.findings, f)
+	p.results = append(p.results, result{f, refused})
+}
+
+// run applies the rules.
+func (p *pass) run() []result {
+	for _, p.rule = range rules {
+		if p.rule.check != nil {
+			p.rule.check(p)
+		}
+	}
+	return p.results
 }

@@ -18,6 +18,7 @@ var rules = []*rule{
 	missingBundle, unlistedBundle, invalidDeprecation,
 	packageProperty, invalidVersion, duplicateVersion, releaseName, missingImage, invalidImage,
 	emptySkip, invalidRange, multipleHeads, cycle, brokenChain, stranded, downgrade,
+	channelRemoved, bundleChanged, defaultChannelChanged, switchLost, prunedPathLost, startingCSVLost,
 }
 
 // Who is hurt, as a finding's detail ends.

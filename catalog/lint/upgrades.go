@@ -32,8 +32,40 @@ var stranded = &rule{
 				}
 				p.report(f)
 			}
+			for _, b := range p.departed(c) {
+				reportDeparted(p, c, b, why)
+			}
 		}
 	},
+}
+
+// reportDeparted reports a bundle that has left the channel, if its clusters
+// are stuck.
+func reportDeparted(p *pass, c *channel, b departure, why func(graph.Bundle) string) {
+	fate := c.chain.Fate(b.Bundle)
+	if _, endKnown := p.versions[fate.End.Name]; fate.Outcome != graph.Stuck || !endKnown && fate.End.Name != b.Name {
+		return
+	}
+	head, _ := c.chain.Head()
+	f := strandedFinding(c.chain, b.Bundle, fate.End, why)
+	f.Position = c.byName[head.Name].Pos
+	if rescuer, ok := c.chain.Rescuer(b.Bundle); ok {
+		f.Position = c.byName[rescuer.Name].Pos
+	}
+	switch waiting := fate.End.Name == b.Name && head.Compare(b.Bundle) < 0; {
+	case b.withdrawn && waiting:
+		f.Severity = finding.Warning
+		f.Message = fmt.Sprintf("clusters on the withdrawn %s wait for a newer release in channel %s", b.Name, c.Name)
+		f.Detail = fmt.Sprintf("The head, %s, is older, so they stay where they are.", head.Name)
+	case b.withdrawn:
+		f.Detail = fmt.Sprintf("%s was withdrawn from this channel. %s", b.Name, f.Detail)
+	case waiting:
+		f.Fix += ", or restore it and withdraw it with olmgraph remove --allow-waiting"
+		fallthrough
+	default:
+		f.Detail = fmt.Sprintf("The published channel has %s %s, and this one does not. %s", b.Name, "at version "+b.Version.String(), f.Detail)
+	}
+	p.report(f)
 }
 
 // stranding returns where clusters on the entry get stuck. It is false if they
@@ -121,6 +153,17 @@ var downgrade = &rule{
 			}
 			if f, ok := downgradeFinding(c, from, hop); ok {
 				p.report(f)
+			}
+		}
+		for _, c := range p.channels {
+			for _, from := range p.departed(c) {
+				hop, moves := c.chain.Next(from.Bundle)
+				if _, toKnown := p.versions[hop.To.Name]; !moves || !toKnown {
+					continue
+				}
+				if f, ok := downgradeFinding(c, from.Bundle, hop); ok {
+					p.report(f)
+				}
 			}
 		}
 	},

@@ -12,6 +12,7 @@ func init() { register(groupCheck, newValidate) }
 
 func newValidate() *cobra.Command {
 	var out reportFlags
+	var against string
 	cmd := &cobra.Command{
 		Use:   "validate CATALOG",
 		Short: "Find what opm would refuse and what would hurt a cluster",
@@ -28,7 +29,13 @@ CATALOG is a directory, a file, or - for standard input.`,
 			if err != nil {
 				return err
 			}
-			findings, err := lint.Check(cmd.Context(), c, lint.Options{})
+			var o lint.Options
+			if against != "" {
+				if o.Against, err = openCatalog(cmd, against); err != nil {
+					return err
+				}
+			}
+			findings, err := lint.Check(cmd.Context(), c, o)
 			if err != nil {
 				return err
 			}
@@ -36,5 +43,6 @@ CATALOG is a directory, a file, or - for standard input.`,
 		},
 	}
 	out.add(cmd)
+	cmd.Flags().StringVar(&against, "against", "", "also check the change from this published `catalog`")
 	return cmd
 }

@@ -1,0 +1,130 @@
+package lint
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/printable"
+)
+
+// departure is a bundle that clusters of a channel may run, although the
+// channel no longer lists it.
+type departure struct {
+	graph.Bundle
+	withdrawn bool
+}
+
+// departed returns the published entries and the withdrawn releases that the
+// channel lacks.
+func (p *pass) departed(c *channel) []departure {
+	var all []departure
+	seen := map[string]bool{}
+	for _, w := range p.pkg.Withdrawals() {
+		b, err := w.Bundle()
+		if err == nil && w.Name != "" && c.byName[w.Name] == nil && !seen[w.Name] && slices.Contains(w.Channels, c.Name) {
+			all, seen[w.Name] = append(all, departure{b, true}), true
+		}
+	}
+	if p.published == nil || p.published.named[c.Name] == nil {
+		return all
+	}
+	add := func(b graph.Bundle) {
+		if c.byName[b.Name] == nil && !seen[b.Name] {
+			all, seen[b.Name] = append(all, departure{Bundle: b}), true
+		}
+	}
+	for _, e := range p.published.named[c.Name].chain.Entries() {
+		if b, known := p.published.versions[e.Name]; known {
+			add(b)
+		}
+	}
+	return all
+}
+
+var (
+	packageRemoved      = &rule{id: "package-removed", severity: finding.Error}
+	publishedUnreadable = &rule{id: "published-unreadable", severity: finding.Warning}
+)
+
+// comparePackages reports what concerns the published catalog as a whole.
+func comparePackages(c, published *catalog.Catalog) []result {
+	var results []result
+	if len(published.Problems) > 0 {
+		first := published.Problems[0]
+		results = append(results, result{Finding: finding.Finding{
+			Rule: publishedUnreadable.id, Severity: publishedUnreadable.severity, Position: finding.Position{File: c.Name},
+			Message: "part of the published catalog cannot be read, so the comparison may miss something",
+			Detail:  fmt.Sprintf("%s: %s", first.Location(), first.Message),
+		}})
+	}
+	for _, was := range published.Packages {
+		if was.Undeclared || was.Name == "" || c.Package(was.Name) != nil || mayHide(c, was.Name) {
+			continue
+		}
+		results = append(results, result{Finding: finding.Finding{
+			Rule: packageRemoved.id, Severity: packageRemoved.severity, Position: finding.Position{File: c.Name}, Package: was.Name,
+			Message: fmt.Sprintf("package %s is published, but is no longer in the catalog", was.Name),
+			Detail:  "Every Subscription to it fails to resolve, which also blocks the other Subscriptions of its namespace.",
+			Fix:     "keep the package and mark it with olmgraph deprecate",
+		}})
+	}
+	return results
+}
+
+// mayHide reports whether the package may be in a file that could not be read.
+func mayHide(c *catalog.Catalog, name string) bool {
+	return slices.ContainsFunc(c.Problems, func(f finding.Finding) bool {
+		i, read := slices.BinarySearchFunc(c.Files, f.File, func(file catalog.File, name string) int { return cmp.Compare(file.Name, name) })
+		return !read || f.Line > 0 && strings.Contains(string(c.Files[i].Data), name)
+	})
+}
+
+var channelRemoved = &rule{
+	id: "channel-removed", severity: finding.Error,
+	check: func(p *pass) {
+		if p.published == nil || !p.whole() {
+			return
+		}
+		for _, was := range p.published.channels {
+			if p.named[was.Name] == nil && was.Name != "" {
+				p.report(finding.Finding{
+					Position: p.pkg.Pos, Channel: was.Name,
+					Message: fmt.Sprintf("channel %s is published, but is no longer in package %s", was.Name, p.pkg.Name),
+					Detail:  "Every Subscription to it fails to resolve, which also blocks the other Subscriptions of its namespace.",
+					Fix:     "keep the channel and mark it with olmgraph deprecate, or have its subscribers switch channel first",
+				})
+			}
+		}
+	},
+}
+
+var startingCSVLost = &rule{
+	id: "starting-csv-lost", severity: finding.Note,
+	check: func(p *pass) {
+		for was, c := range p.keptChannels() {
+			var names []string
+			for _, b := range p.departed(c) {
+				if was.byName[b.Name] != nil && c.chain.Fate(b.Bundle).Outcome == graph.AtHead {
+					names = append(names, b.Name)
+				}
+			}
+			if len(names) == 0 {
+				continue
+			}
+			f := finding.Finding{
+				Position: c.Pos, Channel: c.Name,
+				Message: fmt.Sprintf("%s can no longer be a startingCSV in channel %s", printable.List(names), c.Name),
+				Detail:  "Installed clusters still upgrade, but a new Subscription that starts there fails to resolve.",
+			}
+			if len(names) == 1 {
+				f.Bundle = names[0]
+			}
+			p.report(f)
+		}
+	},
+}
