@@ -35,3 +35,12 @@ func (p *Package) Graph() *graph.Graph {
 	}
 	return graph.New(g)
 }
+
+// Source indexes every package for resolution, under the catalog's name.
+func (c *Catalog) Source() graph.Source {
+	s := graph.Source{Name: c.Name, Packages: make([]*graph.Graph, len(c.Packages))}
+	for i, p := range c.Packages {
+		s.Packages[i] = p.Graph()
+	}
+	return s
+}

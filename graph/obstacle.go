@@ -1,0 +1,37 @@
+package graph
+
+import "fmt"
+
+// Obstacle says why OLM v0 cannot select a bundle. As an error it is what a
+// Subscription reports as ConstraintsNotSatisfiable.
+type Obstacle struct {
+	// Bundle is the one that cannot be selected.
+	Bundle string
+	// Need, if set, describes a dependency of Bundle that cannot be met.
+	Need string
+	// Rival, if set, is a bundle in the namespace that leaves no room for Bundle
+	// or for what it needs, as both would have what Shared describes.
+	Rival, Shared string
+	// Cause, if set, is what stands in the way of the best provider of Need.
+	// Without Need, it is what selecting Bundle would break.
+	Cause *Obstacle
+}
+
+// Error gives the chain of causes as one sentence.
+func (o *Obstacle) Error() string {
+	switch {
+	case o.Need != "" && o.Cause != nil:
+		return fmt.Sprintf("%s needs %s, but %s", o.Bundle, o.Need, o.Cause)
+	case o.Need != "" && o.Rival != "":
+		return fmt.Sprintf("%s needs %s, but %s is on %s", o.Bundle, o.Need, o.Shared, o.Rival)
+	case o.Need != "":
+		return fmt.Sprintf("%s needs %s, and no bundle that OLM can choose provides that", o.Bundle, o.Need)
+	case o.Cause != nil:
+		return fmt.Sprintf("with %s, %s", o.Bundle, o.Cause)
+	case o.Rival == o.Bundle && o.Shared != "":
+		return fmt.Sprintf("%s would be a second provider of its own %s", o.Bundle, o.Shared)
+	case o.Rival != "":
+		return fmt.Sprintf("%s and %s both provide %s", o.Bundle, o.Rival, o.Shared)
+	}
+	return o.Bundle + " has the olm.deprecated property"
+}
