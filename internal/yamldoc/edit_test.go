@@ -2,7 +2,9 @@ package yamldoc
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -120,6 +122,16 @@ func TestEditCopiesADocumentAsWritten(t *testing.T) {
 	if got, err := e.Bytes(); string(got) != "a: 1\n---\nb:   [x] # c\n" {
 		t.Errorf("got %q, %v", got, err)
 	}
+}
+
+// TestMain makes the property tests repeatable. -rapid.seed overrides the seed.
+func TestMain(m *testing.M) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "2000", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+	os.Exit(m.Run())
 }
 
 func drawValue(t *rapid.T, depth int) any {
