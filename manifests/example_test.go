@@ -24,7 +24,7 @@ metadata: {name: widget.v1.0.0}
 		fmt.Println(err)
 		return
 	}
-	fmt.Printf("%s", m.Strip().Stream())
+	fmt.Printf("%s", m.Strip(manifests.Options{}).Stream())
 	// Output:
 	// apiVersion: operators.coreos.com/v1alpha1
 	// kind: Subscription

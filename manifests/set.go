@@ -7,20 +7,28 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/objects"
 	"github.com/olmgraph/olmgraph/internal/pairing"
 )
 
 const (
-	kindCSV           = "ClusterServiceVersion"
-	kindSubscription  = "Subscription"
-	kindOperatorGroup = "OperatorGroup"
+	kindCSV            = "ClusterServiceVersion"
+	kindSubscription   = "Subscription"
+	kindOperatorGroup  = "OperatorGroup"
+	kindNamespace      = "Namespace"
+	kindDeployment     = "Deployment"
+	kindServiceAccount = "ServiceAccount"
+	kindCRD            = "CustomResourceDefinition"
 )
 
 // set is the manifests that one cluster gets.
 type set struct {
 	files []*objects.File
+	// partial is true if a file beside them does not parse, so that what seems
+	// to be missing may not be.
+	partial bool
 }
 
 // object is a Kubernetes object and the file it is in.
@@ -71,9 +79,8 @@ type pair struct {
 	subs []object
 }
 
-// pairs pairs every CSV of the set. packagesOf, which may be nil, says in which
-// packages a catalog has a bundle.
-func (s *set) pairs(packagesOf func(bundle string) []string) []pair {
+// pairs pairs every CSV of the set. The catalog may be nil.
+func (s *set) pairs(c *catalog.Catalog) []pair {
 	subs := s.ofKind(objects.OLMGroup, kindSubscription)
 	facts := make([]pairing.Subscription, len(subs))
 	for i, sub := range subs {
@@ -86,8 +93,12 @@ func (s *set) pairs(packagesOf func(bundle string) []string) []pair {
 	var pairs []pair
 	for _, csv := range s.ofKind(objects.OLMGroup, kindCSV) {
 		p, fact := pair{csv: csv}, pairing.CSV{Namespace: csv.Namespace, Name: csv.Name, Labels: csv.Strings("metadata", "labels")}
-		if packagesOf != nil {
-			fact.Packages = packagesOf(csv.Name)
+		if c != nil {
+			for _, pkg := range c.Packages {
+				if pkg.Bundle(csv.Name) != nil {
+					fact.Packages = append(fact.Packages, pkg.Name)
+				}
+			}
 		}
 		found, _ := pairing.Match(fact, facts)
 		for _, i := range found {
@@ -106,8 +117,11 @@ type folder struct {
 
 // divide groups files into sets, from the deepest folders upward.
 func divide(files []*objects.File) []*set {
-	root := &folder{}
+	root, broken := &folder{}, map[string]bool{}
 	for _, f := range files {
+		if len(f.Findings) > 0 {
+			broken[filepath.Dir(f.Path)] = true
+		}
 		if len(f.Objects) == 0 {
 			continue
 		}
@@ -123,7 +137,11 @@ func divide(files []*objects.File) []*set {
 		}
 		at.files = append(at.files, f)
 	}
-	return root.sets()
+	sets := root.sets()
+	for _, s := range sets {
+		s.partial = slices.ContainsFunc(s.files, func(f *objects.File) bool { return broken[filepath.Dir(f.Path)] })
+	}
+	return sets
 }
 
 var (
@@ -134,7 +152,7 @@ var (
 func (f *folder) sets() []*set {
 	var parts []*set
 	if len(f.files) > 0 {
-		parts = []*set{{f.files}}
+		parts = []*set{{files: f.files}}
 	}
 	releases, whole := 0, true
 	for _, name := range slices.Sorted(maps.Keys(f.children)) {

@@ -46,12 +46,13 @@ type Stripped struct {
 
 // Strip works out how to remove every ClusterServiceVersion, so that its
 // Subscription installs it instead. A Subscription with no startingCSV gets
-// that CSV as one, or OLM would jump to the head of the channel.
-func (m *Manifests) Strip() *Stripped {
+// that CSV as one, or OLM would jump to the head of the channel. A catalog
+// only helps to pair the two.
+func (m *Manifests) Strip(opts Options) *Stripped {
 	findings := m.loadFindings()
 	var pairs []pair
 	for _, s := range m.sets {
-		sound, problems := judgePairs(s, s.pairs(nil))
+		sound, problems := judgePairs(s, s.pairs(opts.Catalog))
 		pairs, findings = append(pairs, sound...), append(findings, problems...)
 	}
 	// An edit that fails refuses its folder, which may undo edits elsewhere.
@@ -119,6 +120,8 @@ func unpaired(s *set, p pair) finding.Finding {
 		f.Rule, f.Message = ruleAmbiguousSubscription, fmt.Sprintf("%s could belong to any of %d Subscriptions", p.csv.Name, len(p.subs))
 		f.Detail = "They are " + describe(p.subs) + "."
 		f.Fix = "make it the startingCSV of exactly one of them, or give the CSV its namespace"
+	case s.partial:
+		f.Detail = "There may be one in what does not parse."
 	case len(others) > 0:
 		f.Detail = "Without its CSV, OLM would not install this operator. By namespace, startingCSV and package, it does not match " + describe(others) + "."
 		f.Fix = "if one of those is its Subscription, put both in one namespace and set startingCSV: " + p.csv.Name + "; otherwise add a Subscription"

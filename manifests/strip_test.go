@@ -20,7 +20,7 @@ func TestStripCiliumRemovesOnlyItsCSVFiles(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := m.Strip()
+	r := m.Strip(Options{})
 	if err := r.Apply(t.Context()); err != nil || len(r.Findings) > 0 {
 		t.Fatal(err, r.Findings)
 	}

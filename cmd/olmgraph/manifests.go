@@ -13,8 +13,10 @@ if a Subscription, not the manifests, creates its ClusterServiceVersion (CSV).
 
 A PATH is a file, a folder at any depth, or - for standard input. Each release's
 folder is a set of its own, and bundles are left alone.`,
-		Example: `  olmgraph manifests strip manifests --in-place`,
+		Example: `  olmgraph manifests strip manifests --in-place
+  olmgraph manifests check manifests --catalog catalog
+  olmgraph manifests generate bundles/widget.v1.0.0 --namespace widget-system`,
 	}
-	cmd.AddCommand(newManifestsStrip())
+	cmd.AddCommand(newManifestsStrip(), newManifestsCheck(), newManifestsPlan(), newManifestsGenerate())
 	return cmd
 }

@@ -15,6 +15,7 @@ import (
 type stripFlags struct {
 	outputDir, format string
 	inPlace, check    bool
+	against           againstFlags
 }
 
 func newManifestsStrip() *cobra.Command {
@@ -39,6 +40,7 @@ stop the others, and makes the exit code 1.`,
 	cmd.Flags().StringVar(&f.outputDir, "output-dir", "", "write a stripped copy, with all other files, into `DIR`")
 	cmd.Flags().BoolVar(&f.inPlace, "in-place", false, "change the files where they are")
 	cmd.Flags().BoolVar(&f.check, "check", false, "write nothing, and exit 1 if there is anything to strip")
+	cmd.Flags().StringVar(&f.against.catalog, "catalog", "", "a `CATALOG` that says which package a CSV is in, where names do not")
 	outputFlag(cmd, &f.format, "text", "json")
 	return cmd
 }
@@ -51,13 +53,13 @@ func (f *stripFlags) run(cmd *cobra.Command, args []string) error {
 	case copied && f.outputDir == "":
 		return usagef("--output-dir is empty")
 	case piped && (len(args) > 1 || f.inPlace || copied || f.format != "text"):
-		return usagef("standard input is stripped to standard output, so - takes no other PATH, and no flag but --check")
+		return usagef("standard input is stripped to standard output, so - takes no other PATH, --in-place, --output-dir or --output")
 	}
-	m, err := manifests.Load(cmd.Context(), args, manifests.LoadOptions{Stdin: cmd.InOrStdin(), Exclude: f.outputDir})
+	m, opts, err := f.against.load(cmd, args, f.outputDir)
 	if err != nil {
 		return err
 	}
-	r, w := m.Strip(), cmd.OutOrStdout()
+	r, w := m.Strip(opts), cmd.OutOrStdout()
 	switch {
 	case piped:
 		_, err = w.Write(r.Stream())

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/olmgraph/olmgraph/internal/printable"
+	"github.com/olmgraph/olmgraph/internal/report"
+	"github.com/olmgraph/olmgraph/manifests"
+)
+
+func newManifestsPlan() *cobra.Command {
+	var against againstFlags
+	var format string
+	var strict bool
+	cmd := &cobra.Command{
+		Use:   "plan PATH... --catalog CATALOG",
+		Short: "List the InstallPlans that OLM will make",
+		Long: `Plan lists, in order, the InstallPlans that OLM v0 will make on a new cluster,
+with dependencies and the approvals needed, and what becomes of each bootstrap
+object. It also gives the findings of check, on standard error.`,
+		Example: `  olmgraph manifests plan manifests --catalog catalog
+  kustomize build | olmgraph manifests plan - --catalog catalog --bundles bundles -o json`,
+		Args: positional,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if against.catalog == "" {
+				return usagef("--catalog is missing")
+			}
+			m, opts, err := against.load(cmd, args, "")
+			if err != nil {
+				return err
+			}
+			forecast := m.Plan(opts)
+			if format == "json" {
+				err = report.JSON(cmd.OutOrStdout(), forecast)
+			} else if err = showFindings(cmd, forecast.Findings); err == nil {
+				printForecast(cmd.OutOrStdout(), m.Sets(), forecast)
+			}
+			return cmp.Or(err, verdict(forecast.Findings, strict))
+		},
+	}
+	against.add(cmd)
+	outputFlag(cmd, &format, "text", "json")
+	cmd.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")
+	return cmd
+}
+
+func printForecast(w io.Writer, sets []string, f *manifests.Forecast) {
+	for _, set := range sets {
+		plans := slices.DeleteFunc(slices.Clone(f.Plans), func(p manifests.InstallPlan) bool { return p.Set != set })
+		if len(plans) == 0 {
+			say(w, "%s: no InstallPlan.", set)
+		}
+		for len(plans) > 0 {
+			n := slices.IndexFunc(plans, func(p manifests.InstallPlan) bool { return p.Namespace != plans[0].Namespace })
+			if n < 0 {
+				n = len(plans)
+			}
+			printPlans(w, plans[:n])
+			plans = plans[n:]
+		}
+		printTakeovers(w, slices.DeleteFunc(slices.Clone(f.Objects), func(t manifests.Takeover) bool { return t.Set != set }))
+	}
+}
+
+// printPlans prints the plans of one namespace.
+func printPlans(w io.Writer, plans []manifests.InstallPlan) {
+	first, approval, where := plans[0], "needing no approval", ""
+	if first.Approval == "Manual" {
+		approval = "needing " + printable.Count(len(plans), "approval")
+	}
+	if first.Namespace != "" {
+		where = " in namespace " + first.Namespace
+	}
+	say(w, "%s: %s%s, %s", first.Set, printable.Count(len(plans), "InstallPlan"), where, approval)
+	for i, plan := range plans {
+		number := fmt.Sprintf("%d.", i+1)
+		for _, step := range plan.Steps {
+			what, why := "install "+step.Bundle, "channel "+step.Channel
+			if step.From != "" {
+				what = "upgrade " + step.From + " -> " + step.Bundle
+			}
+			if step.RequiredBy != "" {
+				why += ", required by " + step.RequiredBy
+			}
+			say(w, "%4s %s (%s)", number, what, why)
+			number = ""
+		}
+	}
+}
+
+func printTakeovers(w io.Writer, all []manifests.Takeover) {
+	assumed := false
+	for _, group := range []struct {
+		fate    manifests.Fate
+		heading string
+	}{
+		{manifests.Conflict, "OLM cannot adopt:"},
+		{manifests.Restart, "OLM adopts and restarts:"},
+		{manifests.Adopt, "OLM adopts:"},
+		{manifests.Update, "OLM keeps and updates:"},
+		{manifests.Unowned, "OLM leaves unowned, never to be upgraded or removed:"},
+	} {
+		for _, t := range all {
+			if t.Fate != group.fate {
+				continue
+			}
+			if group.heading != "" {
+				say(w, "  %s", group.heading)
+			}
+			say(w, "    %s %s", t.Kind, t.Name)
+			group.heading, assumed = "", assumed || t.Assumed
+		}
+	}
+	if assumed {
+		say(w, "  That is a guess, as the catalog lacks the bundles' objects; --bundles supplies them.")
+	}
+}

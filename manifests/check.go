@@ -1,0 +1,189 @@
+package manifests
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/objects"
+	"github.com/olmgraph/olmgraph/internal/pairing"
+	"github.com/olmgraph/olmgraph/internal/printable"
+	"github.com/olmgraph/olmgraph/internal/yamldoc"
+)
+
+// namespace is the part of a set that OLM resolves as one problem.
+type namespace struct {
+	// name is empty if the manifests leave it to whoever applies them.
+	name string
+	set  *set
+	subs []object
+}
+
+// namespaces returns those that have a Subscription, by name.
+func (s *set) namespaces() []*namespace {
+	byName := map[string]*namespace{}
+	for _, sub := range distinct(s.ofKind(objects.OLMGroup, kindSubscription)) {
+		if byName[sub.Namespace] == nil {
+			byName[sub.Namespace] = &namespace{name: sub.Namespace, set: s}
+		}
+		byName[sub.Namespace].subs = append(byName[sub.Namespace].subs, sub)
+	}
+	var all []*namespace
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		all = append(all, byName[name])
+	}
+	return all
+}
+
+// distinct keeps the last of objects that share a name, as applying them does.
+func distinct(all []object) []object {
+	last := map[string]object{}
+	for _, o := range all {
+		last[o.fullName()] = o
+	}
+	return slices.DeleteFunc(all, func(o object) bool { return o.Name != "" && last[o.fullName()] != o })
+}
+
+func (n *namespace) ofKind(group, kind string) []object {
+	return distinct(slices.DeleteFunc(n.set.ofKind(group, kind), func(o object) bool { return !pairing.SameNamespace(o.Namespace, n.name) }))
+}
+
+// String names the namespace in a sentence.
+func (n *namespace) String() string {
+	if n.name == "" {
+		return "the namespace"
+	}
+	return "namespace " + n.name
+}
+
+const manual = v1alpha1.ApprovalManual
+
+func isManual(sub object) bool { return sub.spec("installPlanApproval") == string(manual) }
+
+// approval returns that of every InstallPlan in the namespace.
+func (n *namespace) approval() v1alpha1.Approval {
+	if slices.ContainsFunc(n.subs, isManual) {
+		return manual
+	}
+	return v1alpha1.ApprovalAutomatic
+}
+
+// about starts a finding at a field of a Subscription's spec.
+func about(sub object, rule string, severity finding.Severity, key, format string, args ...any) finding.Finding {
+	f := sub.finding(rule, severity, fmt.Sprintf(format, args...), "spec", key)
+	f.Package, f.Channel = sub.spec("name"), sub.spec("channel")
+	return f
+}
+
+// checkCSVs reports each CSV among the manifests.
+func checkCSVs(s *set, pairs []pair) []finding.Finding {
+	var findings []finding.Finding
+	for _, p := range pairs {
+		if len(p.subs) == 0 && s.partial {
+			continue
+		}
+		f := p.csv.finding(ruleNoSubscription, finding.Warning, p.csv.Name+" has no Subscription, so OLM will never upgrade it")
+		f.Bundle, f.Fix = p.csv.Name, "add a Subscription to its package, then run: olmgraph manifests strip --in-place "+s.argument()
+		if len(p.subs) > 0 {
+			f.Rule, f.Severity, f.Package = ruleOrphanCSV, finding.Error, p.subs[0].spec("name")
+			f.Message = fmt.Sprintf("%s is applied by hand beside its Subscription %s", p.csv.Name, p.subs[0].fullName())
+			f.Detail = "Unless OLM resolves the Subscription before the CSV exists, the two conflict: no InstallPlan is made, and the operator never upgrades."
+			if !ownsAPI(p.csv) {
+				f.Detail = "It races with the CSV that the Subscription installs. It owns no API today; once it does, losing that race stops all upgrades."
+			}
+			f.Fix = "olmgraph manifests strip --in-place " + s.argument()
+			if p.csv.file.Path == objects.Stdin {
+				f.Fix = "pipe the manifests through: olmgraph manifests strip -"
+			}
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+// argument names the set in a shell command.
+func (s *set) argument() string { return printable.Shell(s.name()) }
+
+// checkSpec reports what the API server would refuse or drop in a Subscription.
+func checkSpec(sub object) []finding.Finding {
+	var findings []finding.Finding
+	dec := yamldoc.Decoder{Exact: true, Unknown: func(field yamldoc.Field, known []string) {
+		f := about(sub, ruleSubscriptionField, finding.Warning, "", "a Subscription has no field %s here, so it does nothing", field.Name)
+		f.Position = field.Key.Pos()
+		if i := slices.IndexFunc(known, func(key string) bool { return strings.EqualFold(key, field.Name) }); i >= 0 {
+			f.Fix = "write " + known[i]
+		}
+		findings = append(findings, f)
+	}}
+	for _, err := range dec.Decode(sub.Node.Get("spec"), new(v1alpha1.SubscriptionSpec)) {
+		findings = append(findings, err.Finding())
+	}
+	missing := slices.DeleteFunc([]string{"name", "source", "sourceNamespace"}, func(key string) bool { return sub.spec(key) != "" })
+	if len(missing) > 0 {
+		f := about(sub, ruleSubscriptionField, finding.Error, "", "the spec of Subscription %s lacks %s", sub.fullName(), printable.List(missing))
+		f.Fix = "name the package in spec.name, and its CatalogSource in spec.source and spec.sourceNamespace"
+		findings = append(findings, f)
+	}
+	if approval := sub.spec("installPlanApproval"); approval != "" && approval != string(v1alpha1.ApprovalAutomatic) && !isManual(sub) {
+		f := about(sub, ruleSubscriptionField, finding.Warning, "installPlanApproval", "OLM takes the approval %q for Automatic", approval)
+		f.Fix = "write Manual or Automatic"
+		findings = append(findings, f)
+	}
+	return findings
+}
+
+// checkOperatorGroups reports a namespace that has not exactly one.
+func (n *namespace) checkOperatorGroups() []finding.Finding {
+	groups := n.ofKind(objects.OLMGroup, kindOperatorGroup)
+	const needsOne = "OLM resolves no Subscription in a namespace unless it has exactly one."
+	switch {
+	case len(groups) == 1, len(groups) == 0 && n.set.partial:
+		return nil
+	case len(groups) > 1:
+		names := make([]string, len(groups))
+		for i, g := range groups {
+			names[i] = g.Name
+		}
+		f := groups[1].finding(ruleOperatorGroupConflict, finding.Error, fmt.Sprintf("%s has %d OperatorGroups: %s", n, len(groups), printable.List(names)))
+		f.Detail, f.Fix = needsOne, "keep one; the first is at "+groups[0].Pos().Location()
+		return []finding.Finding{f}
+	}
+	f := about(n.subs[0], ruleOperatorGroupMissing, finding.Note, "", "the manifests have no OperatorGroup for %s", n)
+	f.Detail = needsOne + " They do not create the namespace either, so it may have one already."
+	if slices.ContainsFunc(n.set.ofKind("", kindNamespace), func(o object) bool { return pairing.SameNamespace(o.Name, n.name) }) {
+		f.Severity, f.Message = finding.Error, fmt.Sprintf("the manifests create %s, but no OperatorGroup in it", n)
+		f.Detail, f.Fix = needsOne, "add an OperatorGroup whose targetNamespaces are those the operator watches; none means all"
+	}
+	return []finding.Finding{f}
+}
+
+// checkApproval reports what Manual approval does at bootstrap.
+func (n *namespace) checkApproval() []finding.Finding {
+	first := slices.IndexFunc(n.subs, isManual)
+	if first < 0 {
+		return nil
+	}
+	var findings []finding.Finding
+	var neighbours []string
+	for _, sub := range n.subs {
+		if !isManual(sub) {
+			neighbours = append(neighbours, sub.Name)
+			continue
+		}
+		f := about(sub, ruleManualApproval, finding.Note, "installPlanApproval", "%s has no CSV until someone approves its first InstallPlan", sub.spec("name"))
+		f.Detail = "Manual approval holds the first install too, and then each upgrade. Until then OLM does not manage the operator."
+		findings = append(findings, f)
+	}
+	if len(neighbours) > 0 {
+		f := about(n.subs[first], ruleManualNeighbour, finding.Warning, "installPlanApproval",
+			"Manual approval of %s also holds %s", n.subs[first].Name, printable.List(neighbours))
+		f.Detail = fmt.Sprintf("One Manual Subscription makes every InstallPlan in %s manual.", n)
+		f.Fix = "give them one approval mode, or namespaces of their own"
+		findings = append(findings, f)
+	}
+	return findings
+}

@@ -1,0 +1,276 @@
+package manifests
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"github.com/operator-framework/operator-registry/alpha/property"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/olmgraph/olmgraph/bundle"
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/disk"
+	"github.com/olmgraph/olmgraph/internal/objects"
+	"github.com/olmgraph/olmgraph/internal/printable"
+	"github.com/olmgraph/olmgraph/internal/yamldoc"
+)
+
+// GenerateOptions describe the set to generate. Only Namespace is required.
+type GenerateOptions struct {
+	// Namespace is where the operator runs.
+	Namespace string
+	// TargetNamespaces are those it watches, unless that is AllNamespaces. The
+	// default is its own if the bundle supports that, and otherwise all.
+	TargetNamespaces []string
+	AllNamespaces    bool
+	// Channel is the Subscription's. The default is the bundle's default
+	// channel if it is in that, and otherwise the first that it is in.
+	Channel string
+	// Manual asks for the approval of each InstallPlan.
+	Manual bool
+	// Source and SourceNamespace name the CatalogSource: by default
+	// PACKAGE-catalog in Namespace. It is generated too if it has a CatalogImage.
+	Source, SourceNamespace, CatalogImage string
+	// Prefix begins the name of every file.
+	Prefix string
+}
+
+// Generated is a bootstrap set.
+type Generated struct {
+	// Files hold an object each, and their names sort in the order to apply
+	// them. There are none if a finding is an error.
+	Files []File
+	// Findings say what cannot work until OLM runs.
+	Findings []finding.Finding
+	// Options are those given, with the defaults filled in.
+	Options GenerateOptions
+}
+
+// File is a generated manifest.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// applyOrder puts what an object needs before it. Its index numbers the files,
+// so an object keeps its file from release to release.
+var applyOrder = []string{
+	kindNamespace, kindCRD, "PriorityClass", kindServiceAccount, "ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding",
+	"ConfigMap", "Secret", "Service", "NetworkPolicy", kindDeployment, "PodDisruptionBudget",
+	v1alpha1.CatalogSourceKind, kindOperatorGroup, kindSubscription,
+}
+
+// Generate makes manifests that start the operator of a bundle without OLM, and
+// that OLM takes over when it comes. The error is for options that make no
+// sense.
+func Generate(b *bundle.Bundle, opts GenerateOptions) (*Generated, error) {
+	g := &generator{GenerateOptions: opts, release: bundleRelease(b), pkg: b.Package}
+	if !g.csv.Exists() {
+		return nil, fmt.Errorf("bundle %s has no ClusterServiceVersion among its objects", b.Name)
+	}
+	if err := g.settle(); err != nil {
+		return nil, err
+	}
+	if g.Channel == "" && len(b.Channels) > 0 {
+		g.Channel = b.Channels[max(slices.Index(b.Channels, b.DefaultChannel), 0)]
+	}
+	out := &Generated{Options: g.GenerateOptions}
+	report := func(rule string, severity finding.Severity, message, detail, fix string) {
+		out.Findings = append(out.Findings, finding.Finding{
+			Rule: rule, Severity: severity, Message: message, Position: b.Pos.Name, Package: g.pkg, Bundle: b.Name, Detail: detail, Fix: fix,
+		})
+	}
+	if err := g.refuses(g.Namespace, g.TargetNamespaces); err != nil {
+		report(ruleInstallMode, finding.Error, fmt.Sprintf("%s cannot watch %s", b.Name, watched(g.TargetNamespaces)),
+			fmt.Sprintf("Its CSV would fail with UnsupportedOperatorGroup: %v.", err),
+			"choose --target-namespaces or --all-namespaces for what it supports: "+printable.List(g.supported()))
+		return out, nil
+	}
+	for _, name := range g.namespaces() {
+		g.add("v1", kindNamespace, "", name, fields{})
+	}
+	later := g.addShipped()
+	g.addServiceAccounts()
+	g.addRBAC()
+	g.addDeployments()
+	g.addOLM()
+
+	if served := g.servedByOLM(); len(served) > 0 {
+		report(ruleNeedsOLM, finding.Warning, "only OLM can set up "+printable.List(served),
+			"It registers them and mounts their certificates. Until then they are not called, and an operator that insists on its certificates does not start.",
+			"let the operator start without certificates, or add a Secret and a volume for them to the generated files")
+	}
+	if needs := requirements(b); len(needs) > 0 {
+		report(ruleNeedsOLM, finding.Warning, fmt.Sprintf("%s requires %s, which only OLM will install", b.Name, printable.List(needs)),
+			"The operator starts before its dependencies do.", "if it cannot wait, generate a set for each of them too, in the same namespace with one OperatorGroup")
+	}
+	if len(later) > 0 {
+		report(ruleNeedsOLM, finding.Note, "left for OLM to create: "+printable.List(later),
+			"Their APIs may not exist yet at bootstrap, and an installer would wait for them.", "")
+	}
+	if g.CatalogImage == "" && opts.Source == "" {
+		report(ruleNeedsOLM, finding.Note, fmt.Sprintf("the Subscription needs a CatalogSource %s in namespace %s, which is not in the set", g.Source, g.SourceNamespace),
+			"", "generate one with --catalog-image, or name an existing one with --source and --source-namespace")
+	}
+	files, err := g.files()
+	if err != nil {
+		return nil, err
+	}
+	if faults := checkGenerated(files); len(faults) > 0 {
+		out.Findings, files = append(out.Findings, faults...), nil
+	}
+	out.Files = files
+	return out, nil
+}
+
+// settle fills in the defaults, and checks what will become names.
+func (g *generator) settle() error {
+	if g.AllNamespaces && len(g.TargetNamespaces) > 0 {
+		return errors.New("the operator can watch all namespaces or some, not both")
+	}
+	g.TargetNamespaces = slices.Compact(slices.Sorted(slices.Values(g.TargetNamespaces)))
+	if !g.AllNamespaces && len(g.TargetNamespaces) == 0 {
+		if g.AllNamespaces = !g.modes[v1alpha1.InstallModeTypeOwnNamespace] && g.modes[v1alpha1.InstallModeTypeAllNamespaces]; !g.AllNamespaces {
+			g.TargetNamespaces = []string{g.Namespace}
+		}
+	}
+	g.Source, g.SourceNamespace = cmp.Or(g.Source, g.pkg+"-catalog"), cmp.Or(g.SourceNamespace, g.Namespace)
+	for _, name := range append(g.namespaces(), g.SourceNamespace) {
+		if validation.IsDNS1123Label(name) != nil {
+			return fmt.Errorf("%q cannot name a namespace, which takes up to 63 lower-case letters, digits and inner hyphens", name)
+		}
+	}
+	for _, name := range []string{g.pkg, g.Source} {
+		if validation.IsDNS1123Subdomain(name) != nil {
+			return fmt.Errorf("%q cannot name a Kubernetes object, which takes lower-case letters, digits, dots and inner hyphens", name)
+		}
+	}
+	if strings.ContainsAny(g.Prefix, `/\`) || strings.HasPrefix(g.Prefix, ".") {
+		return fmt.Errorf("the prefix %q must begin a file's name: no slash, and no dot first", g.Prefix)
+	}
+	return nil
+}
+
+// servedByOLM names the webhooks and API services of the CSV.
+func (r *release) servedByOLM() (names []string) {
+	spec := r.csv.Get("spec")
+	for _, hook := range spec.Get("webhookdefinitions").Items() {
+		names = append(names, hook.Get("type").Text()+" "+hook.Get("generateName").Text())
+	}
+	for _, api := range spec.Get("apiservicedefinitions", "owned").Items() {
+		names = append(names, "APIService "+api.Get("version").Text()+"."+api.Get("group").Text())
+	}
+	return slices.Compact(names)
+}
+
+// requirements names the dependencies of b.
+func requirements(b *bundle.Bundle) (names []string) {
+	for _, p := range b.Render(bundle.RenderOptions{}).Properties {
+		switch value, _ := yamldoc.From(p.Value); p.Type {
+		case property.TypePackageRequired:
+			names = append(names, "package "+value.Get("packageName").Text())
+		case property.TypeGVKRequired:
+			names = append(names, "API "+value.Get("kind").Text()+"."+value.Get("group").Text())
+		case property.TypeConstraint:
+			names = append(names, "what meets its olm.constraint")
+		}
+	}
+	return slices.Compact(names)
+}
+
+var notInFileName = regexp.MustCompile(`[^a-z0-9.-]+`)
+
+func (g *generator) files() ([]File, error) {
+	nameOf := func(o *unstructured.Unstructured) string {
+		const longest = 160 // leaves room for a prefix within a file system's 255
+		name := o.GetKind() + "-" + o.GetName()
+		if namespace := o.GetNamespace(); namespace != "" && namespace != g.Namespace {
+			name += "-" + namespace
+		}
+		name = notInFileName.ReplaceAllString(strings.ToLower(name), "-")
+		return fmt.Sprintf("%s%02d-%.*s", g.Prefix, slices.Index(applyOrder, o.GetKind()), longest, name)
+	}
+	slices.SortStableFunc(g.made, func(a, b *unstructured.Unstructured) int {
+		return cmp.Or(cmp.Compare(nameOf(a), nameOf(b)), cmp.Compare(a.GetName(), b.GetName()))
+	})
+	var files []File
+	taken := map[string]int{}
+	for _, o := range g.made {
+		n, err := yamldoc.From(o.Object)
+		if err != nil {
+			return nil, fmt.Errorf("writing %s %s: %w", o.GetKind(), o.GetName(), err)
+		}
+		f := File{Name: nameOf(o)}
+		if taken[f.Name]++; taken[f.Name] > 1 {
+			f.Name += fmt.Sprint("_", taken[f.Name])
+		}
+		if f.Data, err = n.YAML(); err != nil {
+			return nil, fmt.Errorf("writing %s %s: %w", o.GetKind(), o.GetName(), err)
+		}
+		f.Name += ".yaml"
+		files = append(files, f)
+	}
+	slices.SortFunc(files, func(a, b File) int { return cmp.Compare(a.Name, b.Name) })
+	return files, nil
+}
+
+// checkGenerated returns the errors that Check finds in the files.
+func checkGenerated(files []File) []finding.Finding {
+	s := &set{}
+	for _, f := range files {
+		loaded := &objects.File{Path: f.Name, Stream: yamldoc.New(f.Name, f.Data)}
+		loaded.Objects, loaded.Findings = objects.Parse(loaded.Stream)
+		s.files = append(s.files, loaded)
+	}
+	m := &Manifests{files: s.files, sets: []*set{s}}
+	return slices.DeleteFunc(m.Check(Options{}), func(f finding.Finding) bool { return f.Severity != finding.Error })
+}
+
+// Stream returns the files as one YAML stream.
+func (g *Generated) Stream() []byte {
+	var b bytes.Buffer
+	for _, f := range g.Files {
+		b.WriteString("---\n")
+		b.Write(f.Data)
+	}
+	return b.Bytes()
+}
+
+// CopyTo writes the files into dir. It deletes nothing: a file that looks as if
+// an earlier run left it is added to the Findings.
+func (g *Generated) CopyTo(ctx context.Context, dir string) error {
+	var changes []disk.Change
+	for _, f := range g.Files {
+		c, err := disk.Replace(filepath.Join(dir, f.Name), f.Data)
+		if err != nil {
+			return err
+		}
+		changes = append(changes, c)
+	}
+	if err := disk.Apply(ctx, changes); err != nil || len(changes) == 0 {
+		return err
+	}
+	members, err := os.ReadDir(dir)
+	for _, m := range members {
+		for i, kind := range applyOrder {
+			if strings.HasPrefix(m.Name(), fmt.Sprintf("%s%02d-%s-", g.Options.Prefix, i, strings.ToLower(kind))) &&
+				!slices.ContainsFunc(g.Files, func(f File) bool { return f.Name == m.Name() }) {
+				g.Findings = append(g.Findings, finding.Finding{
+					Rule: ruleStaleFile, Severity: finding.Warning, Position: finding.Position{File: filepath.Join(dir, m.Name())},
+					Message: "this file is named like a generated one, but is not part of the set", Fix: "delete it if an earlier run left it",
+				})
+			}
+		}
+	}
+	return err
+}

@@ -1,0 +1,153 @@
+package manifests
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/printable"
+)
+
+// predict returns the steps of each InstallPlan in the namespace, and reports
+// what goes wrong on the way.
+func (j *judge) predict(n *namespace) [][]Step {
+	subs, lacking := j.offered(n)
+	if j.report(lacking...); len(lacking) > 0 || len(subs) == 0 {
+		return nil
+	}
+	var fresh graph.Namespace
+	pinned := map[string]bool{}
+	for _, sub := range subs {
+		s := graph.Subscription{Package: sub.spec("name"), Channel: sub.spec("channel"), StartingCSV: sub.spec("startingCSV")}
+		fresh.Subscriptions, pinned[s.Package] = append(fresh.Subscriptions, s), s.StartingCSV != ""
+	}
+	forecast := j.resolver.Forecast(fresh)
+	rounds := stepsOf(forecast)
+	j.checkResolution(n, subs, forecast)
+	for i, sub := range subs {
+		if path := forecast.Path(i); len(path.Hops) > 0 {
+			j.checkPath(n, sub, path, slices.DeleteFunc(slices.Clone(forecast.Rest.Holdbacks), func(h graph.Holdback) bool { return h.Subscription != i }))
+		}
+	}
+	failed, made := map[string]bool{}, len(rounds)
+	for i, steps := range rounds {
+		for _, step := range steps {
+			if failed[step.Package] {
+				continue
+			}
+			ok, first := j.checkInstallMode(n, step), step.From == ""
+			if first {
+				ok = j.checkDeployments(n, step, pinned[step.Package]) && ok
+			}
+			// OLM resolves nothing while an upgrade is unfinished. A first
+			// install that fails does not stop it from starting one.
+			if failed[step.Package] = !ok; !ok && first {
+				made = min(made, i+2)
+			} else if !ok {
+				made = min(made, i+1)
+			}
+		}
+	}
+	return rounds[:made]
+}
+
+func stepsOf(forecast graph.Forecast) [][]Step {
+	rounds, installed := make([][]Step, len(forecast.Rounds)), map[string]string{}
+	for i, round := range forecast.Rounds {
+		for _, s := range round.Steps {
+			// Two Subscriptions to one package share a step.
+			if installed[s.Package] != s.To.Name {
+				rounds[i] = append(rounds[i], Step{Bundle: s.To.Name, Package: s.Package, Channel: s.Channel, From: installed[s.Package], RequiredBy: s.RequiredBy})
+				installed[s.Package] = s.To.Name
+			}
+		}
+		slices.SortFunc(rounds[i], func(a, b Step) int { return cmp.Compare(a.Bundle, b.Bundle) })
+	}
+	return rounds
+}
+
+// routeOf returns the steps that concern one package.
+func routeOf(rounds [][]Step, pkg string) []Step {
+	return slices.DeleteFunc(slices.Concat(rounds...), func(s Step) bool { return s.Package != pkg })
+}
+
+// checkResolution reports a failure to resolve, and what the forecast assumes.
+func (j *judge) checkResolution(n *namespace, subs []object, forecast graph.Forecast) {
+	// blame picks the Subscription to the package of a bundle, or else the first.
+	blame := func(bundle string) object {
+		return subs[max(0, slices.IndexFunc(subs, func(sub object) bool { return j.published[releaseKey{sub.spec("name"), bundle}] != nil }))]
+	}
+	if forecast.Err != nil {
+		culprit := max(0, slices.IndexFunc(forecast.Rest.After.Subscriptions[:len(subs)], func(s graph.Subscription) bool {
+			_, err := j.resolver.Resolve(graph.Namespace{Subscriptions: []graph.Subscription{s}})
+			return err != nil
+		}))
+		f := about(subs[culprit], ruleUnresolvable, finding.Error, "name", "OLM cannot resolve %s: %v", n, forecast.Err)
+		if f.Detail = blocks; len(forecast.Rounds) > 0 {
+			f.Detail = fmt.Sprintf("After %s, OLM reports ResolutionFailed and upgrades nothing in the namespace.", printable.Count(len(forecast.Rounds), "InstallPlan"))
+		}
+		f.Fix = "run olmgraph validate on the catalog; if that is sound, subscribe to releases that go together"
+		j.report(f)
+	}
+	seen := map[string]bool{}
+	for _, round := range forecast.Rounds {
+		for _, a := range round.Assumed {
+			if !seen[a.Need] {
+				f := about(blame(a.Bundle), ruleDependencyElsewhere, finding.Warning, "name", "%s requires %s, which nothing in %s provides", a.Bundle, a.Need, j.Catalog.Name)
+				f.Detail = "The plans assume that another catalog of the cluster provides it, and leave that bundle out. If none does, OLM never installs " + a.Bundle + "."
+				f.Bundle, f.Fix, seen[a.Need] = a.Bundle, "add its provider to the catalog, or make sure that the cluster has one from the start", true
+				j.report(f)
+			}
+		}
+	}
+	if slices.ContainsFunc(forecast.Rounds, func(r graph.Round) bool { return r.Contested }) {
+		j.report(about(subs[0], ruleNotChecked, finding.Note, "name", "the Subscriptions in %s prefer bundles that exclude each other, and OLM may favour another than this", n))
+	}
+}
+
+// checkPath judges the way of one Subscription, whose first hop is its install.
+func (j *judge) checkPath(n *namespace, sub object, path graph.Path, held []graph.Holdback) {
+	g, names := j.graphs[sub.spec("name")], make([]string, len(path.Hops))
+	for i, hop := range path.Hops {
+		names[i] = hop.To.Name
+	}
+	start, last := path.Hops[0].To, path.Hops[len(path.Hops)-1]
+	report := func(rule string, severity finding.Severity, key, message, detail, fix string) {
+		f := about(sub, rule, severity, key, "%s", message)
+		f.Bundle, f.Detail, f.Fix = start.Name, detail, fix
+		j.report(f)
+	}
+	goes := "They go " + printable.Route(names) + "."
+	switch path.Outcome {
+	case graph.Loop:
+		report(ruleDowngrade, finding.Error, "startingCSV", fmt.Sprintf("clusters that start on %s upgrade and downgrade without end", start.Name),
+			goes, "run olmgraph validate on the catalog, which names the edge")
+		return
+	case graph.Stuck:
+		detail, fix := fmt.Sprintf("No entry that OLM v0 can choose has an edge from %s.", last.To.Name), "start from a release that reaches the head"
+		if len(held) > 0 {
+			detail, fix = fmt.Sprintf("OLM silently passes over %s: %v.", held[0].Wanted.To.Name, held[0].Obstacle), "publish what that release needs, or "+fix
+		} else if rescuer, ok := g.Chain(cmp.Or(sub.spec("channel"), last.Channel)).Rescuer(last.To); ok {
+			fix = fmt.Sprintf("add %s to the skips of %s, or %s", last.To.Name, rescuer.Name, fix)
+		}
+		message := fmt.Sprintf("clusters that start on %s never upgrade in %s", start.Name, where(sub))
+		if len(names) > 1 {
+			message, detail = fmt.Sprintf("clusters that start on %s stop at %s, short of the head of %s", start.Name, last.To.Name, where(sub)), goes+" "+detail
+		}
+		report(ruleStranded, finding.Error, "startingCSV", message, detail, fix)
+	}
+	passed := 0
+	for _, b := range entriesOf(g, sub.spec("channel")) {
+		if b.Compare(start) > 0 && b.Compare(last.To) <= 0 {
+			passed++
+		}
+	}
+	if passed > 1 && n.approval() != manual {
+		report(ruleAutomaticUpgrades, finding.Warning, "installPlanApproval",
+			fmt.Sprintf("OLM moves %s on by %d releases, to %s, right after bootstrap", g.Name, passed, last.To.Name),
+			"Approval is Automatic, so clusters upgrade while they may still be installing. "+goes,
+			"bootstrap with the manifests of "+last.To.Name+", or set installPlanApproval: Manual")
+	}
+}

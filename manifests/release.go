@@ -1,0 +1,141 @@
+package manifests
+
+import (
+	"encoding/json"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"github.com/operator-framework/operator-registry/alpha/property"
+
+	"github.com/olmgraph/olmgraph/bundle"
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/internal/objects"
+	"github.com/olmgraph/olmgraph/internal/yamldoc"
+)
+
+// release is what is known of the content of a bundle.
+type release struct {
+	name string
+	// csv is absent, and objects are none, if the catalog has only the
+	// bundle's image and metadata.
+	csv     yamldoc.Node
+	objects []*objects.Object
+	// modes is nil if it is not known.
+	modes v1alpha1.InstallModeSet
+	// images are the related ones, which include those of the Deployments.
+	images []string
+	apis   []property.GVK
+}
+
+// catalogRelease takes what it can from b. What does not decode is for
+// validate to report.
+func catalogRelease(b *catalog.Bundle) *release {
+	r := &release{name: b.Name}
+	for _, related := range b.RelatedImages {
+		if related.Image != b.Image {
+			r.images = append(r.images, related.Image)
+		}
+	}
+	for _, p := range b.Properties {
+		switch p.Type {
+		case property.TypeGVK:
+			var api property.GVK
+			if json.Unmarshal(p.Value, &api) == nil {
+				r.apis = append(r.apis, api)
+			}
+		case property.TypeCSVMetadata:
+			if metadata, err := yamldoc.From(p.Value); err == nil {
+				r.readModes(metadata)
+			}
+		case property.TypeBundleObject:
+			var object property.BundleObject
+			if json.Unmarshal(p.Value, &object) == nil {
+				r.add(object.Data)
+			}
+		}
+	}
+	return r
+}
+
+func bundleRelease(b *bundle.Bundle) *release {
+	r := &release{name: b.Name}
+	for _, o := range b.Objects {
+		r.add(o.JSON)
+	}
+	return r
+}
+
+func (r *release) add(manifest []byte) {
+	found, _ := objects.Parse(yamldoc.New(r.name, manifest))
+	for _, o := range found {
+		if o.Kind != kindCSV {
+			r.objects = append(r.objects, o)
+		} else if !r.csv.Exists() {
+			r.csv = o.Node
+			r.readModes(o.Node.Get("spec"))
+		}
+	}
+}
+
+func (r *release) readModes(spec yamldoc.Node) {
+	r.modes = v1alpha1.InstallModeSet{}
+	for _, mode := range spec.Get("installModes").Items() {
+		r.modes[v1alpha1.InstallModeType(mode.Get("type").Text())] = mode.Get("supported").Resolved() == "true"
+	}
+}
+
+// supported lists the install modes for a message.
+func (r *release) supported() []string {
+	var names []string
+	for _, mode := range []v1alpha1.InstallModeType{
+		v1alpha1.InstallModeTypeOwnNamespace, v1alpha1.InstallModeTypeSingleNamespace,
+		v1alpha1.InstallModeTypeMultiNamespace, v1alpha1.InstallModeTypeAllNamespaces,
+	} {
+		if r.modes[mode] {
+			names = append(names, string(mode))
+		}
+	}
+	if names == nil {
+		return []string{"no install mode"}
+	}
+	return names
+}
+
+// refuses returns OLM's objection to running the release in a namespace for the
+// targets, of which none means all.
+func (r *release) refuses(namespace string, targets []string) error {
+	if r.modes == nil {
+		return nil
+	}
+	if len(targets) == 0 {
+		targets = []string{""}
+	}
+	return r.modes.Supports(namespace, targets)
+}
+
+func (r *release) strategy() yamldoc.Node { return r.csv.Get("spec", "install", "spec") }
+
+// deployments returns those of the CSV, each with a name and a spec.
+func (r *release) deployments() []yamldoc.Node { return r.strategy().Get("deployments").Items() }
+
+// deployment returns the spec of the CSV's Deployment of that name.
+func (r *release) deployment(name string) yamldoc.Node {
+	for _, d := range r.deployments() {
+		if d.Get("name").Text() == name {
+			return d.Get("spec")
+		}
+	}
+	return yamldoc.Node{}
+}
+
+// accounts returns the service accounts that OLM makes for the CSV.
+func (r *release) accounts() map[string]bool {
+	names := map[string]bool{}
+	for _, key := range []string{"permissions", "clusterPermissions"} {
+		for _, permission := range r.strategy().Get(key).Items() {
+			if name := permission.Get("serviceAccountName").Text(); name != "" && name != "default" {
+				names[name] = true
+			}
+		}
+	}
+	return names
+}

@@ -1,0 +1,95 @@
+package manifests
+
+import (
+	"slices"
+
+	"github.com/operator-framework/operator-registry/alpha/property"
+
+	"github.com/olmgraph/olmgraph/internal/objects"
+	"github.com/olmgraph/olmgraph/internal/pairing"
+)
+
+// Fate is what OLM does with a bootstrap object.
+type Fate string
+
+// The fates.
+const (
+	// Restart is adoption of a Deployment, whose pods are replaced even at the
+	// same version.
+	Restart Fate = "restart"
+	// Adopt means that the CSV comes to own the object.
+	Adopt Fate = "adopt"
+	// Update is for a CRD, which OLM keeps up to date and never deletes.
+	Update Fate = "update"
+	// Conflict is for a Deployment that OLM tries to adopt and cannot.
+	Conflict Fate = "conflict"
+	// Unowned means that OLM never upgrades or deletes the object.
+	Unowned Fate = "unowned"
+)
+
+// Takeover is the Fate of one bootstrap object.
+type Takeover struct {
+	// Set is one of Manifests.Sets.
+	Set       string `json:"set"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+	Fate      Fate   `json:"fate"`
+	// Bundle is the first that takes the object.
+	Bundle string `json:"bundle,omitempty"`
+	// Assumed is true if the fate is a guess, for want of a bundle's objects.
+	Assumed bool `json:"assumed,omitempty"`
+}
+
+func (j *judge) takeovers(s *set, plans []InstallPlan) []Takeover {
+	if len(plans) == 0 {
+		return nil
+	}
+	var all []Takeover
+	name, deployments := s.name(), s.ofKind("apps", kindDeployment)
+	for _, o := range s.objects() {
+		if o.Group() == objects.OLMGroup || o.Is("", kindNamespace) || o.Name == "" {
+			continue
+		}
+		t := Takeover{Set: name, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, Fate: Unowned}
+		for _, plan := range plans {
+			for _, step := range plan.Steps {
+				if t.Fate != Unowned || !pairing.SameNamespace(o.Namespace, plan.Namespace) {
+					continue
+				}
+				r := j.release(step)
+				t.Assumed = t.Assumed || !r.csv.Exists()
+				if t.Fate = r.fateOf(o, step.Package, deployments); t.Fate != Unowned {
+					t.Bundle, t.Assumed = step.Bundle, !r.csv.Exists() && t.Fate != Update
+				}
+			}
+		}
+		all = append(all, t)
+	}
+	return all
+}
+
+func (r *release) fateOf(o object, pkg string, deployments []object) Fate {
+	shipped := slices.ContainsFunc(r.objects, func(theirs *objects.Object) bool { return theirs.Is(o.Group(), o.Kind) && theirs.Name == o.Name })
+	switch {
+	case o.Is("apps", kindDeployment) && r.starts(o, pkg):
+		if r.csv.Exists() && !sameSelector(o.Node.Get("spec"), r.deployment(o.Name)) {
+			return Conflict
+		}
+		return Restart
+	case o.Kind == kindCRD:
+		if shipped || slices.ContainsFunc(r.apis, func(api property.GVK) bool {
+			return api.Group == o.spec("group") && api.Kind == o.Node.Get("spec", "names", "kind").Text()
+		}) {
+			return Update
+		}
+	case shipped:
+		return Adopt
+	case o.Is("", kindServiceAccount):
+		runs := func(d object) bool { return r.starts(d, pkg) && accountOf(d.Node.Get("spec")) == o.Name }
+		if r.accounts()[o.Name] || !r.csv.Exists() && o.Name != "default" && slices.ContainsFunc(deployments, runs) {
+			return Adopt
+		}
+	}
+	return Unowned
+}
