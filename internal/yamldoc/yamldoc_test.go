@@ -147,7 +147,7 @@ func TestDecodeReportsEveryMismatch(t *testing.T) {
 		Data  []byte   `json:"data"`
 		Other *inner   `json:"other"`
 	}
-	root, _ := New("f", []byte("NAME: 4.10\nsize: 3\ntags: [a, {}]\ndata: aGk=\nother: {size: 1.5}\nnmae: x\nnmae: y")).Docs[0].Parse()
+	root, _ := New("f", []byte("NAME: 4.10\nsize: 3\ntags: [a, {}]\ndata: aGk=\nother: {size: 1.5}\nextra: x\nextra: y")).Docs[0].Parse()
 	var got []string
 	dec := Decoder{Unknown: func(f Field, _ []string) { got = append(got, "unknown "+f.Name) }}
 	for _, err := range dec.Decode(root, &v) {
@@ -155,7 +155,7 @@ func TestDecodeReportsEveryMismatch(t *testing.T) {
 	}
 	got = append(got, fmt.Sprintf("%s %s %d %s %d", v.Name.Value, v.Name.Node.Resolved(), v.Size, v.Data, len(root.Duplicates())))
 	want := []string{
-		"unknown nmae",
+		"unknown extra",
 		"f:1:7: NAME must be text, but YAML reads 4.10 as a number",
 		"f:3:11: an item of tags must be text, not a mapping",
 		"f:5:15: size must be a number that fits int32, not 1.5",
