@@ -52,6 +52,13 @@ func (d *Doc) Parse() (Node, *Error) {
 var errTrailing = errors.New("text follows the end of the document")
 
 func parseYAML(text string) (*yaml.Node, error) {
+	if root, ok := parseShortcut(text); ok {
+		return root, nil
+	}
+	return parseWithLibrary(text)
+}
+
+func parseWithLibrary(text string) (*yaml.Node, error) {
 	if onlyDirectives(text) {
 		return nil, nil
 	}

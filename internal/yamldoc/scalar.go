@@ -39,7 +39,20 @@ func resolve(y *yaml.Node) scalar {
 	return scalar{kind: String, text: y.Value}
 }
 
+// mayNotBeText marks the first bytes of null, the booleans and numbers.
+var mayNotBeText = byteSet("~nNyYtTfFoO+-.0123456789")
+
+func byteSet(members string) (set [256]bool) {
+	for _, c := range []byte(members) {
+		set[c] = true
+	}
+	return set
+}
+
 func resolvePlain(s string) scalar {
+	if s != "" && !mayNotBeText[s[0]] {
+		return scalar{kind: String, text: s}
+	}
 	switch s {
 	case "", "~", "null", "Null", "NULL":
 		return scalar{kind: Null, text: "null"}
