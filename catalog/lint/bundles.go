@@ -11,10 +11,9 @@ import (
 	"github.com/olmgraph/olmgraph/internal/imageref"
 )
 
-var packageProperty = &rule{
-	id: "package-property", severity: finding.Error,
-	summary: "A bundle lacks its one olm.package property, or that names another package.",
-	check: func(p *pass) {
+var packageProperty = &check{
+	rule: "package-property",
+	run: func(p *pass) {
 		for _, b := range p.pkg.Bundles {
 			f := finding.Finding{Position: b.Pos, Bundle: b.Name, Detail: opmRejects}
 			switch found := b.Property(property.TypePackage); {
@@ -36,10 +35,9 @@ var packageProperty = &rule{
 	},
 }
 
-var invalidVersion = &rule{
-	id: "invalid-version", severity: finding.Error,
-	summary: "A bundle's version or release does not parse.",
-	check: func(p *pass) {
+var invalidVersion = &check{
+	rule: "invalid-version",
+	run: func(p *pass) {
 		for _, b := range p.pkg.Bundles {
 			f := finding.Finding{Position: cmp.Or(b.VersionPos, b.Pos), Bundle: b.Name, Detail: opmRejects}
 			switch v, err := b.Version(); {
@@ -55,10 +53,9 @@ var invalidVersion = &rule{
 	},
 }
 
-var duplicateVersion = &rule{
-	id: "duplicate-version", severity: finding.Error,
-	summary: "Two bundles of a package have the same version and release.",
-	check: func(p *pass) {
+var duplicateVersion = &check{
+	rule: "duplicate-version",
+	run: func(p *pass) {
 		owners := make(map[string]*catalog.Bundle, len(p.versions))
 		for _, b := range p.pkg.Bundles {
 			known, ok := p.versions[b.Name]
@@ -81,10 +78,9 @@ var duplicateVersion = &rule{
 	},
 }
 
-var releaseName = &rule{
-	id: "release-name", severity: finding.Error,
-	summary: "A bundle with a release is not named PACKAGE-vVERSION-RELEASE.",
-	check: func(p *pass) {
+var releaseName = &check{
+	rule: "release-name",
+	run: func(p *pass) {
 		for name, b := range p.versions {
 			if b.Version.Release == "" {
 				continue
@@ -100,10 +96,9 @@ var releaseName = &rule{
 	},
 }
 
-var missingImage = &rule{
-	id: "missing-image", severity: finding.Error,
-	summary: "A bundle has neither an image nor inline objects.",
-	check: func(p *pass) {
+var missingImage = &check{
+	rule: "missing-image",
+	run: func(p *pass) {
 		for _, b := range p.pkg.Bundles {
 			if b.Image == "" && b.Property(property.TypeBundleObject) == nil {
 				p.report(finding.Finding{
@@ -115,10 +110,9 @@ var missingImage = &rule{
 	},
 }
 
-var invalidImage = &rule{
-	id: "invalid-image", severity: finding.Error,
-	summary: "A bundle's image or related image is not an image reference.",
-	check: func(p *pass) {
+var invalidImage = &check{
+	rule: "invalid-image",
+	run: func(p *pass) {
 		valid := map[string]bool{"": true}
 		check := func(b *catalog.Bundle, image string, pos finding.Position) {
 			if valid[image] {

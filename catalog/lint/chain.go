@@ -11,10 +11,9 @@ import (
 	"github.com/olmgraph/olmgraph/internal/printable"
 )
 
-var multipleHeads = &rule{
-	id: "multiple-heads", severity: finding.Error,
-	summary: "More than one entry of a channel is neither replaced nor skipped.",
-	check: func(p *pass) {
+var multipleHeads = &check{
+	rule: "multiple-heads",
+	run: func(p *pass) {
 		for _, c := range p.channels {
 			heads := slices.DeleteFunc(slices.Clone(c.chain.Heads()), func(name string) bool { return name == "" })
 			if len(heads) < 2 {
@@ -34,10 +33,9 @@ var multipleHeads = &rule{
 	},
 }
 
-var cycle = &rule{
-	id: "cycle", severity: finding.Error,
-	summary: "Entries of a channel replace or skip each other in a circle.",
-	check: func(p *pass) {
+var cycle = &check{
+	rule: "cycle",
+	run: func(p *pass) {
 		for _, c := range p.channels {
 			cycles := c.chain.Cycles()
 			for _, names := range cycles {
@@ -127,10 +125,9 @@ func opmStrands(c *channel) []*catalog.Entry {
 	return left
 }
 
-var brokenChain = &rule{
-	id: "broken-chain", severity: finding.Error,
-	summary: "opm cannot reach an entry from the head, although clusters on it do upgrade.",
-	check: func(p *pass) {
+var brokenChain = &check{
+	rule: "broken-chain",
+	run: func(p *pass) {
 		for _, c := range p.channels {
 			inCycle := map[string]bool{}
 			for _, name := range slices.Concat(c.chain.Cycles()...) {

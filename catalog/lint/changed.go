@@ -27,9 +27,9 @@ func (p *pass) keptChannels() iter.Seq2[*channel, *channel] {
 	}
 }
 
-var bundleChanged = &rule{
-	id: "bundle-changed", severity: finding.Warning,
-	check: func(p *pass) {
+var bundleChanged = &check{
+	rule: "bundle-changed",
+	run: func(p *pass) {
 		if p.published == nil {
 			return
 		}
@@ -56,9 +56,9 @@ var bundleChanged = &rule{
 	},
 }
 
-var defaultChannelChanged = &rule{
-	id: "default-channel-changed", severity: finding.Warning,
-	check: func(p *pass) {
+var defaultChannelChanged = &check{
+	rule: "default-channel-changed",
+	run: func(p *pass) {
 		if p.published == nil {
 			return
 		}
@@ -111,9 +111,9 @@ func (p *pass) lostSwitches() []lostSwitch {
 	return all
 }
 
-var switchLost = &rule{
-	id: "channel-switch-lost", severity: finding.Warning,
-	check: func(p *pass) {
+var switchLost = &check{
+	rule: "channel-switch-lost",
+	run: func(p *pass) {
 		for _, s := range p.lostSwitches() {
 			oldHead, _ := p.published.named[s.from.Name].chain.Head()
 			f := finding.Finding{

@@ -9,10 +9,9 @@ import (
 	"github.com/olmgraph/olmgraph/finding"
 )
 
-var invalidDeprecation = &rule{
-	id: "invalid-deprecation", severity: finding.Error,
-	summary: "An entry of olm.deprecations refers to nothing, repeats another or has no message.",
-	check: func(p *pass) {
+var invalidDeprecation = &check{
+	rule: "invalid-deprecation",
+	run: func(p *pass) {
 		type reference struct{ schema, name string }
 		seen := map[reference]bool{}
 		for _, d := range p.pkg.Deprecations {

@@ -8,10 +8,9 @@ import (
 	"github.com/olmgraph/olmgraph/graph"
 )
 
-var emptySkip = &rule{
-	id: "empty-skip", severity: finding.Error,
-	summary: "An entry's skips holds an empty name.",
-	check: func(p *pass) {
+var emptySkip = &check{
+	rule: "empty-skip",
+	run: func(p *pass) {
 		for c, e := range p.entries() {
 			if slices.Contains(e.Skips, "") {
 				p.report(finding.Finding{
@@ -23,10 +22,9 @@ var emptySkip = &rule{
 	},
 }
 
-var invalidRange = &rule{
-	id: "invalid-range", severity: finding.Error,
-	summary: "A skipRange does not parse.",
-	check: func(p *pass) {
+var invalidRange = &check{
+	rule: "invalid-range",
+	run: func(p *pass) {
 		for c, e := range p.entries() {
 			if e.SkipRange == "" || !c.chain.Range(e.Name).Empty() {
 				continue

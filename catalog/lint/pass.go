@@ -24,7 +24,7 @@ type pass struct {
 	// published is the same package in Options.Against, or nil.
 	published *pass
 
-	rule    *rule
+	check   *check
 	results []result
 }
 
@@ -86,16 +86,14 @@ func (p *pass) report(f finding.Finding) { p.record(f, strings.Contains(f.Detail
 
 // record is report for a rule whose findings opm refuses only sometimes.
 func (p *pass) record(f finding.Finding, refused bool) {
-	f.Rule, f.Severity, f.Package = p.rule.id, cmp.Or(f.Severity, p.rule.severity), p.pkg.Name
+	f.Rule, f.Severity, f.Package = p.check.rule, cmp.Or(f.Severity, p.check.severity()), p.pkg.Name
 	p.results = append(p.results, result{f, refused})
 }
 
 // run applies the rules.
 func (p *pass) run() []result {
-	for _, p.rule = range rules {
-		if p.rule.check != nil {
-			p.rule.check(p)
-		}
+	for _, p.check = range checks {
+		p.check.run(p)
 	}
 	return p.results
 }

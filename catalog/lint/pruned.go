@@ -9,9 +9,9 @@ import (
 	"github.com/olmgraph/olmgraph/internal/printable"
 )
 
-var prunedPathLost = &rule{
-	id: "pruned-path-lost", severity: finding.Warning,
-	check: func(p *pass) {
+var prunedPathLost = &check{
+	rule: "pruned-path-lost",
+	run: func(p *pass) {
 		switches := p.lostSwitches()
 		for was, c := range p.keptChannels() {
 			reported := map[string]bool{}

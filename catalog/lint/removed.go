@@ -47,8 +47,8 @@ func (p *pass) departed(c *channel) []departure {
 }
 
 var (
-	packageRemoved      = &rule{id: "package-removed", severity: finding.Error}
-	publishedUnreadable = &rule{id: "published-unreadable", severity: finding.Warning}
+	packageRemoved      = &check{rule: "package-removed"}
+	publishedUnreadable = &check{rule: "published-unreadable"}
 )
 
 // comparePackages reports what concerns the published catalog as a whole.
@@ -57,7 +57,7 @@ func comparePackages(c, published *catalog.Catalog) []result {
 	if len(published.Problems) > 0 {
 		first := published.Problems[0]
 		results = append(results, result{Finding: finding.Finding{
-			Rule: publishedUnreadable.id, Severity: publishedUnreadable.severity, Position: finding.Position{File: c.Name},
+			Rule: publishedUnreadable.rule, Severity: publishedUnreadable.severity(), Position: finding.Position{File: c.Name},
 			Message: "part of the published catalog cannot be read, so the comparison may miss something",
 			Detail:  fmt.Sprintf("%s: %s", first.Location(), first.Message),
 		}})
@@ -67,7 +67,7 @@ func comparePackages(c, published *catalog.Catalog) []result {
 			continue
 		}
 		results = append(results, result{Finding: finding.Finding{
-			Rule: packageRemoved.id, Severity: packageRemoved.severity, Position: finding.Position{File: c.Name}, Package: was.Name,
+			Rule: packageRemoved.rule, Severity: packageRemoved.severity(), Position: finding.Position{File: c.Name}, Package: was.Name,
 			Message: fmt.Sprintf("package %s is published, but is no longer in the catalog", was.Name),
 			Detail:  "Every Subscription to it fails to resolve, which also blocks the other Subscriptions of its namespace.",
 			Fix:     "keep the package and mark it with olmgraph deprecate",
@@ -84,9 +84,9 @@ func mayHide(c *catalog.Catalog, name string) bool {
 	})
 }
 
-var channelRemoved = &rule{
-	id: "channel-removed", severity: finding.Error,
-	check: func(p *pass) {
+var channelRemoved = &check{
+	rule: "channel-removed",
+	run: func(p *pass) {
 		if p.published == nil || !p.whole() {
 			return
 		}
@@ -103,9 +103,9 @@ var channelRemoved = &rule{
 	},
 }
 
-var startingCSVLost = &rule{
-	id: "starting-csv-lost", severity: finding.Note,
-	check: func(p *pass) {
+var startingCSVLost = &check{
+	rule: "starting-csv-lost",
+	run: func(p *pass) {
 		for was, c := range p.keptChannels() {
 			var names []string
 			for _, b := range p.departed(c) {

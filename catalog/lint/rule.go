@@ -1,20 +1,23 @@
 package lint
 
-import "github.com/olmgraph/olmgraph/finding"
+import (
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/rules"
+)
 
-// rule is one kind of fault. It knows nothing of drivers or output formats.
-type rule struct {
-	// id is permanent.
-	id string
-	// severity is that of its findings, unless one says otherwise.
-	severity finding.Severity
-	summary  string
-	// check examines one package. It is nil for a rule that is raised elsewhere.
-	check func(*pass)
+// check finds one kind of fault. It knows nothing of drivers or output formats.
+type check struct {
+	// rule names the page in internal/rules that gives its severity, its
+	// documentation and its example.
+	rule string
+	// run examines one package.
+	run func(*pass)
 }
 
-var rules = []*rule{
-	emptyCatalog, missingPackage, packageName, defaultChannel, emptyChannel, missingName, duplicateName,
+func (c *check) severity() finding.Severity { return rules.Must(c.rule).Severity }
+
+var checks = []*check{
+	missingPackage, packageName, defaultChannel, emptyChannel, missingName, duplicateName,
 	missingBundle, unlistedBundle, invalidDeprecation,
 	packageProperty, invalidVersion, duplicateVersion, releaseName, missingImage, invalidImage,
 	emptySkip, invalidRange, multipleHeads, cycle, brokenChain, stranded, downgrade,

@@ -11,21 +11,20 @@ import (
 	"github.com/olmgraph/olmgraph/internal/printable"
 )
 
-var emptyCatalog = &rule{id: "empty-catalog", severity: finding.Error, summary: "The catalog holds no package."}
+var emptyCatalog = &check{rule: "empty-catalog"}
 
 func emptyCatalogFinding(c *catalog.Catalog) finding.Finding {
 	return finding.Finding{
-		Rule: emptyCatalog.id, Severity: emptyCatalog.severity, Position: finding.Position{File: c.Name},
+		Rule: emptyCatalog.rule, Severity: emptyCatalog.severity(), Position: finding.Position{File: c.Name},
 		Message: "the catalog holds no package",
 		Detail:  "opm accepts this, but every Subscription to it would fail to resolve.",
 		Fix:     "check the path, and any .indexignore",
 	}
 }
 
-var missingPackage = &rule{
-	id: "missing-package", severity: finding.Error,
-	summary: "A blob names no package, or one that has no olm.package blob.",
-	check: func(p *pass) {
+var missingPackage = &check{
+	rule: "missing-package",
+	run: func(p *pass) {
 		switch {
 		case !p.pkg.Undeclared || p.pkg.Partial:
 		case p.pkg.Name == "":
@@ -39,10 +38,9 @@ var missingPackage = &rule{
 	},
 }
 
-var packageName = &rule{
-	id: "package-name", severity: finding.Error,
-	summary: "A package's name is not a DNS label.",
-	check: func(p *pass) {
+var packageName = &check{
+	rule: "package-name",
+	run: func(p *pass) {
 		if name := p.pkg.Name; name != "" && !p.pkg.Undeclared && len(validation.IsDNS1123Label(name)) > 0 {
 			p.report(finding.Finding{
 				Position: p.pkg.Pos, Message: fmt.Sprintf("the package name %q is not a DNS label", name), Detail: opmRejects,
@@ -52,10 +50,9 @@ var packageName = &rule{
 	},
 }
 
-var defaultChannel = &rule{
-	id: "default-channel", severity: finding.Error,
-	summary: "A package has no default channel, or names one that it lacks.",
-	check: func(p *pass) {
+var defaultChannel = &check{
+	rule: "default-channel",
+	run: func(p *pass) {
 		name := p.pkg.DefaultChannel
 		if p.pkg.Undeclared || len(p.channels) == 0 || name != "" && (p.pkg.Partial || p.graph.Chain(name) != nil) {
 			return
@@ -79,10 +76,9 @@ var defaultChannel = &rule{
 	},
 }
 
-var emptyChannel = &rule{
-	id: "empty-channel", severity: finding.Error,
-	summary: "A channel has no entries, or a package has no channel.",
-	check: func(p *pass) {
+var emptyChannel = &check{
+	rule: "empty-channel",
+	run: func(p *pass) {
 		if len(p.channels) == 0 && p.whole() {
 			p.report(finding.Finding{
 				Position: p.pkg.Pos, Message: fmt.Sprintf("package %s has no channel", p.pkg.Name), Detail: opmRejects,
@@ -100,10 +96,9 @@ var emptyChannel = &rule{
 	},
 }
 
-var missingName = &rule{
-	id: "missing-name", severity: finding.Error,
-	summary: "A package, channel, entry or bundle has no name.",
-	check: func(p *pass) {
+var missingName = &check{
+	rule: "missing-name",
+	run: func(p *pass) {
 		need := func(name, what string, pos finding.Position) {
 			if name == "" {
 				p.report(finding.Finding{Position: pos, Message: "this " + what + " has no name", Detail: opmRejects, Fix: "add a name key"})
@@ -124,10 +119,9 @@ var missingName = &rule{
 	},
 }
 
-var duplicateName = &rule{
-	id: "duplicate-name", severity: finding.Error,
-	summary: "A package, channel, entry or bundle is given twice.",
-	check: func(p *pass) {
+var duplicateName = &check{
+	rule: "duplicate-name",
+	run: func(p *pass) {
 		again := func(f finding.Finding, first finding.Position) {
 			f.Detail = fmt.Sprintf("The first is at %s. %s", first.Location(), opmRejects)
 			f.Fix = "merge the two, or delete one"
@@ -158,10 +152,9 @@ var duplicateName = &rule{
 	},
 }
 
-var missingBundle = &rule{
-	id: "missing-bundle", severity: finding.Error,
-	summary: "A channel lists a bundle that the package lacks.",
-	check: func(p *pass) {
+var missingBundle = &check{
+	rule: "missing-bundle",
+	run: func(p *pass) {
 		if !p.whole() {
 			return
 		}
@@ -177,10 +170,9 @@ var missingBundle = &rule{
 	},
 }
 
-var unlistedBundle = &rule{
-	id: "unlisted-bundle", severity: finding.Error,
-	summary: "A bundle is in no channel.",
-	check: func(p *pass) {
+var unlistedBundle = &check{
+	rule: "unlisted-bundle",
+	run: func(p *pass) {
 		if !p.whole() || len(p.channels) == 0 {
 			return
 		}

@@ -10,10 +10,9 @@ import (
 	"github.com/olmgraph/olmgraph/internal/printable"
 )
 
-var stranded = &rule{
-	id: "stranded", severity: finding.Error,
-	summary: "Clusters on a bundle never reach the head of its channel.",
-	check: func(p *pass) {
+var stranded = &check{
+	rule: "stranded",
+	run: func(p *pass) {
 		for _, c := range p.channels {
 			opmToo := map[string]bool{}
 			for _, e := range opmStrands(c) {
@@ -141,10 +140,9 @@ func stuckReason(c *graph.Chain, end graph.Bundle) string {
 	return subject + " is not on the replaces chain from the head, and OLM v0 looks nowhere else."
 }
 
-var downgrade = &rule{
-	id: "downgrade", severity: finding.Error,
-	summary: "OLM v0 moves clusters on a bundle to a lower version.",
-	check: func(p *pass) {
+var downgrade = &check{
+	rule: "downgrade",
+	run: func(p *pass) {
 		for c, e := range p.entries() {
 			from, known := p.versions[e.Name]
 			hop, moves := c.chain.Next(from)

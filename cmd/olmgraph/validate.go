@@ -13,6 +13,7 @@ func init() { register(groupCheck, newValidate) }
 func newValidate() *cobra.Command {
 	var out reportFlags
 	var against string
+	var settings configFlag
 	cmd := &cobra.Command{
 		Use:   "validate CATALOG",
 		Short: "Find what opm would refuse and what would hurt a cluster",
@@ -25,6 +26,9 @@ CATALOG is a directory, a file, or - for standard input.`,
   olmgraph validate catalog --strict -o json`,
 		Args: positional,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if _, err := settings.load(cmd); err != nil {
+				return err
+			}
 			c, err := openCatalog(cmd, args[0])
 			if err != nil {
 				return err
@@ -43,6 +47,7 @@ CATALOG is a directory, a file, or - for standard input.`,
 		},
 	}
 	out.add(cmd)
+	settings.add(cmd)
 	cmd.Flags().StringVar(&against, "against", "", "also check the change from this published `catalog`")
 	return cmd
 }
