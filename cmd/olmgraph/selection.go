@@ -1,0 +1,79 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/internal/printable"
+)
+
+// selection is the part of a catalog that graph or list shows.
+type selection struct {
+	pkg      string
+	channels []string
+}
+
+func (s *selection) add(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&s.pkg, "package", "", "show only this package")
+	cmd.Flags().StringArrayVar(&s.channels, "channel", nil, "show only this channel; may be repeated")
+}
+
+// show passes the selected packages to write. It does so even if part of the
+// catalog cannot be read, but then reports that part and fails.
+func (s *selection) show(cmd *cobra.Command, ref string, write func([]*catalog.Package) error) error {
+	c, err := openCatalog(cmd, ref)
+	if err != nil {
+		return err
+	}
+	packages, err := s.pick(c)
+	if err == nil {
+		err = write(packages)
+	}
+	unreadable := verdict(c.Problems, false)
+	if unreadable != nil && errors.As(err, new(usageError)) {
+		err = nil // what was asked for may be in the part that could not be read
+	}
+	return cmp.Or(err, showFindings(cmd, c.Problems), unreadable)
+}
+
+func (s *selection) pick(c *catalog.Catalog) ([]*catalog.Package, error) {
+	packages, owner := c.Packages, c.Name
+	if s.pkg != "" || len(packages) <= 1 {
+		p, err := pickPackage(c, s.pkg)
+		if err != nil {
+			return nil, err
+		}
+		packages, owner = []*catalog.Package{p}, p.Name
+	}
+	if len(s.channels) == 0 {
+		return packages, nil
+	}
+	var names []string
+	var picked []*catalog.Package
+	for _, p := range packages {
+		for _, channel := range p.Channels {
+			names = append(names, channel.Name)
+		}
+		if slices.ContainsFunc(s.channels, func(name string) bool { return p.Channel(name) != nil }) {
+			picked = append(picked, p)
+		}
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	for _, name := range s.channels {
+		switch likely, ok := printable.Closest(name, names); {
+		case slices.Contains(names, name):
+		case ok:
+			return nil, usagef("%s has no channel %q; did you mean %q?", owner, name, likely)
+		case len(names) == 0:
+			return nil, usagef("%s has no channels", owner)
+		default:
+			return nil, usagef("%s has no channel %q, only %s", owner, name, printable.List(names))
+		}
+	}
+	return picked, nil
+}
