@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
-	"github.com/operator-framework/operator-registry/alpha/property"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -85,15 +84,13 @@ func Generate(b *bundle.Bundle, opts GenerateOptions) (*Generated, error) {
 		g.Channel = b.Channels[max(slices.Index(b.Channels, b.DefaultChannel), 0)]
 	}
 	out := &Generated{Options: g.GenerateOptions}
-	report := func(rule string, severity finding.Severity, message, detail, fix string) {
-		out.Findings = append(out.Findings, finding.Finding{
-			Rule: rule, Severity: severity, Message: message, Position: b.Pos.Name, Package: g.pkg, Bundle: b.Name, Detail: detail, Fix: fix,
-		})
-	}
 	if err := g.refuses(g.Namespace, g.TargetNamespaces); err != nil {
-		report(ruleInstallMode, finding.Error, fmt.Sprintf("%s cannot watch %s", b.Name, watched(g.TargetNamespaces)),
-			fmt.Sprintf("Its CSV would fail with UnsupportedOperatorGroup: %v.", err),
-			"choose --target-namespaces or --all-namespaces for what it supports: "+printable.List(g.supported()))
+		out.Findings = []finding.Finding{{
+			Rule: ruleInstallMode, Severity: finding.Error, Position: b.Pos.Name, Package: g.pkg, Bundle: b.Name,
+			Message: fmt.Sprintf("%s cannot watch %s", b.Name, watched(g.TargetNamespaces)),
+			Detail:  fmt.Sprintf("Its CSV would fail with UnsupportedOperatorGroup: %v.", err),
+			Fix:     "choose --target-namespaces or --all-namespaces for what it supports: " + printable.List(g.supported()),
+		}}
 		return out, nil
 	}
 	for _, name := range g.namespaces() {
@@ -105,23 +102,7 @@ func Generate(b *bundle.Bundle, opts GenerateOptions) (*Generated, error) {
 	g.addDeployments()
 	g.addOLM()
 
-	if served := g.servedByOLM(); len(served) > 0 {
-		report(ruleNeedsOLM, finding.Warning, "only OLM can set up "+printable.List(served),
-			"It registers them and mounts their certificates. Until then they are not called, and an operator that insists on its certificates does not start.",
-			"let the operator start without certificates, or add a Secret and a volume for them to the generated files")
-	}
-	if needs := requirements(b); len(needs) > 0 {
-		report(ruleNeedsOLM, finding.Warning, fmt.Sprintf("%s requires %s, which only OLM will install", b.Name, printable.List(needs)),
-			"The operator starts before its dependencies do.", "if it cannot wait, generate a set for each of them too, in the same namespace with one OperatorGroup")
-	}
-	if len(later) > 0 {
-		report(ruleNeedsOLM, finding.Note, "left for OLM to create: "+printable.List(later),
-			"Their APIs may not exist yet at bootstrap, and an installer would wait for them.", "")
-	}
-	if g.CatalogImage == "" && opts.Source == "" {
-		report(ruleNeedsOLM, finding.Note, fmt.Sprintf("the Subscription needs a CatalogSource %s in namespace %s, which is not in the set", g.Source, g.SourceNamespace),
-			"", "generate one with --catalog-image, or name an existing one with --source and --source-namespace")
-	}
+	out.Findings = g.gaps(b, later, opts.Source != "")
 	files, err := g.files()
 	if err != nil {
 		return nil, err
@@ -159,33 +140,6 @@ func (g *generator) settle() error {
 		return fmt.Errorf("the prefix %q must begin a file's name: no slash, and no dot first", g.Prefix)
 	}
 	return nil
-}
-
-// servedByOLM names the webhooks and API services of the CSV.
-func (r *release) servedByOLM() (names []string) {
-	spec := r.csv.Get("spec")
-	for _, hook := range spec.Get("webhookdefinitions").Items() {
-		names = append(names, hook.Get("type").Text()+" "+hook.Get("generateName").Text())
-	}
-	for _, api := range spec.Get("apiservicedefinitions", "owned").Items() {
-		names = append(names, "APIService "+api.Get("version").Text()+"."+api.Get("group").Text())
-	}
-	return slices.Compact(names)
-}
-
-// requirements names the dependencies of b.
-func requirements(b *bundle.Bundle) (names []string) {
-	for _, p := range b.Render(bundle.RenderOptions{}).Properties {
-		switch value, _ := yamldoc.From(p.Value); p.Type {
-		case property.TypePackageRequired:
-			names = append(names, "package "+value.Get("packageName").Text())
-		case property.TypeGVKRequired:
-			names = append(names, "API "+value.Get("kind").Text()+"."+value.Get("group").Text())
-		case property.TypeConstraint:
-			names = append(names, "what meets its olm.constraint")
-		}
-	}
-	return slices.Compact(names)
 }
 
 var notInFileName = regexp.MustCompile(`[^a-z0-9.-]+`)

@@ -93,13 +93,17 @@ func (j *judge) checkResolution(n *namespace, subs []object, forecast graph.Fore
 	}
 	seen := map[string]bool{}
 	for _, round := range forecast.Rounds {
+		needs := map[string][]string{} // by the first bundle that has them
 		for _, a := range round.Assumed {
 			if !seen[a.Need] {
-				f := about(blame(a.Bundle), ruleDependencyElsewhere, finding.Warning, "name", "%s requires %s, which nothing in %s provides", a.Bundle, a.Need, j.Catalog.Name)
-				f.Detail = "The plans assume that another catalog of the cluster provides it, and leave that bundle out. If none does, OLM never installs " + a.Bundle + "."
-				f.Bundle, f.Fix, seen[a.Need] = a.Bundle, "add its provider to the catalog, or make sure that the cluster has one from the start", true
-				j.report(f)
+				needs[a.Bundle], seen[a.Need] = append(needs[a.Bundle], a.Need), true
 			}
+		}
+		for bundle, missing := range needs {
+			f := about(blame(bundle), ruleDependencyElsewhere, finding.Warning, "name", "%s requires %s, which nothing in the catalog provides", bundle, printable.List(missing))
+			f.Detail = "The plans assume that another catalog of the cluster provides that, and leave the provider out. If none does, OLM never installs " + bundle + "."
+			f.Bundle, f.Fix = bundle, "add a provider to the catalog, or make sure that the cluster is offered one from the start"
+			j.report(f)
 		}
 	}
 	if slices.ContainsFunc(forecast.Rounds, func(r graph.Round) bool { return r.Contested }) {
@@ -145,9 +149,12 @@ func (j *judge) checkPath(n *namespace, sub object, path graph.Path, held []grap
 		}
 	}
 	if passed > 1 && n.approval() != manual {
+		fix := "bootstrap with the manifests of " + last.To.Name + ", or set installPlanApproval: Manual"
+		if last.Channel != path.Hops[0].Channel {
+			fix = "name a channel, such as " + path.Hops[0].Channel + "; with none, OLM draws on all of them"
+		}
 		report(ruleAutomaticUpgrades, finding.Warning, "installPlanApproval",
 			fmt.Sprintf("OLM moves %s on by %d releases, to %s, right after bootstrap", g.Name, passed, last.To.Name),
-			"Approval is Automatic, so clusters upgrade while they may still be installing. "+goes,
-			"bootstrap with the manifests of "+last.To.Name+", or set installPlanApproval: Manual")
+			"Approval is Automatic, so clusters upgrade while they may still be installing. "+goes, fix)
 	}
 }
