@@ -34,7 +34,10 @@ change that hurts, use validate --against.
 			if args[0] == source.Stdin && args[1] == source.Stdin {
 				return usagef("only one of OLD and NEW can be standard input")
 			}
-			before, err := readCatalog(cmd, args[0])
+			before, err := openBaseline(cmd, args[0])
+			if err == nil {
+				err = requireWhole(cmd, before)
+			}
 			if err != nil {
 				return err
 			}

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/olmgraph/olmgraph/catalog"
@@ -10,7 +12,19 @@ import (
 
 // openCatalog loads a CATALOG argument, whatever faults it has.
 func openCatalog(cmd *cobra.Command, ref string) (*catalog.Catalog, error) {
-	return source.Opener{Stdin: cmd.InOrStdin()}.Open(cmd.Context(), ref)
+	return source.Opener{Stdin: cmd.InOrStdin(), Registry: registryClient(cmd)}.Open(cmd.Context(), ref)
+}
+
+// openBaseline is openCatalog for the earlier of two catalogs. A path that a
+// git revision does not have yet is an empty catalog; anything else that is
+// missing is more likely mistyped, and stays an error.
+func openBaseline(cmd *cobra.Command, ref string) (*catalog.Catalog, error) {
+	c, err := openCatalog(cmd, ref)
+	if errors.Is(err, source.ErrUnpublished) {
+		say(cmd.ErrOrStderr(), "%s does not exist, so the catalog is taken to be new.", ref)
+		return &catalog.Catalog{Name: ref}, nil
+	}
+	return c, err
 }
 
 // readCatalog is openCatalog for a command that needs the whole catalog: it
@@ -20,10 +34,15 @@ func readCatalog(cmd *cobra.Command, ref string) (*catalog.Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
+	return c, requireWhole(cmd, c)
+}
+
+// requireWhole shows what could not be read of a catalog, and fails if there is any.
+func requireWhole(cmd *cobra.Command, c *catalog.Catalog) error {
 	if err := showFindings(cmd, c.Problems); err != nil {
-		return nil, err
+		return err
 	}
-	return c, verdict(c.Problems, false)
+	return verdict(c.Problems, false)
 }
 
 // pickPackage returns the package that --package names, which may be left out

@@ -1,0 +1,124 @@
+package oci
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+
+	"github.com/olmgraph/olmgraph/internal/memfs"
+)
+
+// The limits on one image.
+const (
+	// maxUnpacked bounds its layers, both as sent and uncompressed.
+	maxUnpacked = 8 << 30
+	maxEntries  = 500_000
+	maxConfig   = 8 << 20
+	maxPath     = 4096
+)
+
+// A Chooser returns the folders to read from an image with the given labels, or
+// why the image is of the wrong kind.
+type Chooser func(labels map[string]string) (folders []string, err error)
+
+// Pull returns the file system of each image, in order. Only the files in the
+// chosen folders can be read, and those of one image may come to limit bytes.
+// The error for an image that does not exist wraps fs.ErrNotExist.
+func (c Client) Pull(ctx context.Context, images []string, limit int64, choose Chooser) ([]memfs.FS, error) {
+	return each(ctx, c, "pulling", images, func(s *session, _ string, ref name.Reference) (memfs.FS, error) {
+		found, err := remote.Get(ref, s.options(ctx)...)
+		if err != nil {
+			return memfs.FS{}, err
+		}
+		variants, err := linuxImages(found)
+		if err != nil {
+			return memfs.FS{}, err
+		}
+		// Catalogs and bundles are the same on every platform, so any will do.
+		i := slices.IndexFunc(variants, func(v variant) bool { return v.platform != nil && v.platform.Architecture == runtime.GOARCH })
+		image, config, err := variants[max(i, 0)].open()
+		if err != nil {
+			return memfs.FS{}, err
+		}
+		folders, err := choose(config.Config.Labels)
+		if err != nil {
+			return memfs.FS{}, err
+		}
+		u := newUnpacker(folders, limit)
+		if err = u.image(image); err == nil && u.missed() {
+			u = newUnpacker([]string{"/"}, limit)
+			err = u.image(image)
+		}
+		return u.tree, err
+	})
+}
+
+// variant is an image for one platform, which is nil for an image on its own.
+type variant struct {
+	platform *v1.Platform
+	fetch    func() (v1.Image, error)
+}
+
+// linuxImages returns at least one image, leaving out attestations and the like.
+func linuxImages(found *remote.Descriptor) ([]variant, error) {
+	if !found.MediaType.IsIndex() {
+		return []variant{{nil, found.Image}}, nil
+	}
+	index, err := found.ImageIndex()
+	if err != nil {
+		return nil, err
+	}
+	manifest, err := index.IndexManifest()
+	if err != nil {
+		return nil, err
+	}
+	var variants []variant
+	for _, m := range manifest.Manifests {
+		if m.MediaType.IsImage() && (m.Platform == nil || m.Platform.OS == "linux") {
+			variants = append(variants, variant{m.Platform, func() (v1.Image, error) { return index.Image(m.Digest) }})
+		}
+	}
+	if variants == nil {
+		return nil, errors.New("it has no image for Linux")
+	}
+	return variants, nil
+}
+
+// open checks what the manifest declares before anything more is fetched.
+func (v variant) open() (v1.Image, *v1.ConfigFile, error) {
+	image, err := v.fetch()
+	if err != nil {
+		return nil, nil, err
+	}
+	manifest, err := image.Manifest()
+	if err != nil {
+		return nil, nil, fmt.Errorf("its manifest cannot be read: %w", err)
+	}
+	if size := manifest.Config.Size; size < 0 || size > maxConfig {
+		return nil, nil, tooLarge("its configuration is", maxConfig)
+	}
+	room := int64(maxUnpacked)
+	for _, layer := range manifest.Layers {
+		if len(layer.URLs) > 0 {
+			return nil, nil, fmt.Errorf("layer %s is stored outside the registry", layer.Digest)
+		}
+		if room -= layer.Size; layer.Size < 0 || room < 0 {
+			return nil, nil, tooLarge("its layers are", maxUnpacked)
+		}
+	}
+	config, err := image.ConfigFile()
+	if err != nil {
+		return nil, nil, fmt.Errorf("its configuration cannot be read: %w", err)
+	}
+	return image, config, nil
+}
+
+func tooLarge(subject string, limit int64) error {
+	return fmt.Errorf("%s larger than the limit of %d MiB", subject, limit>>20)
+}

@@ -1,0 +1,186 @@
+package source
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os/exec"
+	"strings"
+	"sync"
+
+	"github.com/olmgraph/olmgraph/internal/disk"
+	"github.com/olmgraph/olmgraph/internal/memfs"
+)
+
+func revParse(ctx context.Context, option string) (string, error) {
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, "git", "rev-parse", option)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return "", gitError(err, &stderr)
+	}
+	return strings.TrimSuffix(string(out), "\n"), nil
+}
+
+// gitError prefers git's own words to its exit status.
+func gitError(err error, stderr *bytes.Buffer) error {
+	if errors.Is(err, exec.ErrNotFound) {
+		return errors.New("git is not installed")
+	}
+	if said := strings.TrimSpace(stderr.String()); said != "" {
+		return errors.New("git: " + strings.TrimPrefix(said, "fatal: "))
+	}
+	return fmt.Errorf("git: %s", err.Error()) // not wrapped: it must never pass for an absent catalog
+}
+
+// maxEntries bounds the files and folders listed in one revision. A few trees
+// that name each other can stand for billions.
+const maxEntries = 1_000_000
+
+// objects reads a repository's objects on demand from one git process. Names
+// reach git on its standard input, where none can be an option.
+type objects struct {
+	cmd    *exec.Cmd
+	stop   context.CancelFunc
+	stderr bytes.Buffer
+
+	mu            sync.Mutex
+	in            io.Writer
+	out           *bufio.Reader
+	size, entries int64
+	err           error // once set, git is not asked again
+}
+
+func openObjects(ctx context.Context) (*objects, error) {
+	o := &objects{}
+	ctx, o.stop = context.WithCancel(ctx)
+	o.cmd = exec.CommandContext(ctx, "git", "cat-file", "--batch")
+	o.cmd.Stderr = &o.stderr
+	in, inErr := o.cmd.StdinPipe()
+	out, outErr := o.cmd.StdoutPipe()
+	if err := errors.Join(inErr, outErr, o.cmd.Start()); err != nil {
+		o.stop()
+		return nil, gitError(err, &o.stderr)
+	}
+	o.in, o.out = in, bufio.NewReader(out)
+	return o, nil
+}
+
+func (o *objects) close() {
+	o.stop()
+	_ = o.cmd.Wait() // it was killed, and has nothing to say
+}
+
+func (o *objects) failure() error {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.err
+}
+
+var errNoObject = errors.New("git has no such object")
+
+// read returns the ID and content of an object.
+func (o *objects) read(name string) (id string, data []byte, err error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if o.err == nil {
+		id, data, o.err = o.ask(name)
+	}
+	return id, data, o.err
+}
+
+func (o *objects) ask(name string) (id string, data []byte, err error) {
+	died := func(err error) error {
+		o.close()
+		return gitError(err, &o.stderr)
+	}
+	if _, err := io.WriteString(o.in, name+"\n"); err != nil {
+		return "", nil, died(err)
+	}
+	header, err := o.out.ReadString('\n')
+	if err != nil {
+		return "", nil, died(err)
+	}
+	var kind string
+	var size int64
+	if _, err := fmt.Sscanf(header, "%s %s %d\n", &id, &kind, &size); err != nil {
+		return "", nil, fmt.Errorf("%w: %s", errNoObject, name)
+	}
+	if size > disk.MaxFileSize {
+		return "", nil, fmt.Errorf("object %s: %w", id, disk.ErrTooLarge)
+	}
+	if o.size += size; o.size > maxSize {
+		return "", nil, fmt.Errorf("its files are larger than the limit of %d MiB", maxSize>>20)
+	}
+	data = make([]byte, size+1) // a newline follows
+	if _, err := io.ReadFull(o.out, data); err != nil {
+		return "", nil, died(err)
+	}
+	return id, data[:size], nil
+}
+
+// root returns the top folder of a revision.
+func (o *objects) root(rev string) (*memfs.Node, error) {
+	id, _, err := o.read(rev + "^{tree}")
+	if errors.Is(err, errNoObject) {
+		return nil, fmt.Errorf("git knows no revision %q\n"+
+			"If the name is right, fetch it: a shallow clone, as CI makes, lacks other branches and older commits.\n"+
+			"Use fetch-depth: 0 with actions/checkout, or GIT_DEPTH: 0 in GitLab", rev)
+	}
+	return o.folder(id), err
+}
+
+func (o *objects) folder(id string) *memfs.Node {
+	return memfs.Dir(func() (map[string]*memfs.Node, error) {
+		_, data, err := o.read(id)
+		if err != nil {
+			return nil, err
+		}
+		members, err := parseTree(data, len(id)/2, o.node)
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		if o.entries += int64(len(members)); o.entries > maxEntries {
+			o.err = fmt.Errorf("it has more than %d files and folders", maxEntries)
+		}
+		return members, errors.Join(err, o.err)
+	})
+}
+
+func (o *objects) node(mode, id string) *memfs.Node {
+	content := func() ([]byte, error) {
+		_, data, err := o.read(id)
+		return data, err
+	}
+	switch strings.TrimLeft(mode, "0") {
+	case "40000":
+		return o.folder(id)
+	case "120000":
+		return memfs.Link(content)
+	case "160000":
+		return memfs.Dir(func() (map[string]*memfs.Node, error) {
+			return nil, errors.New("a submodule is in the way; run olmgraph inside it, with a revision of its own")
+		})
+	}
+	return memfs.File(content)
+}
+
+// parseTree reads a tree object: for each member its mode, a space, its name, a
+// zero byte and its ID in binary.
+func parseTree(data []byte, idSize int, node func(mode, id string) *memfs.Node) (map[string]*memfs.Node, error) {
+	members := map[string]*memfs.Node{}
+	for len(data) > 0 {
+		head, rest, _ := bytes.Cut(data, []byte{0})
+		mode, name, _ := strings.Cut(string(head), " ")
+		if len(rest) < idSize || name == "." || name == ".." || name == "" || strings.Contains(name, "/") {
+			return nil, fmt.Errorf("git's tree is corrupt: %w", fs.ErrInvalid)
+		}
+		members[name], data = node(mode, hex.EncodeToString(rest[:idSize])), rest[idSize:]
+	}
+	return members, nil
+}
