@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -104,7 +105,7 @@ func (p Path) Walk(visit func(dir Path, members []Entry, err error) (into []Entr
 	var walk func(dir Path, linked bool)
 	walk = func(dir Path, linked bool) {
 		if info, err := fs.Stat(dir.fsys, dir.Rel); err == nil {
-			if linked && slices.ContainsFunc(seen, func(s fs.FileInfo) bool { return os.SameFile(s, info) }) {
+			if linked && slices.ContainsFunc(seen, func(s fs.FileInfo) bool { return sameFolder(s, info) }) {
 				return
 			}
 			seen = append(seen, info)
@@ -122,7 +123,7 @@ func (p Path) Walk(visit func(dir Path, members []Entry, err error) (into []Entr
 	}
 	walk(p, false)
 	for i := 0; i < len(links); i++ { //nolint:intrange // walking appends to links
-		// A tree in memory cannot say that two paths are one folder.
+		// Not every tree can say that two paths are one folder.
 		if strings.Count(links[i].Rel, "/") < maxLinkDepth {
 			walk(links[i], true)
 		}
@@ -130,3 +131,9 @@ func (p Path) Walk(visit func(dir Path, members []Entry, err error) (into []Entr
 }
 
 const maxLinkDepth = 32
+
+// sameFolder also knows the folders of a tree in memory that gives each its
+// own pointer as FileInfo.Sys.
+func sameFolder(a, b fs.FileInfo) bool {
+	return os.SameFile(a, b) || reflect.ValueOf(a.Sys()).Kind() == reflect.Pointer && a.Sys() == b.Sys()
+}

@@ -11,8 +11,8 @@ import (
 // controller-gen write it, several times faster than the library, whose
 // scanner would otherwise be four fifths of every command's time.
 //
-// It never judges: at anything else (anchors, tags, flow collections with
-// content, carriage returns, any mistake) it gives up, and the library parses
+// It never judges: at anything else (tags, flow collections with content,
+// carriage returns, any mistake) it gives up, and the library parses
 // the document. FuzzShortcut holds the two to the same nodes.
 type shortcut struct {
 	text      string
@@ -24,6 +24,7 @@ type shortcut struct {
 
 	hasTabs, hasWide bool
 	depth            int
+	anchors          map[string]*yaml.Node
 
 	// Nodes and their lists are cut from larger allocations.
 	nodes   []yaml.Node
@@ -237,10 +238,15 @@ func (p *shortcut) mapping(indent int) *yaml.Node {
 // after reads the value that follows a colon or a dash.
 func (p *shortcut) after(indent int, ofKey bool) *yaml.Node {
 	at, line, lineStart := p.at, p.line, p.lineStart
-	if p.skipSpaces(); !p.atLineEnd() {
-		if ofKey {
-			return p.scalar(indent)
-		}
+	switch p.skipSpaces(); {
+	case p.atLineEnd():
+	case p.peek(p.at) == '&':
+		return p.anchored(indent, ofKey)
+	case p.peek(p.at) == '*':
+		return p.alias()
+	case ofKey:
+		return p.scalar(indent)
+	default:
 		return p.value(indent)
 	}
 	if p.seekToken(); p.indent() > indent || ofKey && p.indent() == indent && p.atDash() {
@@ -249,6 +255,47 @@ func (p *shortcut) after(indent int, ofKey bool) *yaml.Node {
 	omitted := p.node(yaml.ScalarNode)
 	omitted.Line, omitted.Column = line, characters(p.text[lineStart:at])+1
 	return omitted
+}
+
+// anchored reads a value with an anchor of a new name at the end of a line.
+func (p *shortcut) anchored(indent int, ofKey bool) *yaml.Node {
+	mark, name := p.node(yaml.ScalarNode), p.anchorName()
+	if _, again := p.anchors[name]; again || !p.atLineEnd() {
+		return p.giveUp()
+	}
+	if p.anchors == nil {
+		p.anchors = map[string]*yaml.Node{}
+	}
+	p.anchors[name] = nil // no alias may refer to it from inside
+	n := p.after(indent, ofKey)
+	n.Anchor, n.Line, n.Column = name, mark.Line, mark.Column
+	p.anchors[name] = n
+	return n
+}
+
+func (p *shortcut) alias() *yaml.Node {
+	n := p.node(yaml.AliasNode)
+	n.Value = p.anchorName()
+	if n.Alias = p.anchors[n.Value]; n.Alias == nil {
+		return p.giveUp()
+	}
+	p.finishLine()
+	return n
+}
+
+var inAnchorName = byteSet("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-")
+
+func (p *shortcut) anchorName() string {
+	start := p.at + 1
+	for p.at++; inAnchorName[p.peek(p.at)]; {
+		p.at++
+	}
+	name := p.text[start:p.at]
+	if name == "" || !p.blankAt(p.at) {
+		p.giveUp()
+	}
+	p.skipSpaces()
+	return name
 }
 
 // longestKey stays below the library's limit on a key's length.

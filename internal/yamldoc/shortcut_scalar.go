@@ -42,11 +42,11 @@ func (p *shortcut) scalar(parent int) *yaml.Node {
 }
 
 // indicator marks the bytes with which a plain scalar does not start.
-var indicator = byteSet("?:,[]{}#&*!|>'\"%@` \t\n")
+var indicator = byteSet("?,[]{}#&*!|>'\"%@` \t\n")
 
 func (p *shortcut) atPlain() bool {
 	switch c := p.peek(p.at); c {
-	case '-', '.':
+	case '-', '.', ':':
 		next := p.peek(p.at + 1)
 		return next > ' ' && (next != c || p.at > p.lineStart)
 	default:

@@ -20,7 +20,8 @@ func difference(got, want *yaml.Node) string {
 		return fmt.Sprintf("%d:%d kind %d style %d %q with %d children", n.Line, n.Column, n.Kind, n.Style, n.Value, len(n.Content))
 	}
 	if got.Line != want.Line || got.Column != want.Column || got.Kind != want.Kind || got.Style != want.Style ||
-		got.Value != want.Value || len(got.Content) != len(want.Content) || want.Anchor != "" {
+		got.Value != want.Value || len(got.Content) != len(want.Content) || got.Anchor != want.Anchor ||
+		got.Alias != nil && (got.Alias.Line != want.Alias.Line || got.Alias.Column != want.Alias.Column) {
 		return "got " + describe(got) + ", want " + describe(want)
 	}
 	for i := range got.Content {
@@ -51,6 +52,7 @@ func takesShortcut(t *testing.T, text string) bool {
 
 var shortcutSeeds = []string{
 	"--- # c\na: 1\nb:\n- x\n-\n- - y\n- k: v\n  é: ü # c\nc:\n\n  # c\n  d: {}\n  'e': []\n\"f\":",
+	"a: &x\n- b: &y # c\n    c: :80\nd: *x\ne:\n- *y\n",
 	"a: one\n  two\n\n  - three\nb:\n  four #c\nc: -1\nd: a:b#c",
 	"a: 'it''s\n\n   here '\nb: \"x\\n\\\n  \\ y\\u00e9\\x41 \\\"\n z\" # c\n",
 	"a: |\n\n  one\n    two\n  \tthree\n   \n\n# c\nb: >-\n one\n two\n\n  three\n four\nc: |\nd:\n- |-\n  x",
@@ -67,7 +69,7 @@ func TestShortcutReadsCommonYAML(t *testing.T) {
 func TestShortcutAgreesOnRandomText(t *testing.T) {
 	pieces := []string{
 		"\n", "\n", "\n", "\n ", "\n  ", "\n  ", "\n    ", " ", " ", "a", "a: ", "a: ", "b:", "- ", "- ", "-", ":", "#", " # c", "é", "\t",
-		"'", "''", `"`, `\`, `\n`, `\x41`, "|", "|-", ">", "{}", "[]", "---", "...", "?", "&x", "%", ",", "'q'", `"q"`,
+		"'", "''", `"`, `\`, `\n`, `\x41`, "|", "|-", ">", "{}", "[]", "---", "...", "?", "&x", "&x\n", "*x", "%", ",", "'q'", `"q"`,
 	}
 	random, taken := rand.New(rand.NewPCG(1, 2)), 0
 	for range 150_000 {
