@@ -2,19 +2,22 @@
 
 export CGO_ENABLED := 0
 
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+LDFLAGS = -X main.version=$(VERSION)
+
 GOLANGCI_VERSION := v2.12.2
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/olmgraph
 GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 # The tags under which all code of the conformance module compiles.
 TAGS := e2e,browser,containers_image_openpgp
 
-.PHONY: build install demo test lint vet conformance browser e2e
+.PHONY: build install demo test lint vet conformance browser e2e bench dist
 
 build:
-	go build -o bin/ ./cmd/olmgraph
+	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/olmgraph
 
 install:
-	go install ./cmd/olmgraph
+	go install -ldflags '$(LDFLAGS)' ./cmd/olmgraph
 
 demo: build
 	@PATH="$(CURDIR)/bin:$$PATH" sh scripts/demo.sh
@@ -44,3 +47,11 @@ browser:
 # Needs Linux and micromamba; installs etcd and Kubernetes from conda-forge.
 e2e:
 	conformance/e2e/run.sh
+
+# olmgraph beside opm. BENCH='-parts opm -runs 3' narrows it.
+bench:
+	cd conformance && go run ./bench $(BENCH)
+
+# Static archives and their checksums, in dist/.
+dist:
+	sh scripts/dist.sh "$(VERSION)"
