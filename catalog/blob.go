@@ -58,6 +58,11 @@ func readBlob(doc *yamldoc.Doc) *blob {
 		b.empty = true
 		return b
 	}
+	return b.read(root)
+}
+
+// read fills b from a document's root, or from an entry of a template.
+func (b *blob) read(root yamldoc.Node) *blob {
 	schema := root.FieldFold("schema").Value
 	if schema.Text() == "" {
 		b.unparsed = true
