@@ -34,7 +34,7 @@ func deployment(name, app, image string) string {
 }
 
 // testCatalog has a package for each way in which a bootstrap can go.
-func testCatalog(t *testing.T) *catalog.Catalog {
+func testCatalog(t testing.TB) *catalog.Catalog {
 	var b strings.Builder
 	add := func(pkg string, versions int, mode, property string, channels ...string) {
 		fmt.Fprintf(&b, "---\n{schema: olm.package, name: %s, defaultChannel: stable}\n", pkg)
@@ -149,9 +149,10 @@ func FuzzManifests(f *testing.F) {
 	for _, tc := range planCases {
 		f.Add("---\n" + strings.Join(tc.docs, "\n---\n"))
 	}
+	c := testCatalog(f)
 	f.Fuzz(func(t *testing.T, stream string) {
 		m := load(t, stream)
-		m.Plan(Options{Catalog: testCatalog(t)})
+		m.Plan(Options{Catalog: c})
 		if again := load(t, string(m.Strip(Options{}).Stream())).Strip(Options{}); len(again.Actions)+len(again.Findings) > 0 {
 			t.Errorf("stripping again gives %v and %v", again.Actions, again.Findings)
 		}
