@@ -59,18 +59,23 @@ func (g *Graph) Extension(spec ExtensionSpec) (*Extension, error) {
 			}
 		}
 	}
-	x := &Extension{spec: spec, equal: map[string]int{}}
-	x.pool, x.rank = distinct(g.listed, func(b Bundle) string { return b.Name })
-	x.pool = slices.DeleteFunc(x.pool, func(b Bundle) bool {
-		return !inRange(b.Version) || len(spec.Channels) > 0 && places[b.Name] == nil
-	})
+	x := &Extension{spec: spec, rank: map[string]int{}, equal: map[string]int{}}
+	if len(spec.Channels) == 0 {
+		x.pool = slices.Clone(g.bundles)
+	} else {
+		for name := range places {
+			if b, ok := g.Bundle(name); ok {
+				x.pool = append(x.pool, b)
+			}
+		}
+	}
+	x.pool = slices.DeleteFunc(x.pool, func(b Bundle) bool { return !inRange(b.Version) })
 	slices.SortFunc(x.pool, func(a, b Bundle) int {
 		if order := x.prefer(a, b); order != 0 {
 			return order
 		}
-		return cmp.Compare(x.rank[a.Name], x.rank[b.Name])
+		return cmp.Compare(g.listed[g.byName[a.Name]], g.listed[g.byName[b.Name]])
 	})
-	clear(x.rank)
 	for rank, b := range slices.Backward(x.pool) {
 		x.rank[b.Name], x.equal[x.identity(b)] = rank, rank
 	}

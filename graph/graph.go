@@ -81,18 +81,18 @@ type Graph struct {
 
 	bundles []Bundle
 	byName  map[string]int
-	listed  []Bundle // as given, which breaks ties under OLM v1
+	listed  []int // where each bundle was in the list given, which breaks ties under OLM v1
 	chains  []*Chain
 }
 
 // New indexes p. Of bundles, channels or entries that share a name, the first
 // counts.
 func New(p Package) *Graph {
-	g := &Graph{Name: p.Name, DefaultChannel: p.DefaultChannel, listed: p.Bundles}
+	g := &Graph{Name: p.Name, DefaultChannel: p.DefaultChannel}
 	g.bundles, g.byName = distinct(p.Bundles, func(b Bundle) string { return b.Name })
 	slices.SortFunc(g.bundles, Bundle.Compare)
 	for i, b := range g.bundles {
-		g.byName[b.Name] = i
+		g.listed, g.byName[b.Name] = append(g.listed, g.byName[b.Name]), i
 	}
 	channels, _ := distinct(p.Channels, func(c Channel) string { return c.Name })
 	slices.SortFunc(channels, func(a, b Channel) int { return cmp.Compare(a.Name, b.Name) })

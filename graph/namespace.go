@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"iter"
 	"slices"
 	"strings"
 )
@@ -97,31 +98,42 @@ func (f Forecast) Path(subscription int) Path {
 	return p
 }
 
-// Forecast resolves again after each plan, until nothing changes, resolution
-// fails or the namespace is as it has been before.
-func (r *Resolver) Forecast(ns Namespace) Forecast {
-	var f Forecast
-	met := map[string]int{} // the number of rounds that led to each state
-	var looping []Round
-	for {
-		f.Rest = Round{After: ns}
-		state := ns.state()
-		if n, ok := met[state]; ok {
-			looping = f.Rounds[n:]
-			break
+// Rounds resolves again after each plan. It ends after an error, after a round
+// without steps, or when the namespace is as it has been before.
+func (r *Resolver) Rounds(ns Namespace) iter.Seq2[Round, error] {
+	return func(yield func(Round, error) bool) {
+		met := map[string]bool{}
+		for ns := ns; !met[ns.state()]; {
+			met[ns.state()] = true
+			round, err := r.Resolve(ns)
+			if !yield(round, err) || err != nil {
+				return
+			}
+			ns = round.After
 		}
-		met[state] = len(f.Rounds)
-		round, err := r.Resolve(ns)
-		if err != nil {
-			f.Err = err
-			break
-		}
-		if len(round.Steps) == 0 {
-			f.Rest = round
-			break
-		}
-		f.Rounds, ns = append(f.Rounds, round), round.After
 	}
+}
+
+// Forecast collects the Rounds, and says how each Subscription ends.
+func (r *Resolver) Forecast(ns Namespace) Forecast {
+	f := Forecast{Rest: Round{After: ns}}
+	var looping []Round
+	for round, err := range r.Rounds(ns) {
+		switch {
+		case err != nil:
+			f.Err, looping = err, nil
+		case len(round.Steps) == 0:
+			f.Rest, looping = round, nil
+		default:
+			f.Rounds, f.Rest = append(f.Rounds, round), Round{After: round.After}
+			looping = f.Rounds
+		}
+	}
+	// The rounds that lead into a loop are no part of it.
+	for end := f.Rest.After.state(); len(looping) > 0 && ns.state() != end; looping = looping[1:] {
+		ns = looping[0].After
+	}
+	ns = f.Rest.After
 	f.Fates = make([]Fate, len(ns.Subscriptions))
 	for i, sub := range ns.Subscriptions {
 		fate := &f.Fates[i]

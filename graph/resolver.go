@@ -180,9 +180,9 @@ func (r *Resolver) startingOptions(sub Subscription, feeds []*feed) (iter.Seq[op
 	return slices.Values(options), nil
 }
 
-// Resolve makes one resolution. The error is an *Obstacle if no selection meets
-// every constraint; it wraps ErrNotFound, a Chain's Err or a Dependency's Err if
-// OLM gives up before it searches.
+// Resolve makes one resolution. An *Obstacle or ErrNotFound is what OLM reports
+// as ConstraintsNotSatisfiable. Other errors, such as a Chain's or a
+// Dependency's, are its ErrorPreventedResolution.
 func (r *Resolver) Resolve(ns Namespace) (Round, error) {
 	var present []option
 	var anchors []choice
@@ -191,9 +191,12 @@ func (r *Resolver) Resolve(ns Namespace) (Round, error) {
 		present = append(present, option{Operator: o})
 		anchors = append(anchors, choice{options: slices.Values([]option{{Operator: o}}), subscription: -1})
 	}
+	var notFound error // which OLM meets only when it comes to search
 	for i, sub := range ns.Subscriptions {
 		options, err := r.optionsOf(sub)
-		if err != nil {
+		if errors.Is(err, ErrNotFound) {
+			notFound = cmp.Or(notFound, err)
+		} else if err != nil {
 			return Round{}, err
 		}
 		if sub.Installed != nil {
@@ -205,6 +208,9 @@ func (r *Resolver) Resolve(ns Namespace) (Round, error) {
 		if err := r.faultOf(o.Bundle); err != nil {
 			return Round{}, err
 		}
+	}
+	if notFound != nil {
+		return Round{}, notFound
 	}
 	slices.SortStableFunc(present, func(a, b option) int { return cmp.Compare(a.Package, b.Package) })
 	s, obstacle := r.search(present, anchors)

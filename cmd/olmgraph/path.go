@@ -1,0 +1,90 @@
+package main
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/olmgraph/olmgraph/internal/journey"
+)
+
+func init() { register(groupCheck, newPath) }
+
+func newPath() *cobra.Command {
+	q := journey.Question{OLM: journey.V0}
+	var format, pkg string
+	var providers []string
+	cmd := &cobra.Command{
+		Use:   "path CATALOG",
+		Short: "Show each upgrade that OLM will make from a version",
+		Long: `Path lists each hop that OLM makes from an installed bundle, the edge that causes
+it and where it ends. If that is short of the head, it says why and what mends
+it. If newer releases are in other channels, it gives the shortest way to them.
+It also says when the other version of OLM would do something else.
+
+The exit code is 1 unless the cluster gets to the head, or with --to, to that.
+
+` + catalogHelp,
+		Example: `  olmgraph path catalog --from 1.2.0
+  olmgraph path catalog --package widget --from widget.v1.2.0 --channel fast --to 2.0.0
+  olmgraph path catalog --provider docker://quay.io/operatorhubio/catalog:latest
+  olmgraph path catalog --olm v1 --channel '' --version '^1.2' -o json`,
+		Args: positional,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if q.Catalog, err = readCatalog(cmd, args[0]); err != nil {
+				return err
+			}
+			if q.Package, err = pickPackage(q.Catalog, pkg); err != nil {
+				return err
+			}
+			for _, ref := range providers {
+				c, err := readCatalog(cmd, ref)
+				if err != nil {
+					return err
+				}
+				q.Providers = append(q.Providers, c)
+			}
+			if !cmd.Flags().Changed("channel") {
+				q.Channels = []string{q.Package.DefaultChannel}
+			}
+			q.Channels = slices.DeleteFunc(q.Channels, func(name string) bool { return name == "" })
+			return showPath(cmd, q, format)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&pkg, "package", "p", "", "the package, if the catalog has several")
+	flags.StringVar(&q.From, "from", "", "the installed bundle's name or version, in the catalog or not (default: a fresh install)")
+	flags.StringVar(&q.FromVersion, "from-version", "", "the version of a --from that has left the catalog, if its name does not give it")
+	flags.StringVar(&q.To, "to", "", "the name or version of the bundle to get to (default: the newest release)")
+	flags.StringArrayVar(&q.Channels, "channel", nil, "the `channel`, or '' for none; v1 takes several (default: the package's default channel)")
+	choiceFlag(cmd, &q.OLM, "olm", "", "whose rules apply", journey.V0, journey.V1)
+	flags.StringVar(&q.StartingCSV, "starting-csv", "", "v0: the Subscription's startingCSV")
+	flags.StringArrayVar(&providers, "provider", nil, "v0: a further `catalog` for dependencies; repeat it in order of priority")
+	flags.StringArrayVar(&q.With, "with", nil, "v0: another operator of the namespace, as `bundle[@channel]`; may be repeated")
+	flags.StringVar(&q.Version, "version", "", "v1: the ClusterExtension's version `range`")
+	flags.BoolVar(&q.ReleaseField, "release-field", false, "v1: order by the release field, as with the BundleReleaseSupport feature gate")
+	outputFlag(cmd, &format, "text", "json")
+	return cmd
+}
+
+func showPath(cmd *cobra.Command, q journey.Question, format string) error {
+	answer, err := journey.Ask(cmd.Context(), q)
+	if cmd.Context().Err() != nil {
+		return cmd.Context().Err()
+	} else if err != nil {
+		return usageError{err}
+	}
+	if w := cmd.OutOrStdout(); format == "json" {
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		err = encoder.Encode(answer)
+	} else {
+		err = answer.WriteText(w, q, useColor(w))
+	}
+	if err == nil && !answer.Arrives() {
+		return errFindings
+	}
+	return err
+}

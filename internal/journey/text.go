@@ -1,0 +1,213 @@
+package journey
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/printable"
+	"github.com/olmgraph/olmgraph/internal/report"
+)
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+type printer struct {
+	*bufio.Writer
+	color bool
+	// width is that of the column of bundle names.
+	width int
+	// catalog is the one whose name goes without saying.
+	catalog string
+}
+
+func (p printer) line(style report.Style, format string, args ...any) {
+	// Flush reports the first error.
+	_, _ = fmt.Fprintln(p, style.Paint(p.color && style != "", printable.Line(fmt.Sprintf(format, args...))))
+}
+
+// WriteText prints the answer to a question for a person to read.
+func (a *Answer) WriteText(w io.Writer, q Question, color bool) error {
+	p := printer{Writer: bufio.NewWriter(w), color: color, catalog: q.Catalog.Name}
+	const widest = 60
+	for _, hop := range slices.Concat(a.Hops, a.Onward) {
+		p.width = min(max(p.width, len(hop.Bundle)), widest)
+	}
+	start := "A fresh install of " + a.Package
+	if a.From != nil {
+		start = a.From.Bundle
+	}
+	p.line(report.Bold, "%s %s, under OLM %s:", start, a.scope(q), a.OLM)
+	held := map[string]bool{}
+	for _, hop := range a.Hops {
+		p.hop(hop, len(a.Channels) != 1, held)
+	}
+	for _, provider := range a.Providers {
+		p.provider("then", provider)
+	}
+	p.ending(a)
+	p.onward(a, held)
+	notes := a.Notes
+	for _, assumed := range a.Assumed {
+		notes = append(notes, fmt.Sprintf("%s needs %s, which no catalog given has. It is assumed to come from another; name that with --provider.", assumed.Bundle, assumed.Need))
+	}
+	if a.Differs != nil {
+		notes = append(notes, a.Differs.summary())
+	}
+	if len(notes) > 0 {
+		p.line("", "")
+	}
+	for _, note := range notes {
+		p.line("", "note: %s", note)
+	}
+	return p.Flush()
+}
+
+func (a *Answer) scope(q Question) string {
+	scope := "with no channel named"
+	if len(a.Channels) == 1 {
+		scope = "in channel " + a.Channels[0]
+	} else if len(a.Channels) > 1 {
+		scope = "in channels " + printable.List(a.Channels)
+	}
+	if q.Version != "" {
+		scope += fmt.Sprintf(", version %q", q.Version)
+	}
+	return scope
+}
+
+// hop prints a hop with what comes along. held has the bundles already said to
+// be held back.
+func (p printer) hop(h Hop, withChannel bool, held map[string]bool) {
+	for _, provider := range h.Providers {
+		if provider.Before {
+			p.provider("then", provider)
+		}
+	}
+	style, cause := report.Style(""), strings.TrimSpace(string(h.Via)+" "+h.SkipRange)
+	if h.Via == graph.SameVersion {
+		cause = "the same version"
+	}
+	if withChannel && h.Channel != "" {
+		cause += ", in channel " + h.Channel
+	}
+	if h.Deprecated {
+		cause += " (deprecated)"
+	}
+	if h.Downgrade {
+		style, cause = report.Red, cause+" (a downgrade)"
+	}
+	p.line(style, "  -> %-*s  %s", p.width, h.Bundle, cause)
+	for _, provider := range h.Providers {
+		if !provider.Before {
+			p.provider("with", provider)
+		}
+	}
+	if h.HeldBack != nil && !held[h.HeldBack.Bundle] {
+		held[h.HeldBack.Bundle] = true
+		p.line(report.Yellow, "       in place of %s: %s", h.HeldBack.Bundle, h.HeldBack.Reason)
+	}
+}
+
+func (p printer) provider(when string, v Provider) {
+	if v.RequiredBy == "" {
+		p.line(report.Cyan, "       %s %s, as its own Subscription upgrades", when, v.Bundle)
+		return
+	}
+	from := "channel " + v.Channel
+	if v.Catalog != p.catalog {
+		from += " of " + v.Catalog
+	}
+	p.line(report.Cyan, "       %s %s from %s, as %s needs %s", when, v.Bundle, from, v.RequiredBy, v.Need)
+}
+
+// verdict completes the sentence "It ...".
+func (c *Course) verdict() string {
+	switch {
+	case c.End == nil:
+		return "installs nothing"
+	case c.Outcome == graph.Loop:
+		return "loops"
+	case c.Outcome == graph.Unresolvable:
+		return "stays on " + c.End.Bundle + ", with an error"
+	case c.Outcome == graph.Stuck:
+		return "is stuck on " + c.End.Bundle + ", with no error"
+	}
+	verb, place := "ends", "the head"
+	if len(c.Hops) == 0 {
+		verb = "stays"
+	}
+	if c.OLM == V1 {
+		place = "the best on offer"
+	}
+	return fmt.Sprintf("%s on %s, %s", verb, c.End.Bundle, place)
+}
+
+func (p printer) ending(a *Answer) {
+	style := report.Red
+	if a.Outcome == graph.AtHead {
+		style = report.Green
+	}
+	p.line(style, "It %s.", a.verdict())
+	if a.Reason != "" {
+		p.line("", "  %s", a.Reason)
+	}
+	if a.Fix != "" {
+		p.line("", "  fix: %s", a.Fix)
+	}
+}
+
+func (p printer) onward(a *Answer, held map[string]bool) {
+	t := a.Target
+	if t == nil {
+		return
+	}
+	name, hold := t.Bundle, "Manual approval"
+	if !t.asked {
+		name = "the newest release, " + name
+	}
+	if a.OLM == V1 {
+		hold = "a version range"
+	}
+	p.line("", "")
+	switch {
+	case t.Reached && len(a.Onward) == 0:
+		p.line(report.Green, "It gets to %s with no change of channel.", name)
+	case t.Reached:
+		p.line(report.Bold, "The shortest way on to %s:", name)
+	case len(a.Onward) > 0:
+		p.line(report.Yellow, "No change of channel leads to %s. The furthest it can go:", name)
+	default:
+		p.line(report.Yellow, "No change of channel leads to %s.", name)
+	}
+	for i, hop := range a.Onward {
+		at := a.OnwardFrom.Bundle
+		if i > 0 {
+			at = a.Onward[i-1].Bundle
+		}
+		if hop.Early {
+			p.line("", "  hold it on %s with %s, and change to channel %s", at, hold, hop.Channel)
+		} else if i == 0 || hop.Channel != a.Onward[i-1].Channel {
+			p.line("", "  on %s, change to channel %s", at, hop.Channel)
+		}
+		p.hop(hop, false, held)
+	}
+	if t.Passed {
+		p.line("", "OLM goes on from %s unless it is held there with %s.", t.Bundle, hold)
+	}
+}
+
+// summary tells a course in a line or two.
+func (c *Course) summary() string {
+	var stops []string
+	for _, at := range c.stations {
+		stops = append(stops, at.Name)
+	}
+	text := fmt.Sprintf("OLM %s differs: it ", c.OLM)
+	if len(stops) > 1 {
+		text += "goes " + printable.Route(stops) + " and "
+	}
+	return strings.TrimSpace(text + c.verdict() + ". " + c.Reason)
+}
