@@ -1,0 +1,17 @@
+package conformance
+
+import (
+	"flag"
+	"os"
+	"testing"
+)
+
+// TestMain makes the random tests repeatable. Flags override these settings.
+func TestMain(m *testing.M) {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "3000", "rapid.nofailfile": "true"} {
+		if err := flag.Set(name, value); err != nil {
+			panic(err)
+		}
+	}
+	os.Exit(m.Run())
+}
