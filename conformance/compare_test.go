@@ -108,37 +108,24 @@ func (p pair) predict(ns graph.Namespace) (string, graph.Round, error) {
 	return plan(steps), round, nil
 }
 
-// agree fails unless both resolvers give one verdict on the namespace. OLM
-// takes Subscriptions in the order of a Go map, so where that order matters its
-// verdict must be ours for one of the orders.
+// agree fails unless OLM's verdict on the namespace is ours. OLM feeds its
+// solver in the order of a Go map, and where that makes it give several plans
+// for one namespace, ours must be among them.
 func (p pair) agree(t fataler, ns graph.Namespace) (verdict string, round graph.Round, raced bool) {
-	want, theirErr := p.ask(ns)
+	const attempts = 500
 	got, round, ourErr := p.predict(ns)
-	if got == want {
-		return got, round, false
-	}
-	if ourErr == nil && theirErr == nil {
-		for _, subs := range permutations(ns.Subscriptions) {
-			if other, _, _ := p.predict(graph.Namespace{Subscriptions: subs, Orphans: ns.Orphans}); other == want {
-				return got, round, true
-			}
+	plans := map[string]int{}
+	for range attempts {
+		want, theirErr := p.ask(ns)
+		if got == want {
+			return got, round, len(plans) > 0
+		} else if ourErr != nil || theirErr != nil {
+			t.Fatalf("for %s\nwe predict %s (%v)\nOLM makes  %s (%v)", describe(ns), got, ourErr, want, theirErr)
 		}
+		plans[want]++
 	}
-	t.Fatalf("for %s\nwe predict %s (%v)\nOLM makes  %s (%v)", describe(ns), got, ourErr, want, theirErr)
+	t.Fatalf("for %s\nwe predict %s\nOLM makes  %v", describe(ns), got, plans)
 	return "", round, false
-}
-
-func permutations[T any](items []T) [][]T {
-	if len(items) <= 1 {
-		return [][]T{items}
-	}
-	var all [][]T
-	for i, first := range items {
-		for _, rest := range permutations(slices.Concat(items[:i], items[i+1:])) {
-			all = append(all, append([]T{first}, rest...))
-		}
-	}
-	return all
 }
 
 func describe(ns graph.Namespace) string {

@@ -15,6 +15,7 @@ type tally map[string]int
 
 // require fails if the generator has stopped making one of them.
 func (n tally) require(t *testing.T, situations ...string) {
+	t.Helper()
 	t.Log(n)
 	for _, s := range situations {
 		if n[s] == 0 && !t.Failed() {
@@ -35,7 +36,7 @@ func (n tally) follow(t *rapid.T, p pair, ns graph.Namespace) {
 		verdict, round, raced := p.agree(t, ns)
 		n["resolutions"]++
 		n.note(verdict, verdict == unsatisfiable || verdict == prevented)
-		n.note("OLM took another order", raced)
+		n.note("OLM has several plans", raced)
 		n.note("held back", len(round.Holdbacks) > 0)
 		n.note("contested", round.Contested)
 		for _, s := range round.Steps {
