@@ -32,12 +32,17 @@ func (l *lazy[T]) get(compute func() T) T {
 // it. Each is read when first asked for.
 func (b *Bundle) Content() graph.Content { return &content{bundle: b} }
 
-// contentOf returns an empty content for an operator that is from no catalog.
+// contentOf gives an operator that is from no catalog the one property that OLM
+// infers from its Subscription.
 func contentOf(o graph.Operator) *content {
 	if c, ok := o.Content.(*content); ok {
 		return c
 	}
-	return &content{bundle: &Bundle{}}
+	b := &Bundle{}
+	if o.Package != "" {
+		b.Properties = []Property{{Type: property.TypePackage, Value: property.MustBuildPackage(o.Package, o.Version.Semver.String()).Value}}
+	}
+	return &content{bundle: b}
 }
 
 // values decodes the properties of one type, passing over those that do not

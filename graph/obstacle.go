@@ -26,6 +26,8 @@ func (o *Obstacle) Error() string {
 		return fmt.Sprintf("%s needs %s, but %s is on %s", o.Bundle, o.Need, o.Shared, o.Rival)
 	case o.Need != "":
 		return fmt.Sprintf("%s needs %s, and no bundle that OLM can choose provides that", o.Bundle, o.Need)
+	case o.Cause != nil && o.Cause.Need != "" && o.Cause.Rival == o.Bundle:
+		return fmt.Sprintf("%s needs %s, which %s does not meet", o.Cause.Bundle, o.Cause.Need, o.Bundle)
 	case o.Cause != nil:
 		return fmt.Sprintf("with %s, %s", o.Bundle, o.Cause)
 	case o.Rival == o.Bundle && o.Shared != "":
@@ -34,4 +36,16 @@ func (o *Obstacle) Error() string {
 		return fmt.Sprintf("%s and %s both provide %s", o.Bundle, o.Rival, o.Shared)
 	}
 	return o.Bundle + " has the olm.deprecated property"
+}
+
+// to returns o as an obstacle to the named bundle, which has a part in it.
+func (o *Obstacle) to(bundle string) *Obstacle {
+	for inner := o; inner != nil; inner = inner.Cause {
+		if inner.Bundle == bundle {
+			return inner
+		} else if inner.Need != "" {
+			break
+		}
+	}
+	return &Obstacle{Bundle: bundle, Cause: o}
 }

@@ -104,9 +104,7 @@ func (s *search) solve(n int) *failure {
 			return f
 		}
 		delete(f.culprits, depth)
-		if f.Bundle != next.Name {
-			f.Obstacle = &Obstacle{Bundle: next.Name, Cause: f.Obstacle}
-		}
+		f.Obstacle = f.to(next.Name)
 		if len(f.culprits) == 0 {
 			s.hopeless[next.key()] = f.Obstacle
 		}
