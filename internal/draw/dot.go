@@ -4,18 +4,19 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
 const dotPreamble = `digraph upgrades {
-  graph [bgcolor="#ffffff", fontname="Helvetica", fontsize=13, fontcolor="#1f2328", ranksep=0.25, nodesep=0.3, pad=0.2, newrank=true]
+  graph [rankdir=BT, bgcolor="#ffffff", fontname="Helvetica", fontsize=13, fontcolor="#1f2328", ranksep=0.25, nodesep=0.3, pad=0.2, newrank=true]
   node [shape=box, fontname="Helvetica", fontsize=11, height=0.3, margin="0.12,0.05"]
-  edge [dir=back, fontname="Helvetica", fontsize=9, fontcolor="#59636e", arrowsize=0.7]
+  edge [fontname="Helvetica", fontsize=9, fontcolor="#59636e", arrowsize=0.7]
 `
 
 var dotEdges = map[edgeSort]string{
 	edgeTaken:    `color="#0969da", penwidth=2.2`,
-	edgeDeclared: `color="#818b98", style=dotted, arrowtail=empty`,
+	edgeDeclared: `color="#59636e", style=dotted, arrowhead=empty`,
 	edgeHidden:   `style=invis`,
 }
 
@@ -32,8 +33,6 @@ func dotText(end string, lines ...string) string {
 	return strings.Join(quoted, " + ")
 }
 
-// writeDot writes every edge from its target to its source with dir=back,
-// which puts the newest version on top and leaves labels the right way up.
 func writeDot(w io.Writer, pictures []*Picture, _ Terminal) error {
 	out := bufio.NewWriter(w)
 	fmt.Fprint(out, dotPreamble)
@@ -41,15 +40,16 @@ func writeDot(w io.Writer, pictures []*Picture, _ Terminal) error {
 		fmt.Fprintf(out, "  graph [label=%s, labelloc=b, labeljust=l, fontsize=10]\n", dotText(`\l`, lines...))
 	}
 	for i, p := range pictures {
-		fmt.Fprintf(out, "  subgraph cluster_p%d {\n    graph [label=%s, labelloc=t, fontsize=16, peripheries=0]\n", i, dotText("", p.name))
+		// rankdir=BT turns a cluster's labelloc upside down.
+		fmt.Fprintf(out, "  subgraph cluster_p%d {\n    graph [label=%s, labelloc=b, fontsize=16, peripheries=0]\n", i, dotText("", p.name))
 		diagrams, prefixes := map[*lane]diagram{}, map[*lane]string{}
-		for j, l := range p.lanes {
+		for j, l := range slices.Backward(p.lanes) { // Graphviz fills in from the right
 			diagrams[l], prefixes[l] = newDiagram(l), fmt.Sprintf("p%dc%d", i, j)
 			dotLane(out, l, diagrams[l], prefixes[l])
 		}
 		for _, l := range p.lanes {
 			if b := l.bridge; b != nil && b.lane != nil {
-				fmt.Fprintf(out, "    %s_%d -> %s_%d [dir=forward, constraint=false, color=\"#8250df\", fontcolor=\"#8250df\", penwidth=1.6, style=dashed, xlabel=\"bridge\"]\n",
+				fmt.Fprintf(out, "    %s_%d -> %s_%d [color=\"#8250df\", fontcolor=\"#8250df\", penwidth=1.6, style=dashed, label=\" bridge\"]\n",
 					prefixes[l], diagrams[l].boxOf[b.from], prefixes[b.lane], diagrams[b.lane].boxOf[b.to])
 			}
 		}
@@ -61,11 +61,14 @@ func writeDot(w io.Writer, pictures []*Picture, _ Terminal) error {
 
 func dotLane(out io.Writer, l *lane, d diagram, prefix string) {
 	title, border := []string{l.title()}, "#d1d9e0"
+	if l.bridge != nil {
+		title[0] += strings.Repeat(" ", 2*columns(title[0])+6) // clear of the bridge, which leaves through the middle
+	}
 	if l.problem != "" {
 		title, border = append(title, fold(l.problem, 28)...), "#cf222e"
 	}
-	fmt.Fprintf(out, "    subgraph cluster_%s {\n      graph [label=%s, labeljust=c, fontsize=12, style=\"rounded,filled\", fillcolor=\"#f6f8fa\", color=%q, peripheries=1]\n",
-		prefix, dotText(`\n`, title...), border)
+	fmt.Fprintf(out, "    subgraph cluster_%s {\n      graph [label=%s, fontsize=12, style=\"rounded,filled\", fillcolor=\"#f6f8fa\", color=%q, peripheries=1, margin=10]\n",
+		prefix, dotText(`\l`, title...), border)
 	if len(d.boxes) == 0 {
 		fmt.Fprintf(out, "      %s_empty [label=\"no entries\", shape=plaintext]\n", prefix)
 	}
@@ -85,14 +88,12 @@ func dotLane(out io.Writer, l *lane, d diagram, prefix string) {
 		if e.label != "" {
 			attributes += ", label=" + dotText("", " "+e.label)
 		}
-		upper, lower := e.to, e.from
-		if upper > lower {
-			upper, lower, attributes = lower, upper, attributes+", dir=forward"
-		}
-		if lower == upper+1 {
+		if e.to > e.from {
+			attributes += ", constraint=false" // a downgrade must not reorder the lane
+		} else if e.from == e.to+1 {
 			attributes += ", weight=10"
 		}
-		fmt.Fprintf(out, "      %s_%d -> %s_%d [%s]\n", prefix, upper, prefix, lower, attributes)
+		fmt.Fprintf(out, "      %s_%d -> %s_%d [%s]\n", prefix, e.from, prefix, e.to, attributes)
 	}
 	fmt.Fprintln(out, "    }")
 }

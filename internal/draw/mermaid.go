@@ -37,6 +37,7 @@ func writeMermaid(w io.Writer, pictures []*Picture, _ Terminal) error {
 	}
 
 	c := mermaid.New("TB")
+	c.Compact()
 	for _, p := range paints {
 		style := fmt.Sprintf("fill:%s,stroke:%s,color:%s,stroke-width:%dpx", p.fill, p.stroke, p.ink, p.width)
 		if p.dashed {
@@ -61,7 +62,7 @@ func writeMermaid(w io.Writer, pictures []*Picture, _ Terminal) error {
 			for i, l := range p.lanes {
 				b := l.bridge
 				if b != nil && b.lane != nil {
-					c.Edge(ids[l], ids[b.lane], mermaid.Plain, "bridge from "+l.nodes[b.from].label+" to "+b.label)
+					c.Edge(ids[l], ids[b.lane], mermaid.Plain, "bridge to "+b.label)
 				}
 				if i+1 < len(p.lanes) && (b == nil || b.lane != p.lanes[i+1]) {
 					c.Edge(ids[l], ids[p.lanes[i+1]], mermaid.Hidden, "")

@@ -122,11 +122,17 @@ func New(g *graph.Graph, o Options) *Picture {
 		}
 		builders[c.Name], p.lanes = b, append(p.lanes, b.lane)
 	}
+	newest, _ := g.Newest()
 	for i, b := range bridges {
+		top, ok := chains[i].Head()
+		row := builders[chains[i].Name].rows[top.Name]
 		if b == nil {
+			if ok && row == 0 && top.Version.Compare(newest.Version) < 0 && len(all) <= bridgeReach {
+				p.lanes[i].nodes[row].marks |= deadEnd
+			}
 			continue
 		}
-		p.lanes[i].bridge, b.from = b, builders[chains[i].Name].rows[chains[i].Heads()[0]]
+		p.lanes[i].bridge, b.from = b, row
 		if target := builders[b.hop.Channel]; target != nil {
 			b.lane, b.to = target.lane, target.rows[b.hop.To.Name]
 		}

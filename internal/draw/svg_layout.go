@@ -132,15 +132,16 @@ func (c *card) jumpPath(a arrow, s side, track int) string {
 // bridgePath returns the line from a card's head to the node that its bridge
 // leads to, over the top of any cards between them.
 func (c *card) bridgePath(to *card, nth int) string {
-	fromY, toY := c.tops[c.bridge.from]+8, to.tops[c.bridge.to]+pillHeight/2
+	fromY, toY := c.tops[c.bridge.from]+8, to.tops[c.bridge.to]+8
+	if next := to.nodes[c.bridge.to].next; next != none && next != c.bridge.to-1 {
+		toY += 5 // clear of the line that leaves there
+	}
 	shift := nth%3*6 - 6
 	points := [][2]int{{c.pillX + c.pillWidth, fromY}}
 	if x := c.x + c.width + gutter/2; x != to.x-gutter/2 {
 		over, before := c.y-12+shift/2, to.x-gutter/2+6
 		points = append(points, [2]int{x - 6, fromY}, [2]int{x - 6, over}, [2]int{before, over}, [2]int{before, toY})
-	} else if c.bridge.from == c.bridge.to && len(c.problem) == len(to.problem) && to.tops[c.bridge.to] == c.tops[c.bridge.from] {
-		points[0][1] = toY
-	} else {
+	} else if fromY != toY {
 		points = append(points, [2]int{x, fromY}, [2]int{x, toY})
 	}
 	return rounded(append(points, [2]int{to.pillX - tipLength, toY}))

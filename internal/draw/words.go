@@ -17,6 +17,7 @@ type marks uint16
 
 const (
 	head marks = 1 << iota
+	deadEnd
 	stranded
 	loops
 	downgraded
@@ -48,6 +49,7 @@ type term struct {
 
 var terms = []term{
 	{head, "head", "nothing replaces or skips it; upgrades should end here"},
+	{deadEnd, "dead end", "a newer release exists, but no change of channel leads on"},
 	{stranded, "stranded", "clusters on it never reach the head"},
 	{loops, "loops", "clusters on it upgrade in circles"},
 	{downgraded, "downgraded", "OLM moves its clusters to a lower version"},
@@ -101,7 +103,7 @@ func (m marks) tone() tone {
 	switch {
 	case m.has(faults):
 		return toneFault
-	case m.has(head):
+	case m.has(head | deadEnd):
 		return toneHead
 	case m.has(deprecated | prohibited):
 		return toneDeprecated

@@ -73,6 +73,11 @@ func (c *Chart) nextID() ID {
 	return ID(c.ids)
 }
 
+// Compact sets nodes closer together, and keeps each line of a label whole.
+func (c *Chart) Compact() {
+	c.line(`%%{init: {"flowchart": {"wrappingWidth": 700, "rankSpacing": 28, "nodeSpacing": 28}}}%%`)
+}
+
 // Class defines a class of nodes by a style such as "stroke:#c00,stroke-width:2px".
 func (c *Chart) Class(name, style string) { c.line("classDef " + name + " " + style) }
 
