@@ -45,13 +45,16 @@ change that hurts, use validate --against.
 			if err != nil {
 				return err
 			}
-			if format == "json" {
+			switch format {
+			case "json":
 				return report.JSON(cmd.OutOrStdout(), impact.Between(before, after))
+			case "markdown":
+				return report.ImpactMarkdown(cmd.OutOrStdout(), impact.Between(before, after))
 			}
 			return showImpact(cmd.OutOrStdout(), before, after)
 		},
 	}
-	outputFlag(cmd, &format, "text", "json")
+	outputFlag(cmd, &format, "text", "json", "markdown")
 	return cmd
 }
 

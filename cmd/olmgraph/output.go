@@ -50,7 +50,8 @@ func showDiff(w io.Writer, change disk.Change) {
 	}
 }
 
-// verdict returns errFindings if the findings fail the run.
+// verdict returns errFindings if the findings fail the run. A preexisting one
+// that may pass is a note, and so never does.
 func verdict(findings []finding.Finding, strict bool) error {
 	if finding.Count(findings, finding.Error) > 0 || strict && finding.Count(findings, finding.Warning) > 0 {
 		return errFindings
@@ -77,13 +78,13 @@ func (f *reportFlags) add(cmd *cobra.Command) {
 // closes with a tally for what was checked, such as "3 packages".
 func (f *reportFlags) finish(cmd *cobra.Command, r report.Report, checked string) error {
 	w := cmd.OutOrStdout()
-	r.Color = useColor(w)
+	r.Color, r.Checked, r.Version = useColor(w), checked, buildVersion()
 	i := slices.IndexFunc(report.Formats, func(format report.Format) bool { return format.Name == f.format })
 	if err := report.Formats[i].Write(w, r); err != nil {
 		return err
 	}
 	if i == 0 {
-		say(w, "Checked %s: %s.", checked, report.Tally(r.Findings))
+		say(w, "%s", r.Closing())
 	}
 	return verdict(r.Findings, f.strict)
 }

@@ -50,6 +50,7 @@ Exit codes: 0 fine, 1 the input has errors, 2 bad usage or could not run.`,
 		&cobra.Group{ID: groupCheck, Title: "Check and understand a catalog:"},
 		&cobra.Group{ID: groupCluster, Title: "Install on a cluster:"},
 	)
+	addRegistryFlags(root.PersistentFlags())
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
 	for _, build := range subcommands {
 		root.AddCommand(build())

@@ -147,8 +147,14 @@ func deprecated(d catalog.Deprecation) string {
 	return strings.TrimSpace(strings.TrimPrefix(d.Schema, "olm.") + " " + d.Name)
 }
 
-// installed returns the bundle that a cluster runs under that name: what was
-// published, or else what the name says. It is false if the version is unknown.
+// Installed returns the bundle that a cluster runs under that name: what was
+// published, or else what the name says.
+func (p *Package) Installed(name string) graph.Bundle {
+	b, _ := p.installed(name)
+	return b
+}
+
+// installed is false if the version is unknown.
 func (p *Package) installed(name string) (graph.Bundle, bool) {
 	if b, ok := p.Old.Bundle(name); ok {
 		return b, true
@@ -160,11 +166,7 @@ func (p *Package) installed(name string) (graph.Bundle, bool) {
 	return b, ok
 }
 
-func (p *Package) byAge(a, b string) int {
-	x, _ := p.installed(a)
-	y, _ := p.installed(b)
-	return x.Compare(y)
-}
+func (p *Package) byAge(a, b string) int { return p.Installed(a).Compare(p.Installed(b)) }
 
 // sameContent ignores order, which means nothing to OLM.
 func sameContent(a, b *catalog.Bundle) bool {

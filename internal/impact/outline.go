@@ -2,6 +2,7 @@ package impact
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -62,30 +63,43 @@ func (p *Package) Outline() []Line {
 	fact("no longer deprecated", p.Deprecations.Removed, printable.List)
 	fact("deprecation reworded", p.Deprecations.Changed, printable.List)
 
-	type group struct {
-		names []string
-		lines []Line
-	}
-	var groups []*group
-	alike := map[string]*group{}
-	for i := range p.Channels {
-		c := &p.Channels[i]
-		key := fmt.Sprintf("%#v", []any{c.Change, c.Head, c.Problem, c.Entries, c.Moves})
-		if alike[key] == nil {
-			alike[key] = &group{lines: c.outline()}
-			groups = append(groups, alike[key])
-		}
-		alike[key].names = append(alike[key].names, c.Name)
-	}
-	for _, g := range groups {
-		label := "channel "
-		if len(g.names) > 1 {
-			label = "channels "
-		}
-		g.lines[0].Text = label + printable.List(g.names) + ": " + g.lines[0].Text
-		lines = append(lines, g.lines...)
+	for _, g := range p.Alike() {
+		outline := g.outline()
+		outline[0].Text = g.Title() + ": " + outline[0].Text
+		lines = append(lines, outline...)
 	}
 	return lines
+}
+
+// Group is channels that change alike. Channel is the first of them.
+type Group struct {
+	*Channel
+	Names []string
+}
+
+// Title names the channels.
+func (g Group) Title() string {
+	if len(g.Names) == 1 {
+		return "channel " + g.Name
+	}
+	return "channels " + printable.List(g.Names)
+}
+
+// Alike groups the package's channels.
+func (p *Package) Alike() []Group {
+	var groups []Group
+	alike := map[string]int{}
+	for i, c := range p.Channels {
+		c.Name = ""
+		key, _ := json.Marshal(c) // it holds nothing but text
+		g, ok := alike[string(key)]
+		if !ok {
+			g, alike[string(key)] = len(groups), len(groups)
+			groups = append(groups, Group{Channel: &p.Channels[i]})
+		}
+		groups[g].Names = append(groups[g].Names, p.Channels[i].Name)
+	}
+	return groups
 }
 
 func (s Swap) text() string {

@@ -1,0 +1,191 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/lint"
+	"github.com/olmgraph/olmgraph/internal/imageref"
+	"github.com/olmgraph/olmgraph/internal/oci"
+	"github.com/olmgraph/olmgraph/internal/printable"
+	"github.com/olmgraph/olmgraph/internal/report"
+	"github.com/olmgraph/olmgraph/internal/source"
+)
+
+func init() { register(groupRelease, newPush) }
+
+// defaultBase is the release of opm that the checks are held to.
+const defaultBase = "quay.io/operator-framework/opm:v1.73.0"
+
+const (
+	formatCatalogSource  = "catalogsource"
+	formatClusterCatalog = "clustercatalog"
+)
+
+type pushCommand struct {
+	settings                configFlag
+	base, layout, against   string
+	format, name, namespace string
+	labels                  []string
+	strict                  bool
+}
+
+func newPush() *cobra.Command {
+	var p pushCommand
+	cmd := &cobra.Command{
+		Use:   "push CATALOG IMAGE",
+		Short: "Check a catalog, and publish it as an image",
+		Long: `Push validates a catalog, builds its image with no Docker daemon, uploads it and
+prints it by digest. The same files on the same base give the same digest.
+
+The image has each Linux platform of its base, and runs that base's opm. With
+--base scratch it holds only the catalog: that is all OLM v1 needs, and OLM v0
+takes it through the extractContent that -o catalogsource prints.
+
+Credentials are those of docker login or podman login.
+
+` + catalogHelp,
+		Example: `  olmgraph push catalog example.com/widget/catalog:v1.2.0
+  olmgraph push catalog example.com/widget/catalog:latest --against docker://example.com/widget/catalog:latest
+  olmgraph push catalog example.com/widget/catalog:v1.2.0 --base scratch -o clustercatalog | kubectl apply -f -
+  olmgraph push catalog example.com/widget/catalog:v1.2.0 --base scratch --layout image`,
+		Args: positional,
+		RunE: p.run,
+	}
+	p.settings.add(cmd)
+	outputFlag(cmd, &p.format, "text", "json", formatCatalogSource, formatClusterCatalog)
+	flags := cmd.Flags()
+	flags.StringVar(&p.base, "base", defaultBase, "build on this opm `image`, or on "+oci.Scratch)
+	flags.StringVar(&p.layout, "layout", "", "write an OCI layout into this `folder`, and upload nothing")
+	flags.StringVar(&p.against, "against", "", "also check the change from this published `catalog`")
+	flags.BoolVar(&p.strict, "strict", false, "treat warnings as errors")
+	flags.StringArrayVar(&p.labels, "label", nil, "give the image a label, as `KEY=VALUE` (repeatable)")
+	flags.StringVar(&p.name, "name", "", "`name` of the printed object (default the last part of IMAGE)")
+	flags.StringVar(&p.namespace, "namespace", "olm", "`namespace` of the printed CatalogSource")
+	return cmd
+}
+
+// parse checks the whole command line before anything is read or sent.
+func (p *pushCommand) parse(cmd *cobra.Command, image string) (oci.Catalog, error) {
+	makings := oci.Catalog{Base: strings.TrimPrefix(p.base, oci.Prefix), Labels: map[string]string{}}
+	p.name = cmp.Or(p.name, oci.ResourceName(image))
+	switch invalid := imageref.Check(image); {
+	case invalid != nil:
+		return makings, usagef("IMAGE %q: %w", image, invalid)
+	case !oci.HasRegistry(image):
+		return makings, usagef("IMAGE must name its registry, as in example.com/widget/catalog:v1, not %q", image)
+	case strings.Contains(image, "@"):
+		return makings, usagef("IMAGE takes a tag; its digest is not known until it is built")
+	case makings.Base != oci.Scratch && !oci.HasRegistry(makings.Base):
+		return makings, usagef("--base must be %s or an image with its registry, not %q", oci.Scratch, p.base)
+	case cmd.Flags().Changed("layout") && p.layout == "":
+		return makings, usagef("--layout needs a folder")
+	case validation.IsDNS1123Label(p.namespace) != nil:
+		return makings, usagef("--namespace: %q is not the name of a namespace", p.namespace)
+	}
+	if err := oci.CheckName(p.name); err != nil && (p.format == formatCatalogSource || p.format == formatClusterCatalog) {
+		return makings, usagef("%w; choose another with --name", err)
+	}
+	for _, label := range p.labels {
+		key, value, ok := strings.Cut(label, "=")
+		if !ok || key == "" || key == oci.LabelConfigs {
+			return makings, usagef("--label must be KEY=VALUE, with a key of your own, not %q", label)
+		}
+		makings.Labels[key] = value
+	}
+	return makings, nil
+}
+
+func (p *pushCommand) run(cmd *cobra.Command, args []string) error {
+	image := strings.TrimPrefix(args[1], oci.Prefix)
+	makings, err := p.parse(cmd, image)
+	if err != nil {
+		return err
+	}
+	c, err := p.check(cmd, args[0])
+	if err != nil {
+		return err
+	}
+	makings.Files = source.Files(c)
+	var built oci.Built
+	done := "Pushed %s to %s"
+	if p.layout == "" {
+		built, err = registryClient(cmd).Push(cmd.Context(), makings, image)
+	} else {
+		done = "Wrote %s to %s"
+		built, err = registryClient(cmd).WriteLayout(cmd.Context(), makings, image, p.layout)
+	}
+	if errors.Is(err, oci.ErrBase) {
+		return fmt.Errorf("%w\n--base names another image of opm, or %s for none", err, oci.Scratch)
+	} else if err != nil {
+		return err
+	}
+	w := cmd.ErrOrStderr()
+	say(w, done+", for %s.", printable.Count(len(c.Packages), "package"), cmp.Or(p.layout, image), printable.List(built.Platforms))
+	if built.GuessedOPM {
+		say(w, "The entrypoint of %s is not opm. The image starts only if that base has /bin/opm.", makings.Base)
+	}
+	if p.format == formatClusterCatalog && slices.ContainsFunc(c.Packages, hasInlineBundle) {
+		say(w, "Some bundles have no image, and OLM v1 cannot install those: see build --image.")
+	}
+	return p.print(cmd, oci.Pinned(image, built.Digest), built)
+}
+
+func hasInlineBundle(p *catalog.Package) bool {
+	return slices.ContainsFunc(p.Bundles, func(b *catalog.Bundle) bool { return b.Image == "" })
+}
+
+// check returns the catalog if it is fit to publish.
+func (p *pushCommand) check(cmd *cobra.Command, ref string) (*catalog.Catalog, error) {
+	if ref == source.Stdin && p.against == source.Stdin {
+		return nil, usagef("only one of CATALOG and --against can be standard input")
+	}
+	if _, err := p.settings.load(cmd); err != nil {
+		return nil, err
+	}
+	c, err := openCatalog(cmd, ref)
+	if err != nil {
+		return nil, err
+	}
+	var o lint.Options
+	if p.against != "" {
+		if o.Against, err = openBaseline(cmd, p.against); err != nil {
+			return nil, err
+		}
+	}
+	findings, err := lint.Check(cmd.Context(), c, o)
+	if err == nil {
+		err = showFindings(cmd, findings)
+	}
+	if err == nil && verdict(findings, p.strict) != nil {
+		say(cmd.ErrOrStderr(), "%s: not published: %s", c.Name, report.Tally(findings))
+		err = errFindings
+	}
+	return c, err
+}
+
+func (p *pushCommand) print(cmd *cobra.Command, image string, built oci.Built) (err error) {
+	text := []byte(image + "\n")
+	switch p.format {
+	case "json":
+		return report.JSON(cmd.OutOrStdout(), struct {
+			Image string `json:"image"`
+			oci.Built
+		}{image, built})
+	case formatCatalogSource:
+		text, err = oci.CatalogSource(p.name, p.namespace, image, built.Base != "")
+	case formatClusterCatalog:
+		text, err = oci.ClusterCatalog(p.name, image)
+	}
+	if err == nil {
+		_, err = cmd.OutOrStdout().Write(text)
+	}
+	return err
+}
