@@ -14,6 +14,7 @@ func newValidate() *cobra.Command {
 	var out reportFlags
 	var against string
 	var settings configFlag
+	var perVersion openshiftFlags
 	cmd := &cobra.Command{
 		Use:   "validate CATALOG",
 		Short: "Find what opm would refuse and what would hurt a cluster",
@@ -28,6 +29,9 @@ CATALOG is a directory, a file, or - for standard input.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if _, err := settings.load(cmd); err != nil {
 				return err
+			}
+			if perVersion.asked() {
+				return perVersion.validate(cmd, args[0], against, lint.Options{}, &out)
 			}
 			c, err := openCatalog(cmd, args[0])
 			if err != nil {
@@ -48,6 +52,7 @@ CATALOG is a directory, a file, or - for standard input.`,
 	}
 	out.add(cmd)
 	settings.add(cmd)
+	perVersion.add(cmd, "CATALOG has a folder for each OpenShift version: check each, and the upgrade to the next")
 	cmd.Flags().StringVar(&against, "against", "", "also check the change from this published `catalog`")
 	return cmd
 }
