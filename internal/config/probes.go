@@ -1,6 +1,55 @@
 package config
 
-// StatusSettings are the keys that status reads.
-type StatusSettings struct{}
+import (
+	"github.com/olmgraph/olmgraph/internal/yamldoc"
+	"github.com/olmgraph/olmgraph/status"
+)
 
-func (*StatusSettings) checkStatus(*checker) {}
+// StatusSettings are the keys that status reads.
+type StatusSettings struct {
+	// ProbeNodes are as written, and Probes what they mean.
+	ProbeNodes []yamldoc.Node `json:"probes"`
+	Probes     []status.Probe `json:"-"`
+}
+
+// probe is one item of probes. Values are nodes so that True stays the text
+// "True", which is what a condition holds.
+type probe struct {
+	Group     string         `json:"group"`
+	Kind      string         `json:"kind"`
+	Name      string         `json:"name"`
+	Namespace string         `json:"namespace"`
+	Selector  string         `json:"selector"`
+	Package   string         `json:"package"`
+	Path      string         `json:"path"`
+	Ready     yamldoc.Node   `json:"ready"`
+	Failed    []yamldoc.Node `json:"failed"`
+}
+
+func (s *StatusSettings) checkStatus(c *checker) {
+	for _, node := range s.ProbeNodes {
+		before := len(c.findings)
+		var written probe
+		for _, err := range (yamldoc.Decoder{Exact: true, Unknown: c.unknown}).Decode(node, &written) {
+			c.findings = append(c.findings, err.Finding())
+		}
+		p := status.Probe{
+			Group: written.Group, Kind: written.Kind, Name: written.Name, Namespace: written.Namespace,
+			Selector: written.Selector, Package: written.Package, Path: written.Path, Ready: c.probeValue(written.Ready),
+		}
+		for _, value := range written.Failed {
+			p.Failed = append(p.Failed, c.probeValue(value))
+		}
+		if err := p.Validate(); err != nil && len(c.findings) == before {
+			c.fail(node, "in this probe, "+err.Error(), "")
+		}
+		s.Probes = append(s.Probes, p)
+	}
+}
+
+func (c *checker) probeValue(n yamldoc.Node) string {
+	if n.Kind() == yamldoc.Map || n.Kind() == yamldoc.List {
+		c.fail(n, "a probe compares with text, a number or a boolean, not "+n.Kind().String(), "")
+	}
+	return n.Text()
+}

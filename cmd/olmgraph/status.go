@@ -1,0 +1,236 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/olmgraph/olmgraph/internal/disk"
+	"github.com/olmgraph/olmgraph/internal/printable"
+	"github.com/olmgraph/olmgraph/internal/report"
+	"github.com/olmgraph/olmgraph/status"
+)
+
+func init() { register(groupCluster, newStatus) }
+
+type statusFlags struct {
+	from                           statusSource
+	config                         configFlag
+	probes                         []string
+	catalog, previous, now, format string
+	wait                           bool
+	timeout                        time.Duration
+	options                        status.WaitOptions
+}
+
+func newStatus() *cobra.Command {
+	var f statusFlags
+	cmd := &cobra.Command{
+		Use:   "status [NAME...]",
+		Short: "Say whether operators are up and, if not, whose fault it is",
+		Long: `Status walks each operator's Subscription, InstallPlan, CSV, Deployments, Pods
+and probed operands, and reports three conditions: Available, Progressing and
+Degraded. Each reason names where a fault came from. It reads the cluster of
+your kubeconfig, or a dump, and never writes to either.
+
+NAME picks operators by Subscription, package or CSV.
+
+A probe is KIND.GROUP[/NAME]:PATH=READY, and may go on with ,failed=VALUE
+,namespace=NS ,selector=LABELS and ,package=PACKAGE. Probes in olmgraph.yaml
+apply too. Of an operand, only the probed value is ever shown.
+
+It exits 1 if an operator is degraded, is not known to be available or is not at
+--version, if there is none, or if --wait runs out of time.
+
+` + catalogHelp,
+		Example: `  olmgraph status -n widget-system
+  olmgraph status -f must-gather --catalog catalog
+  olmgraph status widget -n widget-system --wait --version 1.2.0 --timeout 10m
+  olmgraph status --probe 'Widget.example.com:status.conditions[type=Ready].status=True'`,
+		Args: positional,
+		RunE: f.run,
+	}
+	f.from.add(cmd)
+	f.config.add(cmd)
+	outputFlag(cmd, &f.format, "text", "json")
+	flags := cmd.Flags()
+	flags.StringArrayVar(&f.probes, "probe", nil, "judge operands by this `probe` (repeatable)")
+	flags.StringVar(&f.catalog, "catalog", "", "find stranded clusters and remaining hops in this `catalog`")
+	flags.StringVar(&f.previous, "previous", "", "keep transition times from this `file`, an earlier -o json")
+	flags.StringVar(&f.now, "now", "", "judge ages at this RFC 3339 `time` (default: the clock, or the newest time in a dump)")
+	flags.StringVar(&f.options.Version, "version", "", "require this `version`, or CSV, to be serving")
+	flags.DurationVar(&f.options.Grace, "grace", status.DefaultGrace, "how long a fault that may pass is not yet Degraded")
+	flags.DurationVar(&f.options.Stall, "stall", status.DefaultStall, "how long progress may take before it is Degraded")
+	flags.BoolVar(&f.wait, "wait", false, "show progress until everything is available and settled")
+	flags.DurationVar(&f.timeout, "timeout", 10*time.Minute, "give up waiting after this long; 0 is never")
+	flags.DurationVar(&f.options.Interval, "interval", status.DefaultInterval, "pause between readings while waiting")
+	flags.DurationVar(&f.options.Settle, "settle", status.DefaultSettle, "how long to watch for a further upgrade, if neither --version nor --catalog says where they end")
+	return cmd
+}
+
+func (f *statusFlags) run(cmd *cobra.Command, names []string) error {
+	probes, err := f.prepare(cmd, names)
+	if err != nil {
+		return err
+	}
+	source, err := f.from.open(cmd, probes)
+	if err != nil {
+		return err
+	}
+	if f.wait {
+		return f.await(cmd, source)
+	}
+	snapshot, err := source.Read(cmd.Context())
+	if err != nil {
+		return err
+	}
+	reports, err := status.Evaluate(snapshot, f.options.Options)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(showFindings(cmd, snapshot.Problems), f.print(cmd, reports)); err != nil {
+		return err
+	}
+	unmatched := snapshot.Unmatched(names)
+	switch w := cmd.ErrOrStderr(); {
+	case len(names) > 0 && len(unmatched) > 0:
+		say(w, "There is no operator %s %s.", printable.List(unmatched), f.from.place)
+		return errFindings
+	case len(reports) == 0:
+		say(w, "There is no Subscription or ClusterServiceVersion %s.", f.from.place)
+		return errFindings
+	case len(unmatched) > 0:
+		say(w, "The probes for %s were not run: there is no such operator %s.", printable.List(unmatched), f.from.place)
+	}
+	if slices.ContainsFunc(reports, func(r status.Report) bool { return r.Failed() }) {
+		return errFindings
+	}
+	return verdict(snapshot.Problems, false)
+}
+
+// prepare checks the flags, and reads everything but the cluster's objects.
+func (f *statusFlags) prepare(cmd *cobra.Command, names []string) ([]status.Probe, error) {
+	if err := f.checkPeriods(cmd); err != nil {
+		return nil, err
+	}
+	var probes []status.Probe
+	for _, text := range f.probes {
+		p, err := status.ParseProbe(text)
+		if err != nil {
+			return nil, usagef("--probe %s: %v", printable.Shell(text), err)
+		}
+		probes = append(probes, p)
+	}
+	if f.catalog == "-" && slices.Contains(f.from.files, "-") {
+		return nil, usagef("-f and --catalog cannot both be standard input")
+	}
+	settings, err := f.config.load(cmd)
+	if err != nil {
+		return nil, err
+	}
+	o := &f.options
+	o.Names, o.Kubectl = names, f.from.kubectlFlags()
+	if f.now != "" {
+		if o.Now, err = time.Parse(time.RFC3339, f.now); err != nil {
+			return nil, usagef("--now must be a time such as 2030-01-31T12:00:00Z, not %q", f.now)
+		}
+	}
+	if f.previous != "" {
+		data, err := disk.Read(f.previous)
+		if err != nil {
+			return nil, err
+		}
+		doc, err := status.ParseDocument(f.previous, data)
+		if err != nil {
+			return nil, err
+		}
+		o.Previous = doc.Reports
+	}
+	if f.catalog != "" {
+		if o.Catalog, err = readCatalog(cmd, f.catalog); err != nil {
+			return nil, err
+		}
+	}
+	return append(settings.Probes, probes...), nil
+}
+
+func (f *statusFlags) checkPeriods(cmd *cobra.Command) error {
+	o, changed := &f.options, cmd.Flags().Changed
+	for _, name := range []string{"timeout", "interval", "settle"} {
+		if changed(name) && !f.wait {
+			return usagef("--%s needs --wait", name)
+		}
+	}
+	switch {
+	case f.wait && len(f.from.files) > 0:
+		return usagef("--wait needs a live cluster, and a dump never changes")
+	case min(f.timeout, o.Settle, o.Grace, o.Stall) < 0 || o.Interval <= 0:
+		return usagef("a period cannot be negative, nor --interval zero")
+	case changed("settle") && f.timeout > 0 && o.Settle >= f.timeout:
+		return usagef("--settle must be shorter than --timeout")
+	case !changed("settle") && f.timeout > 0:
+		o.Settle = min(o.Settle, f.timeout/2)
+	}
+	if !changed("interval") && f.timeout > 0 {
+		o.Interval = min(o.Interval, max(f.timeout/10, time.Millisecond))
+	}
+	// The library takes zero for its default.
+	for _, period := range []*time.Duration{&o.Settle, &o.Grace, &o.Stall} {
+		if *period == 0 {
+			*period = -1
+		}
+	}
+	return nil
+}
+
+// await prints each new thing that it waits for, and then the last reports.
+func (f *statusFlags) await(cmd *cobra.Command, source status.Source) error {
+	ctx := cmd.Context()
+	if f.timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, f.timeout)
+		defer cancel()
+	}
+	w, start := cmd.ErrOrStderr(), time.Now()
+	waiting := []string{"the cluster has not answered"}
+	f.options.Progress = func(p status.Progress) {
+		for _, line := range p.Waiting {
+			if !slices.Contains(waiting, line) {
+				say(w, "%6s  %s", time.Since(start).Round(time.Second), line)
+			}
+		}
+		waiting = p.Waiting
+	}
+	reports, err := status.Wait(ctx, source, f.options)
+	if err != nil && !errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return err
+	}
+	if printErr := f.print(cmd, reports); printErr != nil || err == nil {
+		return printErr
+	}
+	say(w, "Timed out after %s, waiting for:", f.timeout)
+	for _, line := range waiting {
+		say(w, "  %s", line)
+	}
+	return errFindings
+}
+
+func (f *statusFlags) print(cmd *cobra.Command, reports []status.Report) error {
+	w := cmd.OutOrStdout()
+	if f.format == "json" {
+		return report.JSON(w, status.NewDocument(reports))
+	}
+	for i := range reports {
+		if i > 0 {
+			fmt.Fprintln(w)
+		}
+		if err := printStatus(w, &reports[i], useColor(w)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

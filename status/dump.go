@@ -1,0 +1,96 @@
+package status
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/olmgraph/olmgraph/internal/objects"
+	"github.com/olmgraph/olmgraph/internal/yamldoc"
+)
+
+// Dump is a Source of saved objects, such as the output of kubectl get or a
+// must-gather. A kind of which it has no object counts as unread, not absent.
+type Dump struct {
+	// Paths are files, folders, or "-" for Stdin.
+	Paths []string
+	Stdin io.Reader
+	// Namespace, if set, leaves out the operators of other namespaces.
+	Namespace string
+	Probes    []Probe
+}
+
+// Read loads the dump. The error is for a malformed probe, or a path that cannot
+// be read at all; faults inside files are in the Snapshot's Problems.
+func (d Dump) Read(ctx context.Context) (*Snapshot, error) {
+	s, err := newSnapshot(d.Probes)
+	if err != nil {
+		return nil, err
+	}
+	files, err := objects.Loader{Stdin: d.Stdin}.Load(ctx, d.Paths)
+	if err != nil {
+		return nil, err
+	}
+	const why = "the dump holds none"
+	for _, kind := range []schema.GroupKind{kindSubscription, kindCSV, kindDeployment} {
+		s.unread[scope{kind, ""}] = why
+	}
+	for _, p := range s.probes {
+		p.unread[""] = why
+	}
+	// A condition needs a time, even if the dump has none.
+	s.Time = time.Unix(0, 0)
+	for _, file := range files {
+		for _, f := range file.Findings {
+			s.Problems = append(s.Problems, discreet(&yamldoc.Error{Rule: f.Rule, Pos: f.Position, Message: f.Message, Fix: f.Fix}).Finding())
+		}
+		for _, o := range file.Objects {
+			d.take(s, o)
+		}
+	}
+	return s, nil
+}
+
+func (d Dump) take(s *Snapshot, o *objects.Object) {
+	delete(s.unread, scope{kindOf(o), ""})
+	for _, p := range s.probes {
+		if o.Group() == p.Group && strings.EqualFold(o.Kind, p.Kind) {
+			delete(p.unread, "")
+			p.read(o)
+		}
+	}
+	if d.Namespace != "" && o.Namespace != d.Namespace {
+		return
+	}
+	// An operand's times are as private as the rest of it.
+	if s.add(o) || o.Is(objects.OLMGroup, "CatalogSource") || o.Is(objects.OLMGroup, "OperatorGroup") {
+		s.advance(o.Node.Get("metadata", "creationTimestamp"))
+		s.advanceBelow(o.Node.Get("status"))
+	}
+}
+
+var timeKeys = []string{"lastTransitionTime", "lastUpdateTime", "lastUpdated"}
+
+// advanceBelow moves the snapshot's time on to the newest one below n.
+func (s *Snapshot) advanceBelow(n yamldoc.Node) {
+	for _, item := range n.Items() {
+		s.advanceBelow(item)
+	}
+	for _, f := range n.Fields() {
+		if slices.Contains(timeKeys, f.Name) {
+			s.advance(f.Value)
+		} else {
+			s.advanceBelow(f.Value)
+		}
+	}
+}
+
+func (s *Snapshot) advance(n yamldoc.Node) {
+	if t, err := time.Parse(time.RFC3339, n.Text()); err == nil && t.After(s.Time) {
+		s.Time = t
+	}
+}

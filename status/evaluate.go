@@ -1,0 +1,205 @@
+package status
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	metavalidation "k8s.io/apimachinery/pkg/apis/meta/v1/validation"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/printable"
+)
+
+// The periods that Options default to.
+const (
+	DefaultGrace = 2 * time.Minute
+	DefaultStall = 15 * time.Minute
+)
+
+// Hook may change a report before it is emitted. It gets a copy of the previous
+// report, or nil if there is none. It may add conditions, but must leave the
+// three standard ones in, and the report's name as it is.
+type Hook func(previous, next *Report) error
+
+// Options adjust Evaluate. The zero value is ready for use.
+type Options struct {
+	// Names, if any, limit the reports to the operators with such a
+	// Subscription, package or CSV.
+	Names []string
+	// Version, if set, is the version or the CSV that should be serving.
+	Version string
+	// Catalog is the one that the cluster subscribes to. It reveals stranded
+	// clusters and the upgrades that remain.
+	Catalog *catalog.Catalog
+	// Previous reports supply transition times, and the age of faults that
+	// carry none.
+	Previous []Report
+	// Hooks run in order on every report, changed or not.
+	Hooks []Hook
+	// Now, if set, replaces the snapshot's time.
+	Now time.Time
+	// Grace is how long a fault that may pass stays a note, and Stall how long
+	// progress may take. Zero means the default, and a negative value no time.
+	Grace, Stall time.Duration
+	// Kubectl holds the flags, such as --context, that make the commands in a
+	// fix reach the same cluster.
+	Kubectl []string
+}
+
+// evaluation is what the walks of all operators share.
+type evaluation struct {
+	Options
+	*Snapshot
+	now metav1.Time
+	// neighbours are the operators of each namespace, and forecasts where the
+	// catalog takes them.
+	neighbours map[string][]*operator
+	forecasts  map[*operator]*forecast
+	source     graph.Source
+	resolver   *graph.Resolver
+	// probesOf and versioned say which operators the probes and Version are for.
+	probesOf  map[*operator][]*probe
+	versioned map[*operator]bool
+}
+
+// Evaluate returns a report for each Subscription, and for each CSV that has
+// none, by namespace and name. It returns no reports if a hook fails or leaves
+// an invalid condition, or if it is unclear which operator Version is meant for.
+func Evaluate(s *Snapshot, opts Options) ([]Report, error) {
+	opts.Grace, opts.Stall = cmp.Or(opts.Grace, DefaultGrace), cmp.Or(opts.Stall, DefaultStall)
+	if opts.Now.IsZero() {
+		opts.Now = s.Time
+	}
+	e := &evaluation{
+		Options: opts, Snapshot: s, now: stamp(metav1.NewTime(opts.Now)),
+		neighbours: map[string][]*operator{}, forecasts: map[*operator]*forecast{},
+		probesOf: map[*operator][]*probe{}, versioned: map[*operator]bool{},
+	}
+	operators := s.operators(opts.Catalog)
+	for _, op := range operators {
+		e.neighbours[op.id.Namespace] = append(e.neighbours[op.id.Namespace], op)
+	}
+	if opts.Catalog != nil {
+		e.source = opts.Catalog.Source()
+		e.resolver = graph.NewResolver(e.source)
+	}
+	for _, p := range s.probes {
+		for _, op := range p.subjects(operators) {
+			e.probesOf[op] = append(e.probesOf[op], p)
+		}
+	}
+	if len(opts.Names) > 0 {
+		operators = slices.DeleteFunc(operators, func(op *operator) bool { return !slices.ContainsFunc(opts.Names, op.is) })
+	}
+	if err := e.assignVersion(operators); err != nil {
+		return nil, err
+	}
+	previous := map[Object]*Report{}
+	for i, r := range opts.Previous {
+		previous[Object{Namespace: r.Namespace, Name: r.Name}] = &opts.Previous[i]
+	}
+	var reports []Report
+	for _, op := range operators {
+		before := previous[Object{Namespace: op.id.Namespace, Name: op.id.Name}]
+		r := e.walk(op, before)
+		if err := e.finish(before, r); err != nil {
+			return nil, fmt.Errorf("status of %s/%s: %w", op.id.Namespace, op.id.Name, err)
+		}
+		reports = append(reports, *r)
+	}
+	return reports, nil
+}
+
+// Unmatched returns the names, and the packages of probes, that fit no operator
+// in the snapshot. What was asked about them has not been checked.
+func (s *Snapshot) Unmatched(names []string) []string {
+	names = slices.Clone(names)
+	asked := len(names)
+	for _, p := range s.probes {
+		// A probe for one operator is no concern of a run about others.
+		if p.Package != "" && asked == 0 && !slices.Contains(names, p.Package) {
+			names = append(names, p.Package)
+		}
+	}
+	operators := s.operators(nil)
+	return slices.DeleteFunc(names, func(name string) bool {
+		return slices.ContainsFunc(operators, func(op *operator) bool { return op.is(name) })
+	})
+}
+
+// assignVersion refuses to guess: another operator that happened to be at the
+// version would pass for the one that was meant.
+func (e *evaluation) assignVersion(operators []*operator) error {
+	if e.Version == "" {
+		return nil
+	}
+	if named := slices.DeleteFunc(slices.Clone(operators), func(op *operator) bool {
+		return !op.is(e.Version) && (op.sub == nil || !strings.HasPrefix(e.Version, op.sub.Spec.Package+"."))
+	}); len(named) > 0 {
+		operators = named
+	}
+	var packages []string
+	for _, op := range operators {
+		e.versioned[op] = true
+		if op.sub != nil {
+			packages = append(packages, op.sub.Spec.Package)
+		} else if op.target.Status.Phase != v1alpha1.CSVPhaseReplacing {
+			packages = append(packages, op.id.Name)
+		}
+	}
+	slices.Sort(packages)
+	if packages = slices.Compact(packages); len(packages) > 1 && len(e.Names) == 0 {
+		return fmt.Errorf("version %s could be meant for any of %s; name the operator", e.Version, printable.List(packages))
+	}
+	return nil
+}
+
+// finish runs the hooks, and settles transition times after them.
+func (e *evaluation) finish(previous, r *Report) error {
+	namespace, name := r.Namespace, r.Name
+	for _, hook := range e.Hooks {
+		e.setTimes(previous, r)
+		if err := hook(previous.clone(), r); err != nil {
+			return fmt.Errorf("hook: %w", err)
+		}
+	}
+	e.setTimes(previous, r)
+	if r.Namespace != namespace || r.Name != name {
+		return errors.New("a hook renamed the report")
+	}
+	for _, t := range conditionTypes {
+		if r.Condition(t) == nil {
+			return fmt.Errorf("a hook removed the condition %s", t)
+		}
+	}
+	if errs := metavalidation.ValidateConditions(r.Conditions, field.NewPath("conditions")); len(errs) > 0 {
+		return fmt.Errorf("invalid condition: %w", errs.ToAggregate())
+	}
+	rank := func(c metav1.Condition) uint { return uint(slices.Index(conditionTypes, c.Type)) } // others wrap round to last
+	slices.SortStableFunc(r.Conditions, func(a, b metav1.Condition) int { return cmp.Compare(rank(a), rank(b)) })
+	if r.Findings == nil {
+		r.Findings = []Finding{}
+	}
+	return nil
+}
+
+func (e *evaluation) setTimes(previous, r *Report) {
+	for i := range r.Conditions {
+		c := &r.Conditions[i]
+		c.LastTransitionTime = e.now
+		if previous == nil {
+			continue
+		}
+		if old := previous.Condition(c.Type); old != nil && old.Status == c.Status && !old.LastTransitionTime.IsZero() {
+			c.LastTransitionTime = old.LastTransitionTime
+		}
+	}
+}

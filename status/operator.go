@@ -1,0 +1,208 @@
+package status
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/internal/pairing"
+)
+
+type csv = v1alpha1.ClusterServiceVersion
+
+// operator is the objects behind one Report.
+type operator struct {
+	id Object
+	ns *namespace
+	// sub is nil for a CSV that has no Subscription.
+	sub *v1alpha1.Subscription
+	// target is the CSV that OLM is heading for, and serving the one in charge.
+	// Either is nil if it does not exist.
+	target, serving *csv
+	// earlier are the CSVs on their way out, newest first.
+	earlier []*csv
+	// orphans are of the Subscription's package, but unknown to it. The newest
+	// is first.
+	orphans []*csv
+}
+
+// operators groups the snapshot's objects, in the order of reports. The catalog
+// may be nil.
+func (s *Snapshot) operators(c *catalog.Catalog) []*operator {
+	packages := map[string][]string{}
+	if c != nil {
+		for _, p := range c.Packages {
+			for _, b := range p.Bundles {
+				packages[b.Name] = append(packages[b.Name], p.Name)
+			}
+		}
+	}
+	var all []*operator
+	for name, ns := range s.namespaces {
+		all = append(all, ns.operators(name, packages)...)
+	}
+	slices.SortFunc(all, func(a, b *operator) int {
+		return cmp.Or(cmp.Compare(a.id.Namespace, b.id.Namespace), cmp.Compare(a.id.Name, b.id.Name), cmp.Compare(a.id.Kind, b.id.Kind))
+	})
+	return all
+}
+
+// operators takes the packages that a catalog gives each bundle name.
+func (ns *namespace) operators(name string, packages map[string][]string) []*operator {
+	var found []*operator
+	var subs []pairing.Subscription
+	claimed := map[*csv]bool{}
+	for _, sub := range sorted(ns.subscriptions) {
+		op := &operator{id: Object{kindSubscription.Kind, name, sub.Name}, ns: ns, sub: sub}
+		op.followStatus()
+		for _, c := range op.csvs() {
+			claimed[c] = true
+		}
+		found, subs = append(found, op), append(subs, op.pairable())
+	}
+	for _, c := range sorted(ns.csvs) {
+		if claimed[c] {
+			continue
+		}
+		matches, _ := pairing.Match(pairing.CSV{Namespace: name, Name: c.Name, Labels: c.Labels, Packages: packages[c.Name]}, subs)
+		for _, i := range matches {
+			found[i].adopt(c)
+		}
+		if len(matches) == 0 {
+			found = append(found, &operator{id: Object{kindCSV.Kind, name, c.Name}, ns: ns, target: c})
+		}
+	}
+	for _, op := range found {
+		slices.SortStableFunc(op.orphans, func(a, b *csv) int { return b.Spec.Version.Compare(a.Spec.Version.Version) })
+		op.serving = op.pickServing()
+	}
+	return found
+}
+
+func (op *operator) pairable() pairing.Subscription {
+	return pairing.Subscription{
+		Namespace: op.id.Namespace, Package: op.sub.Spec.Package, StartingCSV: op.sub.Spec.StartingCSV,
+		CurrentCSV: op.sub.Status.CurrentCSV, InstalledCSV: op.sub.Status.InstalledCSV,
+	}
+}
+
+func (op *operator) targetName() string {
+	return cmp.Or(op.sub.Status.CurrentCSV, op.sub.Status.InstalledCSV)
+}
+
+// followStatus finds the CSVs that the Subscription names, and those that they
+// replace, which it stops naming as soon as the successor exists.
+func (op *operator) followStatus() {
+	met := map[string]bool{"": true}
+	for _, name := range []string{op.targetName(), op.sub.Status.InstalledCSV} {
+		for c := op.ns.csvs[name]; c != nil && !met[c.Name]; c = op.ns.csvs[c.Spec.Replaces] {
+			if met[c.Name] = true; c.Name == op.targetName() {
+				op.target = c
+			} else {
+				op.earlier = append(op.earlier, c)
+			}
+		}
+	}
+}
+
+// adopt takes a CSV of the Subscription's package that its status does not lead to.
+func (op *operator) adopt(c *csv) {
+	leaving := c.Status.Phase == v1alpha1.CSVPhaseReplacing || c.Status.Phase == v1alpha1.CSVPhaseDeleting || c.DeletionTimestamp != nil
+	switch {
+	case leaving:
+		op.earlier = append(op.earlier, c)
+	case op.ns.installing(c.Name):
+		// A plan can create its CSV before OLM has updated the Subscription.
+		if op.target != nil {
+			op.earlier = slices.Insert(op.earlier, 0, op.target)
+		}
+		op.target = c
+	default:
+		op.orphans = append(op.orphans, c)
+	}
+}
+
+func (ns *namespace) installing(name string) bool {
+	for _, plan := range ns.plans {
+		if plan.Status.Phase == v1alpha1.InstallPlanPhaseInstalling && slices.Contains(plan.Spec.ClusterServiceVersionNames, name) {
+			return true
+		}
+	}
+	return false
+}
+
+func (op *operator) pickServing() *csv {
+	arrived := op.target != nil && op.target.Status.Phase == v1alpha1.CSVPhaseSucceeded
+	if op.target == nil && len(op.orphans) > 0 && op.ns.csvs[op.sub.Status.InstalledCSV] == nil {
+		return op.orphans[0]
+	}
+	// OLM removes no predecessor until a successor has succeeded, so the oldest
+	// that is left is the last one known to have worked.
+	for _, c := range slices.Backward(op.earlier) {
+		going := c.DeletionTimestamp != nil || c.Status.Phase == v1alpha1.CSVPhaseDeleting
+		if !going && (c.Status.Phase == v1alpha1.CSVPhaseReplacing || !arrived) {
+			return c
+		}
+	}
+	if op.target == nil && len(op.earlier) > 0 {
+		return op.earlier[0]
+	}
+	return op.target
+}
+
+// csvs returns all of the operator's CSVs, each after those that it replaces.
+func (op *operator) csvs() []*csv {
+	all := slices.Concat(op.earlier, op.orphans)
+	if slices.Reverse(all); op.target != nil {
+		all = append(all, op.target)
+	}
+	return all
+}
+
+// upgrading tells an upgrade from a first installation.
+func (op *operator) upgrading() bool {
+	if op.sub == nil {
+		phase := op.target.Status.Phase
+		return op.ns.csvs[op.target.Spec.Replaces] != nil || phase == v1alpha1.CSVPhaseReplacing || phase == v1alpha1.CSVPhaseDeleting
+	}
+	status := op.sub.Status
+	return len(op.earlier) > 0 ||
+		status.InstalledCSV != "" && (status.InstalledCSV != op.targetName() || status.State == v1alpha1.SubscriptionStateUpgradeAvailable)
+}
+
+// is reports whether name is that of the operator's Subscription, package or CSV.
+func (op *operator) is(name string) bool {
+	if op.sub != nil {
+		return name == op.id.Name || name == op.sub.Spec.Package || slices.ContainsFunc(op.csvs(), func(c *csv) bool { return c.Name == name })
+	}
+	matches, _ := pairing.Match(pairing.CSV{Namespace: op.id.Namespace, Name: op.id.Name, Labels: op.target.Labels},
+		[]pairing.Subscription{{Namespace: op.id.Namespace, Package: name}})
+	return name == op.id.Name || len(matches) > 0
+}
+
+// deploymentNames returns, sorted, the Deployments that the CSVs install. A nil
+// CSV has none.
+func deploymentNames(csvs ...*csv) []string {
+	var names []string
+	for _, c := range csvs {
+		if c != nil {
+			for _, d := range c.Spec.InstallStrategy.StrategySpec.DeploymentSpecs {
+				names = append(names, d.Name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// sorted returns the values in the order of their names.
+func sorted[T any](byName map[string]T) []T {
+	values := make([]T, 0, len(byName))
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		values = append(values, byName[name])
+	}
+	return values
+}

@@ -1,0 +1,170 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/printable"
+)
+
+// forecast is where the catalog takes one Subscription.
+type forecast struct {
+	*graph.Forecast
+	index int
+}
+
+// channelOf returns the package and the channel that a Subscription follows in
+// the catalog. Either may be nil.
+func (e *evaluation) channelOf(sub *v1alpha1.Subscription) (*graph.Graph, *graph.Chain) {
+	i := slices.IndexFunc(e.source.Packages, func(g *graph.Graph) bool { return g.Name == sub.Spec.Package })
+	if i < 0 {
+		return nil, nil
+	}
+	g := e.source.Packages[i]
+	return g, g.Chain(cmp.Or(sub.Spec.Channel, g.DefaultChannel))
+}
+
+// forecastFor resolves op with its neighbours, whose dependencies can hold it
+// back. Those that follow another catalog are left out. It returns nil if op is.
+func (e *evaluation) forecastFor(op *operator) *forecast {
+	if f, done := e.forecasts[op]; done {
+		return f
+	}
+	var ns graph.Namespace
+	var shared graph.Forecast
+	for _, other := range e.neighbours[op.id.Namespace] {
+		if e.forecasts[other] = nil; other.sub == nil {
+			continue
+		}
+		g, chain := e.channelOf(other.sub)
+		if chain == nil {
+			continue
+		}
+		spec := other.sub.Spec
+		installed, known := e.installed(other, g)
+		if known {
+			e.forecasts[other] = &forecast{&shared, len(ns.Subscriptions)}
+			ns.Subscriptions = append(ns.Subscriptions, graph.Subscription{Package: spec.Package, Channel: spec.Channel, StartingCSV: spec.StartingCSV, Installed: installed})
+		}
+	}
+	if len(ns.Subscriptions) > 0 {
+		shared = e.resolver.Forecast(ns)
+	}
+	return e.forecasts[op]
+}
+
+// installed returns the bundle that OLM looks for a successor of: the newest CSV,
+// whatever its phase, or nil before the first. It is false if that is not known.
+func (e *evaluation) installed(op *operator, g *graph.Graph) (*graph.Bundle, bool) {
+	if c := cmp.Or(op.target, op.serving); c != nil {
+		b, listed := g.Bundle(c.Name)
+		if !listed {
+			b.Version = graph.Version{Semver: c.Spec.Version.Version}
+		}
+		return &b, true
+	}
+	name := op.sub.Status.InstalledCSV
+	if name == "" {
+		return nil, true
+	}
+	b, listed := g.Bundle(name)
+	return &b, listed && e.whyUnread(kindCSV, op.id.Namespace) != ""
+}
+
+func (w *walk) checkCatalog() {
+	if w.Catalog == nil {
+		return
+	}
+	f := fact{cause: catalogMismatch, at: w.top()}
+	g, chain := w.channelOf(w.sub)
+	switch {
+	case g == nil:
+		f.message = fmt.Sprintf("%s has no package %s, so its upgrades were not checked", w.Catalog.Name, w.sub.Spec.Package)
+		w.note(f)
+		return
+	case chain == nil:
+		f.message = fmt.Sprintf("%s has no channel %s of package %s", w.Catalog.Name, cmp.Or(w.sub.Spec.Channel, g.DefaultChannel), g.Name)
+		f.fix = "restore the channel, or subscribe to another"
+		w.warn(f)
+		return
+	}
+	ahead := w.forecastFor(w.operator)
+	if ahead == nil {
+		return
+	}
+	path := ahead.Path(ahead.index)
+	w.report.Outcome = path.Outcome
+	for _, hop := range path.Hops {
+		w.report.Remaining = append(w.report.Remaining, hop.To.Name)
+	}
+	if len(path.Hops) > 0 {
+		route := w.report.Remaining
+		if c := cmp.Or(w.target, w.serving); c != nil {
+			route = append([]string{c.Name}, route...)
+		}
+		w.note(fact{cause: upgradesRemain, at: f.at,
+			message: fmt.Sprintf("%s to go in channel %s: %s", printable.Count(len(path.Hops), "hop"), chain.Name, printable.Route(route))})
+	}
+	switch path.Outcome {
+	case graph.AtHead:
+	case graph.Stuck:
+		w.checkStranded(g, chain, ahead, path)
+	case graph.Loop:
+		f.message, f.fix = fmt.Sprintf("upgrades in channel %s of %s never end", chain.Name, w.Catalog.Name), "olmgraph validate shows the loop"
+		w.warn(f)
+	case graph.Unresolvable:
+		if _, said := w.condition(v1alpha1.SubscriptionResolutionFailed); !said {
+			f.message, f.detail = "OLM would fail to resolve this namespace against "+w.Catalog.Name, ahead.Err.Error()
+			w.warn(f)
+		}
+	}
+}
+
+func (w *walk) warn(f fact) { w.add(f, finding.Warning, "", "") }
+
+func (w *walk) checkStranded(g *graph.Graph, chain *graph.Chain, ahead *forecast, path graph.Path) {
+	end := path.End
+	head, _ := chain.Head()
+	if _, listed := chain.Entry(end.Name); !listed && end.Version.Compare(head.Version) > 0 {
+		w.note(fact{cause: catalogMismatch, at: w.top(),
+			message: fmt.Sprintf("%s is newer than %s, the head of channel %s of %s in %s", end.Name, head.Name, chain.Name, g.Name, w.Catalog.Name)})
+		return
+	}
+	f := fact{cause: stranded, at: w.top(), message: fmt.Sprintf("%s never upgrades in channel %s, whose head is %s", end.Name, chain.Name, head.Name)}
+	f.detail, f.fix = whyStuck(chain, ahead, end)
+	f.detail += " OLM shows no fault."
+	if len(path.Hops) > 0 {
+		f.message = fmt.Sprintf("upgrades will stop at %s, short of %s, the head of channel %s", end.Name, head.Name, chain.Name)
+	}
+	if len(path.Hops) == 0 && w.sub.Status.State == v1alpha1.SubscriptionStateAtLatest {
+		w.degraded(f)
+	} else {
+		w.warn(f)
+	}
+	w.entries[len(w.entries)-1].Channel = chain.Name
+}
+
+func whyStuck(chain *graph.Chain, ahead *forecast, end graph.Bundle) (detail, fix string) {
+	for _, h := range ahead.Rest.Holdbacks {
+		if h.Subscription == ahead.index && h.Obstacle != nil {
+			return fmt.Sprintf("Its successor %s is held back: %v.", h.Wanted.To.Name, h.Obstacle), "publish a bundle whose dependencies can be met"
+		}
+	}
+	detail, fix = "No entry replaces it, skips it or has it in its skipRange.", fmt.Sprintf("publish a head that is newer than %s and skips it", end.Name)
+	var successors []string
+	for _, hop := range chain.Declared(end) {
+		successors = append(successors, hop.To.Name)
+	}
+	if len(successors) > 0 {
+		detail = fmt.Sprintf("It leads only to %s, and OLM installs no bundle that is skipped or off the replaces chain.", printable.List(successors))
+	}
+	if rescuer, ok := chain.Rescuer(end); ok {
+		fix = fmt.Sprintf("add %s to the skips of %s, and publish the catalog", end.Name, rescuer.Name)
+	}
+	return detail, fix
+}

@@ -1,0 +1,293 @@
+package status
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/printable"
+)
+
+// depth is how far down the walk an object lies. The deepest finding gives a
+// condition its reason.
+type depth int
+
+const (
+	atSubscription depth = iota
+	atPlan
+	atCSV
+	atDeployment
+	atPod
+	atOperand
+)
+
+// subject is the object that a fact is about.
+type subject struct {
+	Object
+	depth depth
+	pos   finding.Position
+}
+
+// fact is what a check has found, before it is given an effect.
+type fact struct {
+	cause                *cause
+	at                   subject
+	message, detail, fix string
+	// origin, if set, replaces that of the cause.
+	origin Origin
+	// since is from the object itself, and zero if that does not say.
+	since metav1.Time
+}
+
+type entry struct {
+	Finding
+	at subject
+}
+
+// walk builds the report of one operator.
+type walk struct {
+	*evaluation
+	*operator
+	report   *Report
+	previous *Report
+	before   map[findingKey]*Finding
+	entries  []entry
+}
+
+type findingKey struct {
+	cause  string
+	object Object
+}
+
+func (e *evaluation) walk(op *operator, previous *Report) *Report {
+	r := &Report{Namespace: op.id.Namespace, Name: op.id.Name, Kind: op.id.Kind}
+	w := &walk{evaluation: e, operator: op, report: r, previous: previous, before: map[findingKey]*Finding{}}
+	if previous != nil {
+		for i, f := range previous.Findings {
+			if key := (findingKey{f.Cause, f.Object}); w.before[key] == nil || !f.Since.IsZero() {
+				w.before[key] = &previous.Findings[i]
+			}
+		}
+	}
+	if op.serving != nil {
+		r.CSV, r.Version = op.serving.Name, op.serving.Spec.Version.String()
+	}
+	level := 0
+	if op.sub != nil {
+		r.Package, r.Channel = op.sub.Spec.Package, op.sub.Spec.Channel
+		w.checkSubscription()
+		level++
+	} else {
+		w.unread(kindSubscription, w.subject(kindCSV, op.id.Name, atSubscription), Progressing, Degraded)
+	}
+	w.checkCSVs(level)
+	if op.sub != nil {
+		w.checkState()
+		w.checkCatalog()
+	}
+	w.checkOperands(level + 1)
+	w.checkVersion()
+	w.checkStall()
+	w.merge()
+	return r
+}
+
+func (w *walk) subject(kind schema.GroupKind, name string, d depth) subject {
+	id := Object{kind.Kind, w.id.Namespace, name}
+	return subject{id, d, w.positions[id]}
+}
+
+// top is the object that the report is named after.
+func (w *walk) top() subject { return subject{w.id, atSubscription, w.positions[w.id]} }
+
+func (w *walk) step(at subject, level int, state string) {
+	w.report.Objects = append(w.report.Objects, Step{at.Object, level, state})
+}
+
+func (w *walk) add(f fact, severity finding.Severity, condition string, value metav1.ConditionStatus) {
+	const longest = 4000 // far below what a Condition's message may be
+	w.entries = append(w.entries, entry{at: f.at, Finding: Finding{
+		Finding: finding.Finding{
+			Rule: f.cause.rule, Severity: severity, Position: f.at.pos,
+			Message: abridge(f.message, longest), Detail: abridge(f.detail, longest), Fix: f.fix,
+			Package: w.report.Package, Channel: w.report.Channel, Bundle: w.report.CSV,
+		},
+		Condition: condition, Status: value, Origin: cmp.Or(f.origin, f.cause.origin), Cause: f.cause.name,
+		Object: f.at.Object, Since: stamp(f.since),
+	}})
+}
+
+func (w *walk) note(f fact)        { w.add(f, finding.Note, "", "") }
+func (w *walk) unavailable(f fact) { w.add(f, finding.Error, Available, metav1.ConditionFalse) }
+func (w *walk) degraded(f fact)    { w.add(f, finding.Error, Degraded, metav1.ConditionTrue) }
+
+func (w *walk) unknown(f fact, conditions ...string) {
+	for _, c := range conditions {
+		w.add(f, finding.Warning, c, metav1.ConditionUnknown)
+	}
+}
+
+// unread makes the conditions Unknown if the kind was not read, and reports that.
+func (w *walk) unread(kind schema.GroupKind, at subject, conditions ...string) bool {
+	why := w.whyUnread(kind, w.id.Namespace)
+	if why != "" {
+		w.unknown(fact{cause: notObserved, at: at, message: fmt.Sprintf("%ss were not read: %s", kind.Kind, why)}, conditions...)
+	}
+	return why != ""
+}
+
+func (w *walk) progressing(f fact) {
+	if f.since.IsZero() {
+		f.since = w.now
+		if old := w.before[findingKey{f.cause.name, f.at.Object}]; old != nil && !old.Since.IsZero() {
+			f.since = old.Since
+		} else if c := w.was(Progressing); c != nil && !c.LastTransitionTime.IsZero() && w.previous.find(approvalRequired) == nil {
+			f.since = c.LastTransitionTime
+		}
+	}
+	w.add(f, finding.Note, Progressing, metav1.ConditionTrue)
+}
+
+// degradedAfterGrace is for a fault that often passes by itself. One of unknown
+// age counts as old.
+func (w *walk) degradedAfterGrace(f fact) {
+	if f.since.IsZero() && w.previous != nil {
+		if old := w.before[findingKey{f.cause.name, f.at.Object}]; old != nil {
+			f.since = old.Since
+		} else if c := w.was(Degraded); c == nil || !strings.HasSuffix(c.Reason, "_"+f.cause.name) {
+			f.since = w.now
+		}
+	}
+	if f.since.IsZero() || w.Grace < 0 || w.now.Sub(f.since.Time) >= w.Grace {
+		w.degraded(f)
+		return
+	}
+	f.detail = strings.TrimSpace(fmt.Sprintf("%s\nThis counts as Degraded once it has lasted %s.", f.detail, span(w.Grace)))
+	w.note(f)
+}
+
+// was returns a condition of the previous report if it was true.
+func (w *walk) was(conditionType string) *metav1.Condition {
+	if w.previous != nil {
+		if c := w.previous.Condition(conditionType); c != nil && c.Status == metav1.ConditionTrue {
+			return c
+		}
+	}
+	return nil
+}
+
+func (w *walk) checkStall() {
+	stuck, n := w.lead(func(e entry) bool {
+		return e.Condition == Progressing && e.Status == metav1.ConditionTrue &&
+			e.Cause != approvalRequired.name && w.now.Sub(e.Since.Time) > w.Stall
+	})
+	if n > 0 {
+		w.degraded(fact{
+			cause: stalled, at: stuck.at, origin: stuck.Origin, since: stuck.Since,
+			message: fmt.Sprintf("still waiting after more than %s: %s", span(max(w.Stall, 0)), stuck.Message),
+		})
+	}
+}
+
+func (w *walk) checkVersion() {
+	r := w.report
+	if !w.versioned[w.operator] || atVersion(r, w.Version) {
+		return
+	}
+	message := fmt.Sprintf("%s is serving, not %s", cmp.Or(r.CSV, "no known CSV"), w.Version)
+	w.add(fact{cause: wrongVersion, at: w.top(), message: message}, finding.Error, "", "")
+}
+
+func atVersion(r *Report, version string) bool {
+	return version != "" && r.CSV != "" && (r.CSV == version || r.Version == strings.TrimPrefix(version, "v"))
+}
+
+// lead returns the deepest of the entries that match, ties going by name, and
+// their number.
+func (w *walk) lead(match func(entry) bool) (best entry, n int) {
+	for _, e := range w.entries {
+		if !match(e) {
+			continue
+		}
+		if n++; n == 1 || cmp.Or(cmp.Compare(best.at.depth, e.at.depth), cmp.Compare(e.at.Name, best.at.Name)) < 0 {
+			best = e
+		}
+	}
+	return best, n
+}
+
+// merge derives the conditions from the findings, and from nothing else.
+func (w *walk) merge() {
+	for _, t := range conditionTypes {
+		c := metav1.Condition{Type: t, Status: normal(t), Reason: AsExpected}
+		e, n := w.lead(func(e entry) bool { return e.Condition == t && e.Status != metav1.ConditionUnknown })
+		if n == 0 {
+			e, n = w.lead(func(e entry) bool { return e.Condition == t })
+		}
+		if n > 0 {
+			c.Status, c.Reason, c.Message = e.Status, e.Reason(), e.Message
+		}
+		if n > 1 {
+			c.Message += fmt.Sprintf(" (and %d more)", n-1)
+		}
+		w.report.Conditions = append(w.report.Conditions, c)
+	}
+	slices.SortStableFunc(w.entries, func(a, b entry) int { return cmp.Compare(a.at.depth, b.at.depth) })
+	for _, e := range w.entries {
+		w.report.Findings = append(w.report.Findings, e.Finding)
+	}
+}
+
+// kubectl returns a command for the operator's namespace, ready for a shell.
+func (w *walk) kubectl(args ...string) string {
+	words := slices.Concat([]string{"kubectl"}, w.Kubectl)
+	if w.id.Namespace != "" {
+		words = append(words, "-n", w.id.Namespace)
+	}
+	words = append(words, args...)
+	for i, word := range words {
+		words[i] = printable.Shell(word)
+	}
+	return strings.Join(words, " ")
+}
+
+// abridge cuts s to at most n characters and an ellipsis.
+func abridge(s string, n int) string {
+	for i := range s {
+		if n--; n < 0 {
+			return s[:i] + "..."
+		}
+	}
+	return s
+}
+
+// span writes two minutes as 2m, not 2m0s.
+func span(d time.Duration) string {
+	s := d.String()
+	if strings.HasSuffix(s, "m0s") {
+		return strings.TrimSuffix(s, "0s")
+	}
+	return s
+}
+
+// when returns a time that may be absent.
+func when(t *metav1.Time) metav1.Time {
+	if t == nil {
+		return metav1.Time{}
+	}
+	return *t
+}
+
+// firstKnown returns the first of the times that is not zero.
+func firstKnown(times ...metav1.Time) metav1.Time {
+	if i := slices.IndexFunc(times, func(t metav1.Time) bool { return !t.IsZero() }); i >= 0 {
+		return times[i]
+	}
+	return metav1.Time{}
+}
