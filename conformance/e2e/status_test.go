@@ -1,0 +1,211 @@
+//go:build e2e && linux
+
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/olmgraph/olmgraph/status"
+)
+
+const statusManifests = "manifests/widget.v1.0.0/"
+
+// statusArgs returns the arguments of olmgraph status for the scenario's namespace, as JSON.
+func (s *scenario) statusArgs(args ...string) []string {
+	return append([]string{"status", "--namespace", s.namespace, "--output", "json"}, args...)
+}
+
+func (s *scenario) onlyReport(stdout string) status.Report {
+	s.t.Helper()
+	var doc status.Document
+	if err := json.Unmarshal([]byte(stdout), &doc); err != nil || len(doc.Reports) != 1 {
+		s.t.Fatalf("want one report, got %v:\n%s", err, stdout)
+	}
+	return doc.Reports[0]
+}
+
+// waitForReasons waits until olmgraph status gives the three conditions as in
+// "True False:OLM_NotInstalled False", and returns that run.
+func (s *scenario) waitForReasons(want string, code int, args ...string) (r result) {
+	s.t.Helper()
+	s.waitFor("the status "+want, func() error {
+		r = s.run("olmgraph", s.statusArgs(args...)...)
+		if r.stdout == "" {
+			s.t.Fatalf("olmgraph status: exit code %d\n%s", r.code, r.stderr)
+		}
+		var got []string
+		for _, c := range s.onlyReport(r.stdout).Conditions {
+			got = append(got, strings.TrimSuffix(string(c.Status)+":"+c.Reason, ":"+status.AsExpected))
+		}
+		if strings.Join(got, " ") != want {
+			return fmt.Errorf("it is %v", got)
+		}
+		return nil
+	})
+	if r.code != code {
+		s.t.Errorf("status %s: exit code %d, want %d", want, r.code, code)
+	}
+	return r
+}
+
+// startWait starts olmgraph status --wait. The function it returns waits for its success.
+func (s *scenario) startWait(args ...string) (finish func() (status.Report, string)) {
+	s.t.Helper()
+	var stdout, stderr strings.Builder
+	cmd := s.command("olmgraph", s.statusArgs(append(args, "--wait", "--timeout", waitTimeout.String())...)...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	start := time.Now()
+	s.must(cmd.Start())
+	return func() (status.Report, string) {
+		s.t.Helper()
+		if err := cmd.Wait(); err != nil {
+			s.t.Fatalf("status --wait %v: %v\n%s", args, err, &stderr)
+		}
+		s.t.Logf("status --wait %v ended by %s:\n%s", args, time.Since(start).Round(time.Second), &stderr)
+		return s.onlyReport(stdout.String()), stderr.String()
+	}
+}
+
+// subscribeFromFirst subscribes to the example, starting at widget.v1.0.0.
+func (s *scenario) subscribeFromFirst(approval string) {
+	s.t.Helper()
+	s.edit(statusManifests+"07-subscription.yaml", "channel: stable-1.0", "channel: stable-1.0\n  startingCSV: widget.v1.0.0\n  installPlanApproval: "+approval)
+	s.apply(statusManifests + "06-operatorgroup.yaml")
+	s.apply(statusManifests + "07-subscription.yaml")
+}
+
+// However it learns where the chain ends, --wait does not stop between two hops.
+func TestStatusWaitFollowsChain(t *testing.T) {
+	s := newScenario(t)
+	s.edit("bundles/widget.v1.1.0/metadata/annotations.yaml", "stable-1.1", "stable-1.0")
+	s.buildCatalog("1.0.0", "1.0.1", "1.1.0")
+	s.serve("widget-catalog", "catalog")
+
+	// These start before there is anything to report on.
+	waits := []func() (status.Report, string){s.startWait("--version", "1.1.0"), s.startWait("--catalog", "catalog"), s.startWait()}
+	s.subscribeFromFirst("Automatic")
+	for _, finish := range waits {
+		r, progress := finish()
+		if r.CSV != "widget.v1.1.0" || r.Failed() {
+			t.Errorf("--wait ended on %s with %v", r.CSV, r.Conditions)
+		}
+		if !strings.Contains(progress, "Progressing=True") {
+			t.Errorf("--wait showed no progress:\n%s", progress)
+		}
+	}
+	if plans := s.plannedBundles(); len(plans) != 3 {
+		t.Errorf("the chain had the plans %v, want three", plans)
+	}
+}
+
+func TestStatusFollowsPodsAndOperands(t *testing.T) {
+	s := newScenario(t)
+	s.buildCatalog("1.0.0", "1.0.1")
+	s.serve("widget-catalog", "catalog")
+	s.subscribeFromFirst("Manual")
+	s.waitForReasons("False:OLM_NotInstalled True:Config_ApprovalRequired False", 1)
+	s.approve("widget.v1.0.0")
+	s.waitForApproval("widget.v1.0.1")
+	s.waitForReasons("True False False", 0)
+
+	t.Log("a rollout that is held back")
+	release := s.holdPods("widget-operator:v1.0.1")
+	s.approve("widget.v1.0.1")
+	s.waitForReasons("True True:Kubernetes_PodsOnOldImage False", 0)
+	if r := s.run("olmgraph", s.statusArgs("--wait", "--timeout", "5s")...); r.code != 1 || !strings.Contains(r.stderr, "Timed out") {
+		t.Errorf("--wait during the rollout: exit code %d\n%s", r.code, r.stderr)
+	}
+	release()
+	s.waitForInstalled("widget", "widget.v1.0.1")
+	s.waitForReasons("True False False", 0, "--version", "1.0.1")
+
+	t.Log("a probe, with only the access that the manual lists")
+	const marker = "hunter2"
+	probe := []string{"--kubeconfig", s.documentedAccess(), "--probe", "Widget." + s.group + ":status.phase=Ready,failed=Broken"}
+	s.waitForReasons("False:Operand_NotFound True:Operand_NotFound False", 1, probe...)
+	s.write("widget.yaml", fmt.Sprintf("{apiVersion: %s/v1, kind: Widget, metadata: {name: sample, namespace: %s, annotations: {note: %s}}}", s.group, s.namespace, marker))
+	s.apply("widget.yaml")
+	for _, step := range []struct {
+		phase, want string
+		code        int
+	}{
+		{"Starting", "False:Operand_NotReady True:Operand_NotReady False", 1},
+		{"Broken", "False:Operand_Failed False True:Operand_Failed", 1},
+		{"Ready", "True False False", 0},
+	} {
+		s.kubectl("patch", "widgets."+s.group, "sample", "--subresource=status", "--type=merge", "--patch",
+			fmt.Sprintf(`{"status":{"phase":%q,"conditions":[{"type":"Ready","message":%q}]}}`, step.phase, marker))
+		if r := s.waitForReasons(step.want, step.code, probe...); strings.Contains(r.stdout+r.stderr, marker) || strings.Contains(r.stdout, "not-observed") {
+			t.Errorf("the report shows an unprobed field, or lacks access:\n%s", r.stdout)
+		}
+	}
+
+	t.Log("no pods")
+	s.holdPods("")
+	s.kubectl("delete", "pod", s.waitForPod("widget-operator").Name)
+	s.waitFor("the operator to read unavailable", func() error {
+		r := s.run("olmgraph", s.statusArgs()...)
+		report := s.onlyReport(r.stdout)
+		if c := report.Condition(status.Available); c.Status != "False" || c.Reason != "Operator_NoPodsAvailable" || r.code != 1 {
+			return fmt.Errorf("it is %v, with exit code %d", c, r.code)
+		}
+		return nil
+	})
+}
+
+// documentedAccess returns a kubeconfig whose user has the role in docs/status.md, in this namespace only.
+func (s *scenario) documentedAccess() string {
+	s.t.Helper()
+	page, err := os.ReadFile(filepath.Join(repoRoot, "docs", "status.md"))
+	s.must(err)
+	role := regexp.MustCompile("(?s)apiVersion: rbac[^`]*").Find(page)
+	s.write("role.yaml", strings.NewReplacer("example.com", s.group, "olmgraph-status", s.namespace).Replace(string(role)))
+	s.apply("role.yaml")
+	s.kubectl("create", "rolebinding", "viewer", "--clusterrole", s.namespace, "--user", "viewer")
+	s.waitFor("the role to take effect", func() error {
+		return s.command("kubectl", "auth", "can-i", "list", "pods", "--namespace", s.namespace, "--as", "viewer").Run()
+	})
+	config, err := clientcmd.LoadFromFile(cluster.kubeconfig)
+	s.must(err)
+	for _, user := range config.AuthInfos {
+		user.Impersonate = "viewer"
+	}
+	s.must(clientcmd.WriteToFile(*config, s.path("viewer.kubeconfig")))
+	return "viewer.kubeconfig"
+}
+
+func TestStatusRepairsOrphan(t *testing.T) {
+	s := newScenario(t)
+	s.edit(statusManifests+"07-subscription.yaml", "channel: stable-1.0", "channel: stable-1.0\n  installPlanApproval: Manual")
+	s.apply(statusManifests)
+	s.waitForCSV("widget.v1.0.0")
+	s.buildCatalog("1.0.0", "1.0.1")
+	s.serve("widget-catalog", "catalog")
+	s.waitForCondition("widget", "ResolutionFailed", "not referenced by a subscription")
+	s.waitForReasons("True False True:Config_OrphanCSV", 1)
+	before := s.waitForPod("widget-operator")
+
+	text := s.run("olmgraph", "status", "--namespace", s.namespace).stdout
+	repair := regexp.MustCompile(`(?m)^ *kubectl .*$`).FindAllString(text, -1)
+	if len(repair) != 1 {
+		t.Fatalf("want one command in:\n%s", text)
+	}
+	s.output("sh", "-c", repair[0])
+
+	s.waitForApproval("widget.v1.0.1")
+	if r := s.onlyReport(s.waitForReasons("True False False", 0).stdout); r.CSV != "widget.v1.0.0" {
+		t.Errorf("after the repair %s serves", r.CSV)
+	}
+	if after := s.waitForPod("widget-operator"); after.UID != before.UID {
+		t.Errorf("the repair replaced pod %s with %s", before.Name, after.Name)
+	}
+}
