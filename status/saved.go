@@ -45,7 +45,7 @@ func ParseDocument(name string, data []byte) (Document, error) {
 		return Document{}, fmt.Errorf("%s: this olmgraph reads report format %d, not %d", root.Get("version").Pos().Location(), FormatVersion, doc.Version)
 	}
 	if len(errs) > 0 {
-		return Document{}, discreet(errs[0])
+		return Document{}, errs[0]
 	}
 	for _, r := range doc.Reports {
 		for i := range r.Conditions {

@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -150,9 +151,13 @@ func place(p finding.Position) finding.Position {
 	return finding.Position{File: p.File, Line: p.Line, Column: p.Column}
 }
 
-// plainWords matches a message that quotes nothing: the reader puts what it
-// takes from the input in quotes, unless it is a number or a boolean.
-var plainWords = regexp.MustCompile(`^[A-Za-z ,:;-]*$`)
+var (
+	// plainWords matches a syntax error that repeats nothing: what the reader
+	// takes from the input is in quotes, or is a number.
+	plainWords = regexp.MustCompile(`^[A-Za-z ,:;-]*$`)
+	// mismatch matches the part of a type error that follows the key.
+	mismatch = regexp.MustCompile(`must be (text|a \w+), not (text|a \w+)$`)
+)
 
 // discreet returns err without anything that it took from the input, since
 // text that does not parse may be an operand's.
@@ -162,11 +167,10 @@ func discreet(err *yamldoc.Error) *yamldoc.Error {
 		e.Fix = err.Fix
 	}
 	switch {
-	case plainWords.MatchString(e.Message):
-	case e.Rule == yamldoc.RuleSyntax:
-		e.Message = "this is not valid YAML or JSON"
 	case e.Rule == yamldoc.RuleFieldType:
-		e.Message = "this value has the wrong type or form for its field"
+		e.Message = "this value " + cmp.Or(mismatch.FindString(e.Message), "has the wrong type or form for its field")
+	case e.Rule == yamldoc.RuleSyntax && !plainWords.MatchString(e.Message):
+		e.Message = "this is not valid YAML or JSON"
 	}
 	return &e
 }

@@ -147,7 +147,8 @@ func (w *walk) progressing(f fact) {
 		f.since = w.now
 		if old := w.before[findingKey{f.cause.name, f.at.Object}]; old != nil && !old.Since.IsZero() {
 			f.since = old.Since
-		} else if c := w.was(Progressing); c != nil && !c.LastTransitionTime.IsZero() && w.previous.find(approvalRequired) == nil {
+		} else if c := w.was(Progressing); c != nil && !c.LastTransitionTime.IsZero() && len(w.previous.Findings) == 0 {
+			// A caller may have kept only the conditions.
 			f.since = c.LastTransitionTime
 		}
 	}

@@ -12,21 +12,26 @@ import (
 	"testing"
 	"time"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
-
-	"github.com/olmgraph/olmgraph/status"
 )
 
 const statusManifests = "manifests/widget.v1.0.0/"
+
+// A statusReport is what these tests read of olmgraph's JSON.
+type statusReport struct {
+	CSV        string
+	Conditions []metav1.Condition
+}
 
 // statusArgs returns the arguments of olmgraph status for the scenario's namespace, as JSON.
 func (s *scenario) statusArgs(args ...string) []string {
 	return append([]string{"status", "--namespace", s.namespace, "--output", "json"}, args...)
 }
 
-func (s *scenario) onlyReport(stdout string) status.Report {
+func (s *scenario) onlyReport(stdout string) statusReport {
 	s.t.Helper()
-	var doc status.Document
+	var doc struct{ Reports []statusReport }
 	if err := json.Unmarshal([]byte(stdout), &doc); err != nil || len(doc.Reports) != 1 {
 		s.t.Fatalf("want one report, got %v:\n%s", err, stdout)
 	}
@@ -44,7 +49,7 @@ func (s *scenario) waitForReasons(want string, code int, args ...string) (r resu
 		}
 		var got []string
 		for _, c := range s.onlyReport(r.stdout).Conditions {
-			got = append(got, strings.TrimSuffix(string(c.Status)+":"+c.Reason, ":"+status.AsExpected))
+			got = append(got, strings.TrimSuffix(string(c.Status)+":"+c.Reason, ":AsExpected"))
 		}
 		if strings.Join(got, " ") != want {
 			return fmt.Errorf("it is %v", got)
@@ -58,14 +63,14 @@ func (s *scenario) waitForReasons(want string, code int, args ...string) (r resu
 }
 
 // startWait starts olmgraph status --wait. The function it returns waits for its success.
-func (s *scenario) startWait(args ...string) (finish func() (status.Report, string)) {
+func (s *scenario) startWait(args ...string) (finish func() (statusReport, string)) {
 	s.t.Helper()
 	var stdout, stderr strings.Builder
 	cmd := s.command("olmgraph", s.statusArgs(append(args, "--wait", "--timeout", waitTimeout.String())...)...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	start := time.Now()
 	s.must(cmd.Start())
-	return func() (status.Report, string) {
+	return func() (statusReport, string) {
 		s.t.Helper()
 		if err := cmd.Wait(); err != nil {
 			s.t.Fatalf("status --wait %v: %v\n%s", args, err, &stderr)
@@ -91,11 +96,11 @@ func TestStatusWaitFollowsChain(t *testing.T) {
 	s.serve("widget-catalog", "catalog")
 
 	// These start before there is anything to report on.
-	waits := []func() (status.Report, string){s.startWait("--version", "1.1.0"), s.startWait("--catalog", "catalog"), s.startWait()}
+	waits := []func() (statusReport, string){s.startWait("--version", "1.1.0"), s.startWait("--catalog", "catalog"), s.startWait()}
 	s.subscribeFromFirst("Automatic")
 	for _, finish := range waits {
 		r, progress := finish()
-		if r.CSV != "widget.v1.1.0" || r.Failed() {
+		if r.CSV != "widget.v1.1.0" || r.Conditions[0].Status != metav1.ConditionTrue {
 			t.Errorf("--wait ended on %s with %v", r.CSV, r.Conditions)
 		}
 		if !strings.Contains(progress, "Progressing=True") {
@@ -154,8 +159,7 @@ func TestStatusFollowsPodsAndOperands(t *testing.T) {
 	s.kubectl("delete", "pod", s.waitForPod("widget-operator").Name)
 	s.waitFor("the operator to read unavailable", func() error {
 		r := s.run("olmgraph", s.statusArgs()...)
-		report := s.onlyReport(r.stdout)
-		if c := report.Condition(status.Available); c.Status != "False" || c.Reason != "Operator_NoPodsAvailable" || r.code != 1 {
+		if c := s.onlyReport(r.stdout).Conditions[0]; c.Status != "False" || c.Reason != "Operator_NoPodsAvailable" || r.code != 1 {
 			return fmt.Errorf("it is %v, with exit code %d", c, r.code)
 		}
 		return nil
