@@ -20,6 +20,10 @@ type Withdrawal struct {
 	// Channels are those that listed it.
 	Channels []string `json:"channels"`
 	Reason   string   `json:"reason,omitempty"`
+	// Skips and SkipRange are edges of its entries that no entry could take
+	// over. They go to its successor when there is one.
+	Skips     []string `json:"skips,omitempty"`
+	SkipRange string   `json:"skipRange,omitempty"`
 
 	// Pos is the position of the property.
 	Pos finding.Position `json:"-"`

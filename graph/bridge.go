@@ -24,8 +24,12 @@ func (l *linker) bridge() {
 		}
 	}
 	l.Bridges, l.DeadEnds = New(p).Bridges()
-	for _, b := range l.Bridges {
-		entries := l.Channels[slices.IndexFunc(l.Channels, func(c Channel) bool { return c.Name == b.To.Channel })].Entries
+	applyBridges(l.Channels, l.Bridges)
+}
+
+func applyBridges(channels []Channel, bridges []Bridge) {
+	for _, b := range bridges {
+		entries := channels[slices.IndexFunc(channels, func(c Channel) bool { return c.Name == b.To.Channel })].Entries
 		e := &entries[slices.IndexFunc(entries, func(e Entry) bool { return e.Name == b.To.Bundle })]
 		*e = b.Apply(*e)
 	}

@@ -70,15 +70,13 @@ type Override struct {
 // Link generates the channels of one package. The releases must have distinct
 // names; their order does not affect the result.
 func Link(releases []Release, o LinkOptions) (Linked, error) {
-	l := linker{releases: slices.Clone(releases), byName: map[string]*Release{}}
-	slices.SortFunc(l.releases, func(a, b Release) int { return a.Compare(b.Bundle) })
+	l := newLinker(releases)
 	members := map[string][]*Release{}
 	for i := range l.releases {
 		r := &l.releases[i]
-		if l.byName[r.Name] != nil {
+		if l.byName[r.Name] != r {
 			return Linked{}, fmt.Errorf("linking %q: two bundles have that name", r.Name)
 		}
-		l.byName[r.Name] = r
 		for _, channel := range slices.Compact(slices.Sorted(slices.Values(r.Channels))) {
 			members[channel] = append(members[channel], r)
 		}
@@ -103,6 +101,15 @@ type linker struct {
 	Linked
 	releases []Release // oldest first
 	byName   map[string]*Release
+}
+
+func newLinker(releases []Release) *linker {
+	l := &linker{releases: slices.Clone(releases), byName: make(map[string]*Release, len(releases))}
+	slices.SortFunc(l.releases, func(a, b Release) int { return a.Compare(b.Bundle) })
+	for i := range l.releases {
+		l.byName[l.releases[i].Name] = &l.releases[i]
+	}
+	return l
 }
 
 // linkDeclared adds a channel by the rules of the legacy SQLite index. Its

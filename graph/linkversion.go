@@ -111,13 +111,18 @@ func (n *lane) keptRange(r *Release) string {
 func (n *lane) skipPatches() {
 	top := len(n.members) - 1
 	for i := top - 1; i >= 0; i-- {
-		v, newest := n.members[i].Version, n.members[top].Version
-		if v.line() != newest.line() || newest.Prerelease() && !v.Prerelease() {
-			top = i
-		} else {
+		if supersedes(n.members[top].Bundle, n.members[i].Bundle) {
 			n.skip(top, n.members[i].Name)
+		} else {
+			top = i
 		}
 	}
+}
+
+// supersedes reports whether newer is a patch that skips older.
+func supersedes(newer, older Bundle) bool {
+	v, w := newer.Version, older.Version
+	return v.line() == w.line() && (!v.Prerelease() || w.Prerelease())
 }
 
 // keepReplaces deals with the replaces that member i declares. One that names

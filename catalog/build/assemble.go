@@ -2,6 +2,7 @@ package build
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/revise"
 )
 
 // checkBundles reports what stands in the way of linking.
@@ -37,45 +39,66 @@ func (r *Result) checkBundles() {
 }
 
 // assemble makes the package, with positions in the bundles' own files.
-func (b *builder) assemble(r *Result, linked graph.Linked) error {
+func (r *Result) assemble(ctx context.Context, o Options) error {
 	byName := map[string]*bundle.Bundle{}
 	for _, read := range r.Bundles {
 		byName[read.Name] = read
 	}
-	r.Package = &catalog.Package{Name: r.Name, Pos: r.Bundles[len(r.Bundles)-1].Pos.Package}
+	plan := r.plan(o)
+	linked, err := graph.Link(plan.releases, plan.linkOptions())
+	if err != nil {
+		return err
+	}
 	listed := map[string]bool{}
 	for _, c := range linked.Channels {
-		channel := &catalog.Channel{Name: c.Name, Pos: byName[c.Entries[len(c.Entries)-1].Name].Pos.Channels}
 		for _, e := range c.Entries {
-			channel.Entries, listed[e.Name] = append(channel.Entries, Entry(e, byName[e.Name])), true
+			listed[e.Name] = true
 		}
-		r.Package.Channels = append(r.Package.Channels, channel)
 	}
-	for _, read := range r.Bundles {
-		if !listed[read.Name] {
-			continue
-		}
-		rendered, err := Render(read, b.Options)
-		if err != nil {
-			return err
-		}
-		r.Package.Bundles = append(r.Package.Bundles, rendered)
+	p := &catalog.Package{Name: r.Name, Pos: r.Bundles[len(r.Bundles)-1].Pos.Package}
+	all := r.Bundles
+	r.Bundles = slices.DeleteFunc(slices.Clone(all), func(read *bundle.Bundle) bool {
+		return !listed[read.Name] && plan.promoted[read.Name] == nil || o.drops(read.Bundle)
+	})
+	if p.Bundles, err = Render(ctx, r.Bundles, r.existing(), o); err != nil {
+		return err
 	}
-	g := r.Package.Graph()
-	r.reportLinking(linked, g, byName)
-	r.Bundles = slices.DeleteFunc(r.Bundles, func(read *bundle.Bundle) bool { return !listed[read.Name] })
-	if b.Image != nil {
+	linked = plan.carryOut(p, linked, listed)
+	if len(p.Channels) == 0 && len(plan.withdraw)+len(plan.prune) > 0 {
+		r.add(finding.Finding{
+			Rule: "empty-catalog", Severity: finding.Error, Position: p.Pos,
+			Message: fmt.Sprintf("every release of %s is withdrawn or pruned", r.Name), Fix: "keep one, and deprecate it if need be",
+		})
+		return nil
+	}
+	for _, c := range p.Channels {
+		for i, e := range c.Entries {
+			c.Entries[i], c.Pos = entry(e.Entry, byName[e.Name]), byName[e.Name].Pos.Channels
+		}
+	}
+	g := p.Graph()
+	r.Package, r.Bridges = p, linked.Bridges
+	r.reportLinking(linked, g, slices.DeleteFunc(slices.Clone(all), func(read *bundle.Bundle) bool { return o.drops(read.Bundle) }))
+	if o.Image != nil {
 		r.checkImagesDiffer()
 	}
-	if chain := r.chooseDefaultChannel(g); chain != nil && len(chain.Heads()) > 0 {
-		head := byName[chain.Heads()[len(chain.Heads())-1]]
-		r.Package.Description, r.Package.Icon = head.Description, head.Icon
-	}
+	r.describe(g, o, byName)
+	r.deprecate(g, o, plan)
 	return nil
 }
 
-// Entry returns e with the positions at which its bundle declares the edges.
-func Entry(e graph.Entry, b *bundle.Bundle) catalog.Entry {
+// describe sets the default channel, and the description and icon of its head.
+func (r *Result) describe(g *graph.Graph, o Options, byName map[string]*bundle.Bundle) {
+	chain := r.chooseDefaultChannel(g, o)
+	if chain == nil || len(chain.Heads()) == 0 {
+		return
+	}
+	head := byName[chain.Heads()[len(chain.Heads())-1]]
+	revise.Describe(r.Package, r.existing(), head.Description, head.Icon)
+}
+
+// entry returns e with the positions at which its bundle declares the edges.
+func entry(e graph.Entry, b *bundle.Bundle) catalog.Entry {
 	entry := catalog.Entry{Entry: e, Pos: b.Pos.Name, SkipRangePos: b.Pos.SkipRange, ReplacesPos: declaredAt(b, e.Replaces)}
 	for _, name := range e.Skips {
 		entry.SkipsPos = append(entry.SkipsPos, declaredAt(b, name))
@@ -94,17 +117,25 @@ func declaredAt(b *bundle.Bundle, name string) finding.Position {
 	return finding.Position{}
 }
 
-// Render returns a bundle as a catalog holds it, in the form that the options
-// ask for and with positions in the bundle's own files.
-func Render(b *bundle.Bundle, o Options) (*catalog.Bundle, error) {
-	image := b.Image
-	if image == "" && o.Image != nil {
-		var err error
-		if image, err = o.Image.Image(b.Package, b.Bundle); err != nil {
+// Render returns bundles as a catalog holds them, in the form that the options
+// ask for and with positions in the bundles' own files. One that the published
+// package, which may be nil, has by digest keeps that digest.
+func Render(ctx context.Context, bundles []*bundle.Bundle, published *catalog.Package, o Options) ([]*catalog.Bundle, error) {
+	images, err := o.images(ctx, bundles, published)
+	if err != nil {
+		return nil, err
+	}
+	rendered := make([]*catalog.Bundle, len(bundles))
+	for i, b := range bundles {
+		if rendered[i], err = render(b, images[i], o.For(b.Package).BundleObjects); err != nil {
 			return nil, err
 		}
 	}
-	blob := b.Render(bundle.RenderOptions{Image: image, Objects: o.BundleObjects})
+	return rendered, nil
+}
+
+func render(b *bundle.Bundle, image string, objects bool) (*catalog.Bundle, error) {
+	blob := b.Render(bundle.RenderOptions{Image: image, Objects: objects})
 	rendered := &catalog.Bundle{Name: b.Name, Image: image, Pos: b.Pos.Name, VersionPos: b.Pos.Version}
 	for _, p := range blob.Properties {
 		if p.Type == property.TypePackage {

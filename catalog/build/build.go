@@ -3,7 +3,9 @@
 package build
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -16,27 +18,6 @@ import (
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/parallel"
 )
-
-// Options adjust a build. The zero value needs no registry and no settings.
-type Options struct {
-	// Mode overrides each package's ci.yaml, which overrides graph.Semver.
-	Mode graph.Mode
-	// NoBridges leaves channels unlinked, as a mode from ci.yaml does.
-	NoBridges bool
-	// Image names each bundle's image. Without it, a bundle that was not
-	// pulled from one has its objects inline.
-	Image *ImageTemplate
-	// BundleObjects writes olm.bundle.object beside an image, in place of
-	// olm.csv.metadata.
-	BundleObjects bool
-	// Exclude leaves out bundles, each given by its name, version or folder.
-	Exclude []string
-	// Lint adjusts the check of each package.
-	Lint lint.Options
-	// Progress, if set, is told how many bundles have been read. It may be
-	// called from several goroutines at once.
-	Progress func(done, total int)
-}
 
 // Result is the outcome for one package.
 type Result struct {
@@ -53,6 +34,11 @@ type Result struct {
 	Bridges  []graph.Bridge
 	// Findings are sorted.
 	Findings []finding.Finding
+	// Existing is the package as Options.Over has it, or nil.
+	Existing *catalog.Catalog
+
+	// gone are the names of bundles that were left out as withdrawn or pruned.
+	gone []string
 }
 
 // Failed reports whether the findings hold an error.
@@ -63,14 +49,36 @@ func (r *Result) Failed() bool { return finding.Count(r.Findings, finding.Error)
 // does not stop the others. An error is that of ctx or the options, and ends
 // the sequence.
 func Packages(ctx context.Context, sources []*bundle.Source, o Options) iter.Seq2[*Result, error] {
+	return each(ctx, sources, o, true)
+}
+
+// Read is Packages without the linking. Each Result has its Bundles, in the
+// channels that the options give them, and its Mode; Link does the rest.
+func Read(ctx context.Context, sources []*bundle.Source, o Options) iter.Seq2[*Result, error] {
+	return each(ctx, sources, o, false)
+}
+
+func each(ctx context.Context, sources []*bundle.Source, o Options, link bool) iter.Seq2[*Result, error] {
 	return func(yield func(*Result, error) bool) {
-		b := builder{Options: o, total: len(sources), exclusions: newExclusions(o.Exclude)}
-		for _, g := range b.group(sources) {
-			r, err := b.build(ctx, g)
-			if r != nil && len(r.Bundles)+len(r.Findings) == 0 {
+		b := builder{Options: o, total: len(sources), exclusions: newExclusions(o), folder: folder{dir: o.Over}}
+		groups := b.group(sources)
+		if o.forOnePackage() && len(groups) > 1 && groups[len(groups)-2].name != "" {
+			yield(nil, errors.New("the sources hold several packages, so withdrawn, pruneBelow, promotions, deprecations and digests must be set under packages"))
+			return
+		}
+		for _, g := range groups {
+			r, err := b.read(ctx, g, link)
+			if err == nil && len(r.Bundles)+len(r.Findings) == 0 {
 				continue // all of it is excluded
 			}
-			if !yield(r, err) || err != nil {
+			if err == nil && link {
+				err = r.Link(ctx, o)
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if !yield(r, nil) {
 				return
 			}
 		}
@@ -83,51 +91,25 @@ func Packages(ctx context.Context, sources []*bundle.Source, o Options) iter.Seq
 type builder struct {
 	Options
 	exclusions *exclusions
+	folder     folder
 	done       atomic.Int64
 	total      int
 }
 
-func (b *builder) build(ctx context.Context, g group) (*Result, error) {
-	r := &Result{Name: g.name}
+// read gathers a package's bundles. With lenient, one that is to be withdrawn
+// or pruned may be unreadable.
+func (b *builder) read(ctx context.Context, g group, lenient bool) (*Result, error) {
+	r, o := &Result{Name: g.name}, b.For(g.name)
 	defer r.tidy()
-	if err := b.read(ctx, g.sources, r); err != nil {
+	if err := b.folder.load(ctx, r); err != nil {
 		return nil, err
 	}
-	if r.Failed() || len(r.Bundles) == 0 {
-		return r, nil
-	}
-	r.chooseMode(b.Mode)
-	if r.checkBundles(); r.Failed() {
-		return r, nil
-	}
-	releases := make([]graph.Release, len(r.Bundles))
-	for i, read := range r.Bundles {
-		releases[i] = read.Release
-	}
-	linked, err := graph.Link(releases, graph.LinkOptions{Mode: r.Mode, NoBridges: b.NoBridges || r.ModeFile != ""})
-	if err != nil {
-		return nil, err
-	}
-	r.Bridges = linked.Bridges
-	if err := b.assemble(r, linked); err != nil {
-		return nil, err
-	}
-	findings, err := lint.Check(ctx, &catalog.Catalog{Name: g.name, Packages: []*catalog.Package{r.Package}}, b.Lint)
-	if err != nil {
-		return nil, err
-	}
-	r.Findings = append(r.Findings, findings...)
-	r.offerExclusion()
-	return r, nil
-}
-
-func (b *builder) read(ctx context.Context, sources []*bundle.Source, r *Result) error {
 	type outcome struct {
 		bundle   *bundle.Bundle
 		findings []finding.Finding
 	}
 	var reader bundle.Reader
-	outcomes, err := parallel.Map(ctx, sources, func(s *bundle.Source) outcome {
+	outcomes, err := parallel.Map(ctx, g.sources, func(s *bundle.Source) outcome {
 		read, findings := reader.Read(s)
 		if b.Progress != nil {
 			b.Progress(int(b.done.Add(1)), b.total)
@@ -135,19 +117,64 @@ func (b *builder) read(ctx context.Context, sources []*bundle.Source, r *Result)
 		return outcome{read, findings}
 	})
 	if err != nil {
-		return fmt.Errorf("reading bundles: %w", err)
+		return nil, fmt.Errorf("reading bundles: %w", err)
 	}
-	for _, o := range outcomes {
-		if b.exclusions.match(o.bundle) {
+	wasDropped := droppedFrom(r.existing())
+	for _, out := range outcomes {
+		read := out.bundle
+		if b.exclusions.match(g.name, read) {
 			continue
 		}
-		for _, f := range o.findings {
-			r.add(orExclude(f, o.bundle))
+		if wasDropped(read.Bundle) || lenient && o.drops(read.Bundle) && finding.Count(out.findings, finding.Error) > 0 {
+			r.gone = append(r.gone, read.Name)
+			continue
 		}
-		r.Bundles = append(r.Bundles, o.bundle)
+		for _, f := range out.findings {
+			r.add(orExclude(f, read))
+		}
+		read.Channels = o.channelsOf(read.Release)
+		r.Bundles = append(r.Bundles, read)
 	}
 	slices.SortStableFunc(r.Bundles, func(a, b *bundle.Bundle) int { return a.Compare(b.Bundle) })
+	if !r.Failed() && len(r.Bundles) > 0 {
+		r.chooseMode(o.Mode)
+	}
+	return r, nil
+}
+
+// Link makes and checks the Package of a Result from Read, unless it has Failed.
+func (r *Result) Link(ctx context.Context, o Options) error {
+	_, listed := o.Packages[r.Name]
+	o = o.For(r.Name)
+	defer r.tidy()
+	if r.Failed() || len(r.Bundles) == 0 {
+		return nil
+	}
+	if r.checkBundles(); r.Failed() {
+		return nil
+	}
+	sources := r.Bundles
+	if err := r.assemble(ctx, o); err != nil || r.Package == nil {
+		return err
+	}
+	if err := r.check(ctx, o); err != nil {
+		return err
+	}
+	r.offerExclusion()
+	r.explainLosses(sources, o, !listed && o.forOnePackage())
 	return nil
+}
+
+func (r *Result) check(ctx context.Context, o Options) error {
+	o.Lint.Against = cmp.Or(o.Lint.Against, r.Existing)
+	findings, err := lint.Check(ctx, &catalog.Catalog{Name: r.Name, Packages: []*catalog.Package{r.Package}}, o.Lint)
+	r.Findings = append(r.Findings, findings...)
+	return err
+}
+
+// LinkOptions returns how the package is linked.
+func (r *Result) LinkOptions(o Options) graph.LinkOptions {
+	return graph.LinkOptions{Mode: r.Mode, NoBridges: o.For(r.Name).NoBridges || r.ModeFile != ""}
 }
 
 func (r *Result) add(f finding.Finding) {

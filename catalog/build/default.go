@@ -3,19 +3,30 @@ package build
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/revise"
 )
 
-// chooseDefaultChannel sets and returns the default channel: that of the newest
-// bundle which names one, else the best guess, which it reports.
-func (r *Result) chooseDefaultChannel(g *graph.Graph) *graph.Chain {
+// chooseDefaultChannel sets and returns the default channel: that of the
+// options; else that of the existing package, unless the newest bundle is new;
+// else that of the newest bundle which names one; else the best guess, which it
+// reports.
+func (r *Result) chooseDefaultChannel(g *graph.Graph, o Options) *graph.Chain {
 	if len(g.Chains()) == 0 {
 		return nil
 	}
-	guess := likelyDefault(g)
+	if newest, _ := g.Newest(); o.DefaultChannel != nil {
+		r.Package.DefaultChannel = o.DefaultChannel.For(newest.Version)
+		return g.Chain(r.Package.DefaultChannel)
+	}
+	if was, last := r.existing(), r.Bundles[len(r.Bundles)-1]; was != nil && g.Chain(was.DefaultChannel) != nil &&
+		(was.Bundle(last.Name) != nil || last.DefaultChannel == "") {
+		r.Package.DefaultChannel = was.DefaultChannel
+		return g.Chain(was.DefaultChannel)
+	}
+	guess := revise.LikelyDefault(g)
 	f := finding.Finding{
 		Rule: "default-channel-guessed", Severity: finding.Note, Position: r.Bundles[len(r.Bundles)-1].Pos.Channels, Channel: guess.Name,
 		Message: fmt.Sprintf("no bundle of %s names a default channel; using %s", r.Name, guess.Name),
@@ -36,28 +47,4 @@ func (r *Result) chooseDefaultChannel(g *graph.Graph) *graph.Chain {
 	r.add(f)
 	r.Package.DefaultChannel = guess.Name
 	return guess
-}
-
-// likelyDefault returns the channel that a new user would want: one called
-// stable if there is any, and among those the one with the newest release.
-func likelyDefault(g *graph.Graph) *graph.Chain {
-	merits := func(c *graph.Chain) ([]int, graph.Bundle) {
-		head, _ := c.Head()
-		merits := []int{0, 0}
-		if name := strings.ToLower(c.Name); strings.Contains(name, "stable") && !strings.Contains(name, "unstable") {
-			merits[0] = 1
-		}
-		if !head.Version.Prerelease() {
-			merits[1] = 1
-		}
-		return merits, head
-	}
-	return slices.MaxFunc(g.Chains(), func(a, b *graph.Chain) int {
-		meritsA, headA := merits(a)
-		meritsB, headB := merits(b)
-		if order := slices.Compare(meritsA, meritsB); order != 0 {
-			return order
-		}
-		return headA.Compare(headB)
-	})
 }

@@ -2,6 +2,7 @@ package build
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -9,27 +10,48 @@ import (
 	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/printable"
+	"github.com/olmgraph/olmgraph/internal/revise"
 )
 
 // exclusions are the bundles to leave out, and which of them have turned up.
-type exclusions struct {
-	patterns []string
-	used     []bool
+type exclusions []*exclusion
+
+type exclusion struct {
+	// pkg is empty for an exclusion that holds in every package.
+	pkg, pattern string
+	// met is true once its package has turned up, and used once its bundle has.
+	met, used bool
 }
 
-func newExclusions(patterns []string) *exclusions {
-	return &exclusions{patterns, make([]bool, len(patterns))}
+func newExclusions(o Options) *exclusions {
+	var x exclusions
+	for _, pattern := range o.Exclude {
+		x = append(x, &exclusion{pattern: pattern})
+	}
+	for _, pkg := range slices.Sorted(maps.Keys(o.Packages)) {
+		for _, pattern := range o.Packages[pkg].Exclude {
+			if !slices.Contains(o.Exclude, pattern) {
+				x = append(x, &exclusion{pkg: pkg, pattern: pattern})
+			}
+		}
+	}
+	return &x
 }
 
 // match reports whether the bundle is excluded: by name, by version, or by its
 // folder or the end of that folder's path.
-func (x *exclusions) match(b *bundle.Bundle) bool {
+func (x *exclusions) match(pkg string, b *bundle.Bundle) bool {
 	dir, _ := filepath.Abs(b.Dir) // fails only with no working directory
 	excluded := false
-	for i, p := range x.patterns {
+	for _, e := range *x {
+		if e.pkg != "" && e.pkg != pkg {
+			continue
+		}
+		p := e.pattern
+		e.met = true
 		abs, _ := filepath.Abs(p)
-		if p != "" && (p == b.Name || b.Name != "" && p == b.Version.String() || abs == dir || strings.HasSuffix(dir, string(filepath.Separator)+filepath.Clean(p))) {
-			x.used[i], excluded = true, true
+		if p != "" && (b.Name != "" && revise.Means(p, b.Bundle) || abs == dir || strings.HasSuffix(dir, string(filepath.Separator)+filepath.Clean(p))) {
+			e.used, excluded = true, true
 		}
 	}
 	return excluded
@@ -37,10 +59,10 @@ func (x *exclusions) match(b *bundle.Bundle) bool {
 
 func (x *exclusions) unused() []finding.Finding {
 	var findings []finding.Finding
-	for i, p := range x.patterns {
-		if !x.used[i] {
+	for _, e := range *x {
+		if !e.used && (e.pkg == "" || e.met) {
 			findings = append(findings, finding.Finding{
-				Rule: "unused-exclude", Severity: finding.Warning, Message: fmt.Sprintf("the exclusion %q matches no bundle", p),
+				Rule: "unused-exclude", Severity: finding.Warning, Message: fmt.Sprintf("the exclusion %q matches no bundle", e.pattern),
 				Fix: "give a bundle's name, version or folder",
 			})
 		}

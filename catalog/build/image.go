@@ -1,12 +1,17 @@
 package build
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"strings"
 	"text/template"
 
+	"github.com/olmgraph/olmgraph/bundle"
+	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/imageref"
+	"github.com/olmgraph/olmgraph/internal/revise"
 )
 
 // ImageTemplate names the image of each bundle.
@@ -41,3 +46,64 @@ func (t *ImageTemplate) Image(pkg string, b graph.Bundle) (string, error) {
 }
 
 type imageFields struct{ Package, Name, Version string }
+
+// ImageOf returns the image that the options give a bundle of a package, which
+// is empty if they give none.
+func (o Options) ImageOf(pkg string, b graph.Bundle) (image string, err error) {
+	o = o.For(pkg)
+	digest := ""
+	for _, ref := range revise.Refs(b) {
+		digest = cmp.Or(digest, o.Digests[ref])
+	}
+	if digest != "" && !imageref.IsDigest(digest) {
+		return digest, nil
+	}
+	if o.Image == nil {
+		if digest != "" {
+			err = fmt.Errorf("%s has a digest, but there is no image template to name its repository", b.Name)
+		}
+		return "", err
+	}
+	if image, err = o.Image.Image(pkg, b); err != nil || digest == "" {
+		return image, err
+	}
+	return imageref.Repository(image) + "@" + digest, nil
+}
+
+// images returns the image of each bundle, pinned if the options ask for that.
+func (o Options) images(ctx context.Context, bundles []*bundle.Bundle, published *catalog.Package) ([]string, error) {
+	images, pinned := make([]string, len(bundles)), map[string]string{}
+	for _, b := range cmp.Or(published, &catalog.Package{}).Bundles {
+		if strings.Contains(b.Image, "@") {
+			pinned[b.Name] = b.Image
+		}
+	}
+	var tagged []int
+	var tags []string
+	for i, b := range bundles {
+		var err error
+		if images[i] = b.Image; b.Image == "" {
+			if images[i], err = o.ImageOf(b.Package, b.Bundle); err != nil {
+				return nil, err
+			}
+		}
+		switch was := pinned[b.Name]; {
+		case images[i] == "" || strings.Contains(images[i], "@"):
+		case was != "" && imageref.Repository(was) == imageref.Repository(images[i]):
+			images[i] = was // the tag may have moved since
+		case o.Pin != nil:
+			tagged, tags = append(tagged, i), append(tags, images[i])
+		}
+	}
+	if len(tags) == 0 {
+		return images, nil
+	}
+	digests, err := o.Pin(ctx, tags)
+	if err != nil {
+		return nil, err
+	}
+	for k, i := range tagged {
+		images[i] = digests[k]
+	}
+	return images, nil
+}

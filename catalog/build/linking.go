@@ -13,27 +13,49 @@ import (
 
 // reportLinking says where the generator departed from what the bundles
 // declare, or could not do all that it should.
-func (r *Result) reportLinking(linked graph.Linked, g *graph.Graph, byName map[string]*bundle.Bundle) {
-	for _, o := range linked.Overrides {
-		r.add(overridden(o, byName[o.Bundle]))
-	}
+func (r *Result) reportLinking(linked graph.Linked, g *graph.Graph, bundles []*bundle.Bundle) {
+	r.Findings = append(r.Findings, LinkFindings(linked, bundles)...)
 	droppedFrom := map[string][]string{}
 	for _, m := range linked.Dropped {
-		droppedFrom[m.Bundle] = append(droppedFrom[m.Bundle], m.Channel)
+		if c := g.Chain(m.Channel); c != nil {
+			droppedFrom[m.Bundle] = append(droppedFrom[m.Bundle], m.Channel)
+		}
 	}
-	for _, b := range r.Bundles {
+	for _, b := range bundles {
 		if _, kept := g.Bundle(b.Name); !kept || droppedFrom[b.Name] != nil {
 			r.add(dropped(b, droppedFrom[b.Name], g))
 		}
 	}
+}
+
+// LinkFindings says where a generator departed from what the bundles declare,
+// or could not bridge a channel.
+func LinkFindings(linked graph.Linked, bundles []*bundle.Bundle) []finding.Finding {
+	if len(bundles) == 0 {
+		return nil
+	}
+	byName := map[string]*bundle.Bundle{}
+	for _, b := range bundles {
+		byName[b.Name] = b
+	}
+	var findings []finding.Finding
+	for _, o := range linked.Overrides {
+		if b := byName[o.Bundle]; b != nil {
+			findings = append(findings, overridden(o, b))
+		}
+	}
 	for _, m := range linked.DeadEnds {
-		r.add(finding.Finding{
-			Rule: "no-bridge", Severity: finding.Warning, Position: byName[m.Bundle].Pos.Name, Channel: m.Channel, Bundle: m.Bundle,
+		findings = append(findings, finding.Finding{
+			Rule: "no-bridge", Severity: finding.Warning, Position: cmp.Or(byName[m.Bundle], bundles[len(bundles)-1]).Pos.Name, Channel: m.Channel, Bundle: m.Bundle,
 			Message: fmt.Sprintf("no channel leads on from %s, the end of channel %s", m.Bundle, m.Channel),
 			Detail:  "Every release of the next minor line is skipped, and a bridge never goes over a minor line.",
 			Fix:     "if that upgrade is safe, name it in the skips of a later release",
 		})
 	}
+	for i := range findings {
+		findings[i].Package = bundles[0].Package
+	}
+	return findings
 }
 
 func overridden(o graph.Override, b *bundle.Bundle) finding.Finding {

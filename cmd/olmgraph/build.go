@@ -1,12 +1,16 @@
 package main
 
 import (
+	"cmp"
+	"io"
+	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/build"
+	"github.com/olmgraph/olmgraph/internal/config"
 	"github.com/olmgraph/olmgraph/internal/disk"
 	"github.com/olmgraph/olmgraph/internal/report"
 )
@@ -15,8 +19,8 @@ func init() { register(groupRelease, newBuild) }
 
 type buildCommand struct {
 	bundleFlags
-	dir, format   string
-	check, strict bool
+	dir, format          string
+	check, strict, fresh bool
 
 	failed, inline bool
 }
@@ -24,13 +28,17 @@ type buildCommand struct {
 func newBuild() *cobra.Command {
 	var b buildCommand
 	cmd := &cobra.Command{
-		Use:   "build SOURCE...",
+		Use:   "build [SOURCE...]",
 		Short: "Link bundles into a catalog in which every release can upgrade",
 		Long: `Build renders bundles, links them into the channels that they declare, checks
 the result and writes DIR/PACKAGE/catalog.yaml, or standard output.
 
-SOURCE is a bundle's folder, a package's folder of them or a whole repository.
+SOURCE is a bundle's folder, a package's folder of them, a whole repository or
+docker://IMAGE. With none, the sources and the output are those of olmgraph.yaml.
 A package with errors is not written, and does not stop the others.
+
+A package that is in the output folder already is checked against what it is
+there, and keeps its withdrawals, prunes, promotions and deprecations.
 
 Modes:
   semver            each entry replaces the next lower one in its channel
@@ -49,21 +57,43 @@ changing the Subscription's channel leads on toward the newest release.`,
 	outputFlag(cmd, &b.format, string(catalog.YAML), string(catalog.JSON))
 	cmd.Flags().StringVar(&b.dir, "output-dir", "", "write into this `folder`, not to standard output")
 	cmd.Flags().BoolVar(&b.check, "check", false, "write nothing, and fail with a diff if the folder is out of date")
+	cmd.Flags().BoolVar(&b.fresh, "fresh", false, "forget what the folder holds: keep no edits, and check nothing against it")
 	cmd.Flags().BoolVar(&b.strict, "strict", false, "treat warnings as errors")
 	return cmd
 }
 
 func (b *buildCommand) run(cmd *cobra.Command, args []string) error {
+	settings, o, err := b.load(cmd)
+	if err != nil {
+		return err
+	}
+	if len(args) == 0 {
+		if args = settings.SourcePaths(); len(args) == 0 {
+			return usagef("SOURCE is missing, and there are no sources in %s", cmp.Or(settings.Path, config.Name))
+		}
+		if !cmd.Flags().Changed("output-dir") {
+			b.dir = settings.OutputDir()
+		}
+	}
+	if !cmd.Flags().Changed("output") {
+		b.format = settings.Format.Value
+	}
 	if b.check && b.dir == "" {
 		return usagef("--check needs --output-dir")
 	}
-	o, err := b.buildOptions()
+	sources, err := b.findSome(cmd, args)
 	if err != nil {
 		return err
 	}
-	sources, err := findBundles(cmd, args)
-	if err != nil {
-		return err
+	if b.dir != "" && !b.check {
+		unlock, err := disk.Lock(cmd.Context(), b.dir, waitingFor(cmd, b.dir))
+		if err != nil {
+			return err
+		}
+		defer unlock()
+	}
+	if !b.fresh {
+		o.Over = b.dir
 	}
 	bar := newProgress(cmd.ErrOrStderr(), "Reading bundles")
 	defer bar.clear()
@@ -88,14 +118,15 @@ func (b *buildCommand) run(cmd *cobra.Command, args []string) error {
 
 // emit reports on one package, and writes it if it is sound.
 func (b *buildCommand) emit(cmd *cobra.Command, r *build.Result) error {
-	var file build.File
+	var text []byte
+	var files []build.File
 	var err error
 	switch {
 	case r.Failed() || r.Package == nil:
 	case b.dir == "":
-		file.New, err = r.Package.Encode(cmd.Context(), catalog.Format(b.format))
+		text, err = r.Package.Encode(cmd.Context(), cmp.Or(catalog.Format(b.format), catalog.YAML))
 	default:
-		file, err = r.File(cmd.Context(), b.dir, catalog.Format(b.format))
+		files, err = r.Files(cmd.Context(), b.dir, catalog.Format(b.format))
 	}
 	if err != nil {
 		return err
@@ -118,17 +149,36 @@ func (b *buildCommand) emit(cmd *cobra.Command, r *build.Result) error {
 	switch {
 	case b.dir == "":
 		summarize(cmd.ErrOrStderr(), r, "")
-		_, err = out.Write(file.New)
-	case file.Current():
-		summarize(out, r, file.Path+" is up to date")
+		_, err = out.Write(text)
+	case len(files) == 0:
+		summarize(out, r, b.pathOf(r)+" is up to date")
 	case b.check:
 		b.failed = true
-		showDiff(out, disk.Change(file))
-		say(cmd.ErrOrStderr(), "%s is out of date; run the same command without --check", file.Path)
+		for _, f := range files {
+			showDiff(out, disk.Change(f))
+			say(cmd.ErrOrStderr(), "%s is out of date; run the same command without --check", f.Path)
+		}
 	default:
-		if err = file.Write(cmd.Context()); err == nil {
-			summarize(out, r, "wrote "+file.Path)
+		if err = build.Write(cmd.Context(), files); err == nil {
+			summarize(out, r, "wrote "+pathsOf(files))
+			err = showRebuild(out, r)
 		}
 	}
 	return err
+}
+
+// pathOf returns the file that holds the package's olm.package.
+func (b *buildCommand) pathOf(r *build.Result) string {
+	if r.Existing != nil {
+		return r.Existing.Package(r.Name).Pos.File
+	}
+	return filepath.Join(b.dir, r.Name, "catalog."+cmp.Or(b.format, string(catalog.YAML)))
+}
+
+// showRebuild prints what a build over an existing package changes for clusters.
+func showRebuild(w io.Writer, r *build.Result) error {
+	if r.Existing == nil {
+		return nil
+	}
+	return showImpact(w, r.Existing, &catalog.Catalog{Packages: []*catalog.Package{r.Package}})
 }

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -9,12 +12,18 @@ import (
 	"github.com/olmgraph/olmgraph/catalog/build"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/config"
+	"github.com/olmgraph/olmgraph/internal/printable"
 )
 
 // findBundles returns the bundles of SOURCE arguments. One that holds none is
 // shown as an error, as it is most likely mistyped.
 func findBundles(cmd *cobra.Command, args []string) ([]*bundle.Source, error) {
-	sources, err := bundle.Find(cmd.Context(), args...)
+	return pullFlags{}.findSome(cmd, args)
+}
+
+func (f pullFlags) findSome(cmd *cobra.Command, args []string) ([]*bundle.Source, error) {
+	sources, err := f.find(cmd, args)
 	if err != nil || len(sources) > 0 {
 		return sources, err
 	}
@@ -34,6 +43,8 @@ func findBundles(cmd *cobra.Command, args []string) ([]*bundle.Source, error) {
 
 // bundleFlags are the flags of the commands that render and link bundles.
 type bundleFlags struct {
+	pullFlags
+	config      configFlag
 	mode, image string
 	options     build.Options
 }
@@ -44,6 +55,8 @@ func (f *bundleFlags) add(cmd *cobra.Command) {
 		modes = append(modes, string(m))
 	}
 	choiceFlag(cmd, &f.mode, "mode", "", "how to link bundles (default from ci.yaml, else semver)", modes...)
+	f.pullFlags.add(cmd)
+	f.config.add(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.image, "image", "", "`template` of each bundle's image, over {{.Package}}, {{.Name}} and {{.Version}}")
 	flags.BoolVar(&f.options.BundleObjects, "bundle-objects", false, "with an image, write olm.bundle.object, as OpenShift 4.16 and older need")
@@ -51,14 +64,53 @@ func (f *bundleFlags) add(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.options.Exclude, "exclude", nil, "leave out a `bundle`, given by name, version or folder (repeatable)")
 }
 
-func (f *bundleFlags) buildOptions() (build.Options, error) {
-	o := f.options
-	o.Mode = graph.Mode(f.mode)
+// load returns the project's settings, and its options with the flags laid over
+// those of every package.
+func (f *bundleFlags) load(cmd *cobra.Command) (*config.File, build.Options, error) {
+	settings, o, err := loadOptions(cmd, &f.config)
+	if err != nil {
+		return nil, o, err
+	}
+	var image *build.ImageTemplate
 	if f.image != "" {
-		var err error
-		if o.Image, err = build.ParseImageTemplate(f.image); err != nil {
-			return o, usageError{fmt.Errorf("--image: %w", err)}
+		if image, err = build.ParseImageTemplate(f.image); err != nil {
+			return nil, o, usageError{fmt.Errorf("--image: %w", err)}
 		}
 	}
-	return o, nil
+	flags := cmd.Flags()
+	override := func(o build.Options) build.Options {
+		o.Mode, o.Image, o.Exclude = cmp.Or(graph.Mode(f.mode), o.Mode), cmp.Or(image, o.Image), slices.Concat(o.Exclude, f.options.Exclude)
+		if flags.Changed("bundle-objects") {
+			o.BundleObjects = f.options.BundleObjects
+		}
+		if flags.Changed("no-bridges") {
+			o.NoBridges = f.options.NoBridges
+		}
+		return o
+	}
+	o = override(o)
+	for name, own := range o.Packages {
+		o.Packages[name] = override(own)
+	}
+	if !flags.Changed("pin") {
+		f.pin = settings.Pin
+	}
+	if f.pin {
+		o.Pin = func(_ context.Context, images []string) ([]string, error) {
+			if f.offline {
+				return nil, fmt.Errorf("--offline forbids looking up the digest of %s", printable.List(images))
+			}
+			return pinImages(cmd, images)
+		}
+	}
+	return settings, o, nil
+}
+
+// loadOptions returns the project's settings, and the options that they give.
+func loadOptions(cmd *cobra.Command, flag *configFlag) (*config.File, build.Options, error) {
+	settings, err := flag.load(cmd)
+	if err != nil {
+		return nil, build.Options{}, err
+	}
+	return settings, settings.BuildOptions(), nil
 }

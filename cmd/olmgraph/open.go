@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/olmgraph/olmgraph/catalog"
-	"github.com/olmgraph/olmgraph/internal/printable"
+	"github.com/olmgraph/olmgraph/internal/revise"
 	"github.com/olmgraph/olmgraph/internal/source"
 )
 
@@ -48,25 +48,11 @@ func requireWhole(cmd *cobra.Command, c *catalog.Catalog) error {
 // pickPackage returns the package that --package names, which may be left out
 // if the catalog has only one.
 func pickPackage(c *catalog.Catalog, name string) (*catalog.Package, error) {
-	if name == "" && len(c.Packages) == 1 {
-		return c.Packages[0], nil
+	p, err := revise.Pick(c, name)
+	if err != nil {
+		return nil, usageError{err}
 	}
-	if p := c.Package(name); p != nil && name != "" {
-		return p, nil
-	}
-	names := make([]string, len(c.Packages))
-	for i, p := range c.Packages {
-		names[i] = p.Name
-	}
-	switch likely, ok := printable.Closest(name, names); {
-	case len(names) == 0:
-		return nil, usagef("%s holds no package", c.Name)
-	case name == "":
-		return nil, usagef("%s holds %s; choose one with --package", c.Name, printable.List(names))
-	case ok:
-		return nil, usagef("%s has no package %q; did you mean %q?", c.Name, name, likely)
-	}
-	return nil, usagef("%s has no package %q, only %s", c.Name, name, printable.List(names))
+	return p, nil
 }
 
 // catalogHelp closes the help of a command that reads a CATALOG.

@@ -76,7 +76,7 @@ type pullFlags struct{ offline, pin bool }
 
 func (f *pullFlags) add(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.offline, "offline", false, "fail rather than contact an image registry")
-	cmd.Flags().BoolVar(&f.pin, "pin", false, "record each pulled image by its digest, not its tag")
+	cmd.Flags().BoolVar(&f.pin, "pin", false, "record each bundle's image by its digest, not its tag")
 }
 
 // pull is pullBundles under the flags.

@@ -65,7 +65,19 @@ func (f *File) Resolve(path string) string {
 }
 
 // checker gathers the faults of one file.
-type checker struct{ findings []finding.Finding }
+type checker struct {
+	root     yamldoc.Node
+	findings []finding.Finding
+}
+
+// decode fills pointer from n, and reports whether that found no fault.
+func (c *checker) decode(n yamldoc.Node, pointer any) bool {
+	before := len(c.findings)
+	for _, err := range (yamldoc.Decoder{Exact: true, Unknown: c.unknown}).Decode(n, pointer) {
+		c.findings = append(c.findings, err.Finding())
+	}
+	return len(c.findings) == before
+}
 
 func (c *checker) fail(at yamldoc.Node, message, fix string) {
 	c.findings = append(c.findings, finding.Finding{Rule: Rule, Severity: finding.Error, Position: at.Pos(), Message: message, Fix: fix})
@@ -80,9 +92,8 @@ func (c *checker) read(root yamldoc.Node, f *File) {
 	for _, d := range root.Duplicates() {
 		c.fail(d.Second.Key, fmt.Sprintf("%s is already set on line %d", d.Second.Name, d.First.Key.Pos().Line), "delete one of them")
 	}
-	for _, err := range (yamldoc.Decoder{Exact: true, Unknown: c.unknown}).Decode(root, f) {
-		c.findings = append(c.findings, err.Finding())
-	}
+	c.root = root
+	c.decode(root, f)
 	f.checkBuild(c)
 	f.checkRules(c)
 	f.checkStatus(c)

@@ -24,3 +24,17 @@ func Respell(image string) (string, bool) {
 	}
 	return bare, bare != image && Check(bare) == nil
 }
+
+// IsDigest reports whether text is a bare digest such as sha256:….
+func IsDigest(text string) bool {
+	return (strings.HasPrefix(text, "sha256:") || strings.HasPrefix(text, "sha512:")) && !strings.Contains(text, "/")
+}
+
+// Repository returns a reference without its tag and digest, otherwise as written.
+func Repository(image string) string {
+	image, _, _ = strings.Cut(image, "@")
+	if i := strings.LastIndexByte(image, ':'); i > strings.LastIndexByte(image, '/') {
+		return image[:i]
+	}
+	return image
+}

@@ -1,0 +1,148 @@
+package build
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"text/template"
+
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/lint"
+	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/revise"
+)
+
+// Options adjust a build. The zero value needs no registry and no settings.
+// Wherever they refer to a bundle, its name or its version will do.
+type Options struct {
+	// Mode overrides each package's ci.yaml, which overrides graph.Semver.
+	Mode graph.Mode
+	// NoBridges leaves channels unlinked, as a mode from ci.yaml does.
+	NoBridges bool
+	// Image names each bundle's image. Without it, a bundle that was not
+	// pulled from one has its objects inline.
+	Image *ImageTemplate
+	// Digests gives bundles a digest in place of the tag from Image, or a whole
+	// image reference.
+	Digests map[string]string
+	// BundleObjects writes olm.bundle.object beside an image, in place of
+	// olm.csv.metadata.
+	BundleObjects bool
+	// Exclude leaves out bundles, each given by its name, version or folder.
+	Exclude []string
+
+	// Channels put a bundle in the channel of each rule that it matches, in
+	// place of those that it declares. One that matches none keeps those.
+	Channels []ChannelRule
+	// Promotions list, by channel, bundles that are in it besides.
+	Promotions map[string][]string
+	// DefaultChannel overrides what the bundles declare. It is named after the
+	// newest release.
+	DefaultChannel *ChannelName
+	// Withdrawn are releases to take out as edit.Remove would. Name is enough
+	// for one that the sources or the existing catalog have.
+	Withdrawn []catalog.Withdrawal
+	// PruneBelow drops older releases as edit.Prune would.
+	PruneBelow *graph.Version
+	// Deprecations are written to olm.deprecations.
+	Deprecations []catalog.Deprecation
+
+	// Packages holds, by name, options that take the place of all those above.
+	Packages map[string]Options
+
+	// Over is the folder of a catalog that the build continues, if it exists.
+	// Each package is checked against what it is there, and keeps what edits
+	// have done to it.
+	Over string
+	// Pin, if set, returns the given images with digests in place of tags. It
+	// is not asked about a bundle that is already published by digest.
+	Pin func(ctx context.Context, images []string) ([]string, error)
+	// Lint adjusts the check of each package.
+	Lint lint.Options
+	// Progress, if set, is told how many bundles have been read. It may be
+	// called from several goroutines at once.
+	Progress func(done, total int)
+}
+
+// For returns the options that hold for one package.
+func (o Options) For(pkg string) Options {
+	own, ok := o.Packages[pkg]
+	if !ok {
+		return o
+	}
+	own.Over, own.Pin, own.Lint, own.Progress = o.Over, o.Pin, o.Lint, o.Progress
+	return own
+}
+
+// forOnePackage reports whether the options say what can hold for only one.
+func (o Options) forOnePackage() bool {
+	return len(o.Withdrawn)+len(o.Promotions)+len(o.Deprecations)+len(o.Digests) > 0 || o.PruneBelow != nil
+}
+
+// Withdraws returns the item of Withdrawn that is about the bundle.
+func (o Options) Withdraws(b graph.Bundle) (catalog.Withdrawal, bool) {
+	if i := slices.IndexFunc(o.Withdrawn, func(w catalog.Withdrawal) bool { return revise.Means(w.Name, b) }); i >= 0 {
+		return o.Withdrawn[i], true
+	}
+	return catalog.Withdrawal{}, false
+}
+
+// channelsOf returns the channels of a release under the options.
+func (o Options) channelsOf(r graph.Release) []string {
+	var channels []string
+	for _, rule := range o.Channels {
+		if (rule.Prereleases || !r.Version.Prerelease()) && (rule.Versions == nil || rule.Versions.Contains(r.Version)) {
+			channels = append(channels, rule.Name.For(r.Version))
+		}
+	}
+	if channels == nil {
+		channels = slices.Clone(r.Channels)
+	}
+	for _, channel := range slices.Sorted(maps.Keys(o.Promotions)) {
+		if slices.ContainsFunc(o.Promotions[channel], func(ref string) bool { return revise.Means(ref, r.Bundle) }) {
+			channels = append(channels, channel)
+		}
+	}
+	return channels
+}
+
+// ChannelRule says which bundles are in a channel.
+type ChannelRule struct {
+	Name *ChannelName
+	// Versions is nil for all of them.
+	Versions *graph.Range
+	// Prereleases match only if this is set.
+	Prereleases bool
+}
+
+// ChannelName names a channel, or one for each major or minor version.
+type ChannelName struct{ template *template.Template }
+
+// ParseChannelName reads a Go template over .Major and .Minor, such as
+// "stable-{{.Major}}.{{.Minor}}".
+func ParseChannelName(text string) (*ChannelName, error) {
+	parsed, err := template.New("channel").Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("the channel's name does not parse: %w", err)
+	}
+	var name strings.Builder
+	if err := parsed.Execute(&name, channelFields{}); err != nil {
+		return nil, fmt.Errorf("a channel's name can use .Major and .Minor: %w", err)
+	}
+	if strings.TrimSpace(name.String()) == "" {
+		return nil, fmt.Errorf("the channel's name %q is empty", text)
+	}
+	return &ChannelName{parsed}, nil
+}
+
+type channelFields struct{ Major, Minor uint64 }
+
+// For returns the name of the channel for a version.
+func (n *ChannelName) For(v graph.Version) string {
+	var name strings.Builder
+	// A branch that fails leaves the name short or empty, for lint to report.
+	_ = n.template.Execute(&name, channelFields{v.Semver.Major, v.Semver.Minor})
+	return name.String()
+}

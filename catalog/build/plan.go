@@ -1,0 +1,272 @@
+package build
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/operator-framework/operator-registry/alpha/declcfg"
+
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/revise"
+)
+
+// plan is what a build links, and the edits that it then makes: those that the
+// options ask for, and those that the existing package shows.
+type plan struct {
+	options Options
+	link    graph.LinkOptions
+	// was and published are the existing package, or nil.
+	was       *catalog.Package
+	published *graph.Graph
+
+	// releases include those to be dropped, whose edges must be handed on.
+	releases        []graph.Release
+	withdraw, prune []string
+	reasons         map[string]string
+	// absent are withdrawn releases that neither a source nor the catalog has.
+	absent []catalog.Withdrawal
+	// promoted holds, by bundle, the channels that Link will not give it.
+	promoted map[string][]string
+}
+
+func (r *Result) plan(o Options) *plan {
+	p := &plan{options: o, link: r.LinkOptions(o), was: r.existing(), reasons: map[string]string{}, promoted: map[string][]string{}}
+	for _, read := range r.Bundles {
+		p.releases = append(p.releases, read.Release)
+	}
+	if p.was != nil {
+		p.published = p.was.Graph()
+		p.followExisting()
+	}
+	for _, release := range p.releases {
+		if w, ok := o.Withdraws(release.Bundle); ok {
+			p.withdraw, p.reasons[release.Name] = append(p.withdraw, release.Name), w.Reason
+		} else if o.drops(release.Bundle) {
+			p.prune = append(p.prune, release.Name)
+		}
+	}
+	for _, w := range o.Withdrawn {
+		if !p.knows(w.Name, nil) {
+			r.planAbsent(p, w)
+		}
+	}
+	for _, channel := range slices.Sorted(maps.Keys(o.Promotions)) {
+		for _, ref := range o.Promotions[channel] {
+			if !p.knows(ref, r.gone) {
+				r.add(finding.Finding{
+					Rule: "invalid-config", Severity: finding.Error, Channel: channel,
+					Message: fmt.Sprintf("%s has no bundle %q to promote to %s", r.Name, ref, channel), Fix: "give a bundle's name or version under promotions",
+				})
+			}
+		}
+	}
+	if p.link.Mode == graph.Declared {
+		p.promoteAfterwards()
+	}
+	return p
+}
+
+// knows reports whether ref means a release, one on record as withdrawn, or one
+// of the names given.
+func (p *plan) knows(ref string, names []string) bool {
+	if p.was != nil {
+		for _, w := range p.was.Withdrawals() {
+			if b, _ := w.Bundle(); revise.Means(ref, b) {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(p.releases, func(r graph.Release) bool { return revise.Means(ref, r.Bundle) }) ||
+		slices.ContainsFunc(names, func(name string) bool {
+			v, _ := graph.VersionInName(name)
+			return revise.Means(ref, graph.Bundle{Name: name, Version: v})
+		})
+}
+
+// followExisting adds what only the existing package knows: the channels that
+// bundles were promoted to, and bundles to drop whose folders are gone.
+func (p *plan) followExisting() {
+	channels := map[string][]string{}
+	for _, c := range p.published.Chains() {
+		for _, e := range c.Entries() {
+			channels[e.Name] = append(channels[e.Name], c.Name)
+		}
+	}
+	wasDropped, read := droppedFrom(p.was), map[string]bool{}
+	for i := range p.releases {
+		r := &p.releases[i]
+		if read[r.Name] = true; p.link.Mode != graph.Declared {
+			r.Channels = slices.Concat(r.Channels, channels[r.Name])
+			continue
+		}
+		p.promoted[r.Name] = slices.DeleteFunc(channels[r.Name], func(c string) bool { return slices.Contains(r.Channels, c) })
+		// The chain goes around a release that is gone, as it does already.
+		if v, _ := graph.VersionInName(r.Replaces); len(r.Channels) > 0 && wasDropped(graph.Bundle{Name: r.Replaces, Version: v}) {
+			r.Skips, r.Replaces = append(slices.Clip(r.Skips), r.Replaces), predecessor(p.published, r.Channels[0], r.Bundle)
+		}
+	}
+	for _, b := range p.published.Bundles() {
+		if !read[b.Name] && p.options.drops(b) && len(channels[b.Name]) > 0 {
+			e, _ := p.published.Chain(channels[b.Name][0]).Entry(b.Name)
+			release := graph.Release{Bundle: b, Channels: channels[b.Name]}
+			if p.link.Mode == graph.Declared {
+				release.Replaces, release.Skips, release.SkipRange = e.Replaces, e.Skips, e.SkipRange
+			}
+			p.releases = append(p.releases, release)
+		}
+	}
+}
+
+// predecessor returns the newest entry below b on a channel's chain, if any.
+func predecessor(g *graph.Graph, channel string, b graph.Bundle) string {
+	if c := g.Chain(channel); c != nil {
+		for _, e := range c.Order() {
+			if other, _ := g.Bundle(e.Name); other.Compare(b) < 0 {
+				return e.Name
+			}
+		}
+	}
+	return ""
+}
+
+// promoteAfterwards takes promotions out of the releases' channels. In Declared
+// mode a promoted bundle would else become the head, and bring its whole chain.
+func (p *plan) promoteAfterwards() {
+	for i := range p.releases {
+		r := &p.releases[i]
+		for _, channel := range slices.Sorted(maps.Keys(p.options.Promotions)) {
+			if slices.ContainsFunc(p.options.Promotions[channel], func(ref string) bool { return revise.Means(ref, r.Bundle) }) {
+				at := slices.Index(r.Channels, channel)
+				r.Channels, p.promoted[r.Name] = slices.Delete(slices.Clone(r.Channels), at, at+1), append(p.promoted[r.Name], channel)
+			}
+		}
+	}
+	maps.DeleteFunc(p.promoted, func(_ string, channels []string) bool { return len(channels) == 0 })
+}
+
+// planAbsent records a withdrawal from what the options say of it, and from the
+// release nearest to it where they say too little.
+func (r *Result) planAbsent(p *plan, w catalog.Withdrawal) {
+	f := finding.Finding{
+		Rule: "invalid-config", Severity: finding.Error, Position: w.Pos,
+		Message: fmt.Sprintf("the withdrawn %q is in no source, and its version is unknown", w.Name), Fix: "correct the name, or give its version",
+	}
+	v, err := graph.ParseVersion(strings.TrimPrefix(w.Name, "v"), "")
+	byVersion := err == nil
+	if named, ok := graph.VersionInName(w.Name); w.Version != "" {
+		v, err = graph.ParseVersion(w.Version, w.Release)
+	} else if ok {
+		v, err = named, nil
+	}
+	if err != nil {
+		r.add(f)
+		return
+	}
+	at, _ := slices.BinarySearchFunc(p.releases[:len(r.Bundles)], v, func(r graph.Release, v graph.Version) int { return r.Version.Compare(v) })
+	near := p.releases[max(at-1, 0)]
+	if at < len(r.Bundles) && (near.Version.Semver.Major != v.Semver.Major || near.Version.Semver.Minor != v.Semver.Minor) {
+		near = p.releases[at]
+	}
+	if byVersion {
+		w.Name = strings.Replace(near.Name, near.Version.String(), v.String(), 1)
+	}
+	if w.Name == near.Name {
+		f.Message, f.Fix = fmt.Sprintf("the withdrawn %s is in no source, and its name is unknown", v), "give the bundle's name"
+		r.add(f)
+		return
+	}
+	if w.Version, w.Release = v.Semver.String(), v.Release; len(w.Channels) == 0 {
+		w.Channels = p.options.channelsOf(graph.Release{Bundle: graph.Bundle{Name: w.Name, Version: v}, Channels: near.Channels})
+		if !slices.Contains(r.gone, w.Name) {
+			f.Severity, f.Fix = finding.Warning, "correct the name, or give its channels"
+			f.Message = fmt.Sprintf("the withdrawn %s is in no source; taking its channels to be %s", w.Name, strings.Join(w.Channels, ", "))
+			r.add(f)
+		}
+	}
+	p.absent = append(p.absent, w)
+}
+
+// linkOptions leave bridges for later where the existing ones come first.
+func (p *plan) linkOptions() graph.LinkOptions {
+	o := p.link
+	o.NoBridges = o.NoBridges || p.was != nil
+	return o
+}
+
+// carryOut gives the package its channels: those linked, as the plan edits them.
+func (p *plan) carryOut(pkg *catalog.Package, linked graph.Linked, listed map[string]bool) graph.Linked {
+	for _, c := range linked.Channels {
+		channel := &catalog.Channel{Name: c.Name}
+		for _, e := range c.Entries {
+			channel.Entries = append(channel.Entries, catalog.Entry{Entry: e})
+		}
+		pkg.Channels = append(pkg.Channels, channel)
+	}
+	if p.was == nil && len(p.withdraw)+len(p.absent)+len(p.promoted) == 0 && p.options.PruneBelow == nil {
+		return linked
+	}
+	if p.was != nil {
+		pkg.Properties, pkg.Deprecations, pkg.Others = slices.Clone(p.was.Properties), slices.Clone(p.was.Deprecations), p.was.Others
+	}
+	for _, w := range p.absent {
+		pkg.Properties = append(pkg.Properties, w.Property())
+	}
+	if p.options.PruneBelow != nil {
+		revise.MarkPruned(pkg, *p.options.PruneBelow)
+	}
+	for _, r := range p.releases {
+		if p.options.drops(r.Bundle) && listed[r.Name] {
+			pkg.Bundles = append(pkg.Bundles, revise.StandIn(r.Bundle, p.was))
+		}
+	}
+	bridges := linked.Bridges
+	if p.was != nil && p.link.Mode != graph.Declared && !p.link.NoBridges {
+		bridges, _ = pkg.Graph().Bridges()
+	}
+	d := revise.Draft(pkg, p.link, 0)
+	for _, r := range p.releases {
+		if r.Channels = p.promoted[r.Name]; len(r.Channels) > 0 && (listed[r.Name] || !p.options.drops(r.Bundle)) {
+			d.Promote(r)
+		}
+	}
+	if p.was != nil {
+		d.Keep(p.published)
+	}
+	d.Withdraw(p.withdraw...)
+	d.Prune(p.prune...)
+	edited := revise.Store(pkg, d, slices.Concat(p.withdraw, p.prune), p.reasons)
+	if p.was != nil {
+		linked.DeadEnds = nil
+		for _, c := range pkg.Channels {
+			if old := p.was.Channel(c.Name); old != nil {
+				c.Properties = old.Properties
+			}
+		}
+	}
+	linked.Bridges = slices.DeleteFunc(slices.Concat(bridges, edited.Bridges), func(b graph.Bridge) bool { return pkg.Channel(b.To.Channel) == nil })
+	linked.DeadEnds = append(linked.DeadEnds, edited.DeadEnds...)
+	return linked
+}
+
+// deprecate adds the deprecations of the options, but those of bundles that are
+// gone. Of the existing ones it drops those whose bundle is.
+func (r *Result) deprecate(g *graph.Graph, o Options, p *plan) {
+	r.Package.Deprecations = slices.DeleteFunc(r.Package.Deprecations, func(d catalog.Deprecation) bool {
+		_, present := g.Bundle(d.Name)
+		return d.Schema == declcfg.SchemaBundle && !present || d.Schema == declcfg.SchemaChannel && g.Chain(d.Name) == nil
+	})
+	for _, d := range o.Deprecations {
+		if d.Schema == declcfg.SchemaBundle {
+			if i := slices.IndexFunc(g.Bundles(), func(b graph.Bundle) bool { return revise.Means(d.Name, b) }); i >= 0 {
+				d.Name = g.Bundles()[i].Name
+			} else if p.knows(d.Name, r.gone) {
+				continue
+			}
+		}
+		revise.Deprecate(r.Package, d)
+	}
+}

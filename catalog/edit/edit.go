@@ -1,0 +1,188 @@
+// Package edit changes a file-based catalog on disk: it adds, withdraws,
+// promotes, prunes and deprecates releases. The catalog may be any that opm
+// reads. An edit touches only the text that it concerns, is checked against the
+// catalog as it was, and changes nothing when repeated.
+package edit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/build"
+	"github.com/olmgraph/olmgraph/catalog/lint"
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/disk"
+	"github.com/olmgraph/olmgraph/internal/revise"
+)
+
+// Edit is one of Add, Remove, Promote, Prune and Deprecate.
+type Edit interface {
+	// change makes the edit to the session's copies of packages.
+	change(ctx context.Context, s *session) error
+}
+
+// Options adjust an edit.
+type Options struct {
+	// Build holds the project's settings: how bundles are rendered, linked and
+	// checked.
+	Build build.Options
+	// DryRun leaves the files as they are.
+	DryRun bool
+	// Waiting, if set, is called if another process holds up the edit.
+	Waiting func()
+}
+
+// Result is the outcome of an edit.
+type Result struct {
+	// Before and After hold the packages that the edit concerns. After is nil
+	// if the edit was refused before it could be tried.
+	Before, After *catalog.Catalog
+	// Files are those that change. There are none if the edit had been made.
+	Files []build.File
+	// Findings are what the edit adds to those of the catalog, sorted.
+	// Positions in the catalog refer to the files as edited.
+	Findings []finding.Finding
+}
+
+// Refused reports whether the findings hold an error, and so nothing was written.
+func (r *Result) Refused() bool { return finding.Count(r.Findings, finding.Error) > 0 }
+
+// Apply makes an edit to the catalog in a folder or file, unless that would add
+// an error. Edits that run at once take turns. The error is that of ctx or the
+// file system, or says that the edit names something which is not there.
+func Apply(ctx context.Context, path string, e Edit, o Options) (*Result, error) {
+	unlock, err := disk.Lock(ctx, path, o.Waiting)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	c, err := catalog.Load(ctx, path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("no catalog at %q: %w", path, fs.ErrNotExist)
+	} else if err != nil {
+		return nil, err
+	}
+	// What cannot be read may hold the very package.
+	s := &session{catalog: c, options: o.Build, Result: Result{Before: revise.Only(c), Findings: c.Problems}}
+	if !s.Refused() {
+		err = e.change(ctx, s)
+	}
+	if err == nil && !s.Refused() {
+		err = s.try(ctx)
+	}
+	if err == nil && !s.Refused() && !o.DryRun {
+		err = build.Write(ctx, s.Files)
+	}
+	if err != nil {
+		return nil, err
+	}
+	finding.Sort(s.Findings)
+	// A fault in a CSV recurs in each of its channels.
+	s.Findings = slices.CompactFunc(s.Findings, func(a, b finding.Finding) bool {
+		return a.Position == b.Position && a.Rule == b.Rule && a.Message == b.Message
+	})
+	return &s.Result, nil
+}
+
+// session is an edit under way.
+type session struct {
+	Result
+	catalog *catalog.Catalog
+	options build.Options
+	// packages are the copies that the edit changes.
+	packages []*catalog.Package
+	// mayEmpty is true if the user has agreed to lose channels.
+	mayEmpty bool
+	// linted are the new packages, whose warnings a build has given already.
+	linted []string
+	// hint is the fix of every error that the check finds.
+	hint string
+}
+
+// open returns a copy of a package, for the edit to change.
+func (s *session) open(was *catalog.Package) *catalog.Package {
+	if was.Undeclared {
+		s.refuse(was, finding.Finding{
+			Rule: "missing-package", Position: was.Pos, Message: fmt.Sprintf("package %s has no olm.package blob", was.Name),
+			Fix: "add one, or edit the folder that holds all of the package",
+		})
+	}
+	p := revise.Clone(was)
+	s.packages = append(s.packages, p)
+	return p
+}
+
+func (s *session) report(p *catalog.Package, f finding.Finding) {
+	f.Package = p.Name
+	s.Findings = append(s.Findings, f)
+}
+
+func (s *session) refuse(p *catalog.Package, f finding.Finding) {
+	f.Severity = finding.Error
+	s.report(p, f)
+}
+
+// try works out the edited files, reads them as anybody else would, and checks
+// what they say against the catalog as it was.
+func (s *session) try(ctx context.Context) error {
+	changes, findings, err := revise.Changes(ctx, s.catalog, s.packages...)
+	if s.Findings = append(s.Findings, findings...); err != nil || s.Refused() {
+		return err
+	}
+	var names []string
+	concerned := map[string]bool{}
+	for _, p := range s.packages {
+		names = append(names, p.Name)
+	}
+	s.Before = revise.Only(s.catalog, names...)
+	if s.After = s.Before; len(changes) == 0 {
+		return nil
+	}
+	for _, p := range s.Before.Packages {
+		for _, pos := range revise.Positions(p) {
+			concerned[pos.File] = true
+		}
+	}
+	var files []catalog.File
+	for _, c := range changes {
+		s.Files, concerned[c.Path] = append(s.Files, build.File(c)), false
+		if c.New != nil {
+			files = append(files, catalog.File{Name: c.Path, Data: c.New})
+		}
+	}
+	for _, f := range s.catalog.Files {
+		if concerned[f.Name] {
+			files = append(files, f)
+		}
+	}
+	edited, err := catalog.Parse(ctx, s.catalog.Name, files...)
+	if err != nil {
+		return err
+	}
+	s.After = revise.Only(edited, names...)
+	s.After.Problems = edited.Problems
+	return s.check(ctx)
+}
+
+func (s *session) check(ctx context.Context) error {
+	o := s.options.Lint
+	o.Against = s.Before
+	findings, err := lint.Check(ctx, s.After, o)
+	if err != nil {
+		return err
+	}
+	revise.AllowRemoval(findings, func(string) bool { return s.mayEmpty })
+	for _, f := range findings {
+		if f.Severity == finding.Error && s.hint != "" {
+			f.Fix = s.hint
+		}
+		if !f.Preexisting && (f.Severity == finding.Error || !slices.Contains(s.linted, f.Package)) {
+			s.Findings = append(s.Findings, f)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,124 @@
+package edit
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/printable"
+	"github.com/olmgraph/olmgraph/internal/revise"
+)
+
+// Remove withdraws a release. Its bundle and entries go, its name and edges pass
+// to a successor, and the package gets a catalog.Withdrawal.
+type Remove struct {
+	// Bundle is a name or a version. Package may be empty if only one has it.
+	Package, Bundle string
+	Reason          string
+	// AllowWaiting permits withdrawing a channel's head, whose clusters then
+	// wait for the next Add. A channel that has no other entry goes until then.
+	AllowWaiting bool
+}
+
+func (e Remove) change(_ context.Context, s *session) error {
+	r, err := s.findBundle(e.Package, e.Bundle)
+	if err != nil {
+		return err
+	}
+	p := s.open(r.pkg)
+	if r.record != nil || !s.leavesSome(p, 1, r.pkg.Bundle(r.Name).Pos) {
+		return nil
+	}
+	d := revise.Draft(p, s.linkOptions(p), 0)
+	d.Withdraw(r.Name)
+	revise.Store(p, d, []string{r.Name}, map[string]string{r.Name: e.Reason})
+
+	after := p.Graph()
+	for _, c := range r.pkg.Channels {
+		i := slices.IndexFunc(c.Entries, func(e catalog.Entry) bool { return e.Name == r.Name })
+		now := after.Chain(c.Name)
+		if e.AllowWaiting || i < 0 || now != nil && now.Fate(r.Bundle).Outcome != graph.Stuck {
+			continue
+		}
+		f := finding.Finding{
+			Rule: "withdrawn-head", Position: c.Entries[i].Pos, Channel: c.Name, Bundle: r.Name,
+			Message: fmt.Sprintf("%s is the head of channel %s, so its clusters would have nowhere to go", r.Name, c.Name),
+			Detail:  "They would stay on it until a newer release is added.",
+			Fix:     "add the release that mends it first, or pass --allow-waiting",
+		}
+		if now == nil {
+			f.Detail = "It is the only entry, so the channel would go too, and Subscriptions to it would fail to resolve until a newer release is added."
+		}
+		s.refuse(p, f)
+	}
+	s.mayEmpty = true
+	return keepDefault(p, r.pkg, "")
+}
+
+// leavesSome refuses to drop every bundle of a package.
+func (s *session) leavesSome(p *catalog.Package, dropped int, at finding.Position) bool {
+	if dropped < len(p.Graph().Bundles()) {
+		return true
+	}
+	s.refuse(p, finding.Finding{
+		Rule: "package-removed", Position: at, Message: fmt.Sprintf("package %s would have no bundle left", p.Name),
+		Detail: "Every Subscription to it would fail to resolve.", Fix: "add a newer release first, or mark the package with olmgraph deprecate",
+	})
+	return false
+}
+
+// keepDefault chooses another default channel if the edit has emptied it.
+func keepDefault(p, was *catalog.Package, asked string) error {
+	if asked == "" && was.Channel(was.DefaultChannel) == nil {
+		return nil
+	}
+	return settleDefault(p, asked)
+}
+
+// Prune drops the releases below a version. Their names and edges pass to the
+// oldest entry that stays, and the package records the version.
+type Prune struct {
+	// Package may be empty if the catalog has only one.
+	Package string
+	Below   graph.Version
+	// DropChannels permits dropping a channel that has nothing newer. Its
+	// clusters go on when they switch to the channel of the next release.
+	DropChannels bool
+	// DefaultChannel, if set, becomes the package's.
+	DefaultChannel string
+}
+
+func (e Prune) change(_ context.Context, s *session) error {
+	was, err := revise.Pick(s.catalog, e.Package)
+	if err != nil {
+		return err
+	}
+	p := s.open(was)
+	var names []string
+	for _, b := range was.Graph().Bundles() {
+		if b.Version.Compare(e.Below) < 0 {
+			names = append(names, b.Name)
+		}
+	}
+	if len(names) > 0 && s.leavesSome(p, len(names), was.Pos) {
+		d := revise.Draft(p, s.linkOptions(p), 0)
+		d.Prune(names...)
+		revise.Store(p, d, names, nil)
+		revise.MarkPruned(p, e.Below)
+	}
+	s.mayEmpty = e.DropChannels
+	for _, c := range was.Graph().Chains() {
+		if head, _ := c.Head(); !e.DropChannels && p.Channel(c.Name) == nil && len(c.Entries()) > 0 {
+			s.refuse(p, finding.Finding{
+				Rule: "channel-emptied", Position: was.Channel(c.Name).Pos, Channel: c.Name,
+				Message: fmt.Sprintf("pruning below %s would empty channel %s", e.Below, c.Name),
+				Detail:  "Every Subscription to it would fail to resolve until its channel is changed.",
+				Fix:     fmt.Sprintf("keep its head with --below %s, or pass --drop-channels", printable.Shell(head.Version.Semver.String())),
+			})
+		}
+	}
+	return keepDefault(p, was, e.DefaultChannel)
+}

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/olmgraph/olmgraph/catalog/edit"
+)
+
+func init() { register(groupRelease, newAdd) }
+
+func newAdd() *cobra.Command {
+	var (
+		e       edit.Add
+		bundles bundleFlags
+		out     editFlags
+	)
+	cmd := &cobra.Command{
+		Use:   "add CATALOG SOURCE...",
+		Short: "Link a release into an existing catalog",
+		Long: `Add links bundles into their channels as build would: as the newest release, as
+a backport in the middle, or in a new channel with its bridge. Clusters that wait
+on a withdrawn release move on to it. A backport never changes the default
+channel. Other content under a published name is refused.
+
+SOURCE is a bundle's folder, a folder of them, or docker://IMAGE.` + editHelp,
+		Example: `  olmgraph add catalog bundle --image 'example.com/widget-bundle:v{{.Version}}'
+  olmgraph add catalog docker://example.com/widget-bundle:v1.2.1 --pin
+  olmgraph add catalog bundle --channel fast --skips 1.2.0 --dry-run`,
+		Args: positional,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := checkEditable(args[0]); err != nil {
+				return err
+			}
+			if slices.Contains(e.Channels, "") || slices.Contains(e.Skips, "") {
+				return usagef("--channel and --skips take no empty name")
+			}
+			_, o, err := bundles.load(cmd)
+			if err != nil {
+				return err
+			}
+			if e.Sources, err = bundles.findSome(cmd, args[1:]); err != nil {
+				return err
+			}
+			return out.apply(cmd, args[0], e, o)
+		},
+	}
+	bundles.add(cmd)
+	out.add(cmd)
+	flags := cmd.Flags()
+	flags.StringSliceVar(&e.Channels, "channel", nil, "put the bundle in this `channel`, not those that it declares (repeatable)")
+	flags.StringVar(&e.DefaultChannel, "default-channel", "", "make this `channel` the package's default")
+	flags.StringVar(&e.Replaces, "replaces", "", "have it replace this `bundle`, whatever the mode")
+	flags.StringSliceVar(&e.Skips, "skips", nil, "have it skip this `bundle` too (repeatable)")
+	flags.StringVar(&e.SkipRange, "skip-range", "", "give it this `range`, not the one that it declares")
+	return cmd
+}

@@ -1,0 +1,35 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/olmgraph/olmgraph/catalog/edit"
+)
+
+func init() { register(groupRelease, newRemove) }
+
+func newRemove() *cobra.Command {
+	var e edit.Remove
+	var flags simpleEdit
+	cmd := &cobra.Command{
+		Use:   "remove CATALOG BUNDLE",
+		Short: "Withdraw a release, and keep a way forward for its clusters",
+		Long: `Remove deletes a bundle and its entries. Its name and its edges pass to a
+successor, so clusters on it or before it still move on, and the package records
+the withdrawal. Withdrawing a channel's head leaves its clusters waiting for the
+next add, and needs --allow-waiting.
+
+BUNDLE is a name or a version.` + editHelp,
+		Example: `  olmgraph remove catalog widget.v1.1.0 --reason 'loses data on upgrade'
+  olmgraph remove catalog 1.2.0 --allow-waiting`,
+		Args: positional,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			e.Bundle = args[1]
+			return flags.run(cmd, args[0], e)
+		},
+	}
+	flags.add(cmd, &e.Package)
+	cmd.Flags().BoolVar(&e.AllowWaiting, "allow-waiting", false, "withdraw a channel's head, though its clusters must wait for the next release")
+	cmd.Flags().StringVar(&e.Reason, "reason", "", "`text` to record with the withdrawal")
+	return cmd
+}

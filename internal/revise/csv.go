@@ -1,0 +1,95 @@
+package revise
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"github.com/operator-framework/operator-registry/alpha/declcfg"
+	"github.com/operator-framework/operator-registry/alpha/property"
+
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/graph"
+)
+
+// CSV is what a catalog still shows of a bundle's ClusterServiceVersion.
+type CSV struct {
+	// Release has only edges. In olm.csv.metadata that is only the skipRange.
+	graph.Release
+	Description string
+	// Whole is true if the CSV is inline, and so no edge is missing.
+	Whole bool
+}
+
+// CSVOf returns nil for a bundle with neither its objects nor their metadata.
+func CSVOf(b *catalog.Bundle) *CSV {
+	type annotated struct {
+		Annotations map[string]json.RawMessage
+		Description string
+	}
+	for _, p := range slices.Backward(b.Properties) {
+		var object property.BundleObject
+		var csv struct {
+			Kind     string
+			Metadata annotated
+			Spec     struct {
+				Replaces, Description string
+				Skips                 []string
+			}
+		}
+		switch p.Type {
+		case property.TypeCSVMetadata:
+			if json.Unmarshal(p.Value, &csv.Metadata) != nil {
+				continue
+			}
+			csv.Spec.Description = csv.Metadata.Description
+		case property.TypeBundleObject:
+			if json.Unmarshal(p.Value, &object) != nil || json.Unmarshal(object.Data, &csv) != nil || csv.Kind != v1alpha1.ClusterServiceVersionKind {
+				continue
+			}
+		default:
+			continue
+		}
+		var declared string
+		_ = json.Unmarshal(csv.Metadata.Annotations[v1alpha1.SkipRangeAnnotationKey], &declared) // absent or no text: none
+		if _, err := graph.ParseRange(declared); err != nil {
+			declared, _ = graph.RespellRange(declared)
+		}
+		return &CSV{
+			Release:     graph.Release{Replaces: csv.Spec.Replaces, Skips: csv.Spec.Skips, SkipRange: strings.TrimSpace(declared)},
+			Description: csv.Spec.Description, Whole: p.Type == property.TypeBundleObject,
+		}
+	}
+	return nil
+}
+
+// described reports whether the package has a description of its own, which
+// somebody wrote for it, and not that of one of its bundles.
+func described(p *catalog.Package) bool {
+	bundles := p.Graph().Bundles()
+	byName := make(map[string]*catalog.Bundle, len(p.Bundles))
+	for _, b := range p.Bundles {
+		byName[b.Name] = b
+	}
+	for _, b := range slices.Backward(bundles) {
+		if csv := CSVOf(byName[b.Name]); csv != nil && csv.Description == p.Description {
+			return false
+		}
+	}
+	return p.Description != ""
+}
+
+// Describe gives p the description and icon of the head of its default channel,
+// unless as it was, which may be nil, it had a description of its own.
+func Describe(p, was *catalog.Package, description string, icon *declcfg.Icon) {
+	p.Description, p.Icon = description, icon
+	if was == nil {
+		return
+	}
+	if description != was.Description && described(was) {
+		p.Description, p.Icon = was.Description, was.Icon
+	}
+	p.Icon = cmp.Or(p.Icon, was.Icon)
+}

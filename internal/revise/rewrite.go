@@ -1,0 +1,262 @@
+package revise
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"slices"
+
+	"github.com/operator-framework/operator-registry/alpha/declcfg"
+
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/yamldoc"
+)
+
+// rewrite edits the blobs of a package from what they were to what they are
+// now. Blobs of other schemas and the properties of channels are left alone.
+func (w *writer) rewrite(was, now *catalog.Package) {
+	w.rewritePackage(was, now)
+	w.rewriteChannels(was, now)
+	w.rewriteBundles(was, now)
+	w.rewriteDeprecations(was, now)
+}
+
+// put sets a key in whatever case it is written, or deletes it if empty.
+func (b blob) put(mapping yamldoc.Node, key string, value any, empty bool) {
+	key = cmp.Or(mapping.FieldFold(key).Name, key)
+	if empty {
+		b.editor.Delete(mapping, key)
+	} else {
+		b.editor.Put(mapping, key, value)
+	}
+}
+
+// list says how to edit the items of one list.
+type list[T any] struct {
+	key string
+	// id tells items apart. Of several with one id, the first is edited.
+	id func(T) string
+	// wire returns an item as it is written.
+	wire func(T) any
+	// update edits an item that stays.
+	update func(item yamldoc.Node, was, now T)
+}
+
+// edit takes the list from was to now. A new item goes after the one that it
+// follows in now; the others keep their order.
+func (l list[T]) edit(b blob, holder yamldoc.Node, was, now []T) {
+	node := holder.FieldFold(l.key).Value
+	items := node.Items()
+	if len(now) == 0 || len(items) == 0 || len(items) != len(was) {
+		wire := make([]any, len(now))
+		for i, item := range now {
+			wire[i] = l.wire(item)
+		}
+		b.put(holder, l.key, wire, len(now) == 0)
+		return
+	}
+	index, stays := make(map[string]int, len(was)), make(map[string]bool, len(now))
+	for i, item := range slices.Backward(was) {
+		index[l.id(item)] = i
+	}
+	at := 0
+	for _, item := range now {
+		id := l.id(item)
+		if i, had := index[id]; !had {
+			b.editor.Insert(node, at, l.wire(item))
+		} else if at = i + 1; !stays[id] && l.update != nil {
+			l.update(items[i], was[i], item)
+		}
+		stays[id] = true
+	}
+	for i, item := range was {
+		if !stays[l.id(item)] {
+			b.editor.Remove(items[i])
+		}
+	}
+}
+
+// ordered returns a value with its keys as opm writes them in the blob's
+// format: as declared in JSON, and sorted in YAML.
+func (b blob) ordered(value any) any {
+	text, err := json.Marshal(value)
+	if err != nil || b.format() == catalog.JSON {
+		return value
+	}
+	return json.RawMessage(canonical(text))
+}
+
+func (w *writer) rewritePackage(was, now *catalog.Package) {
+	sameIcon := was.Icon == now.Icon || was.Icon != nil && now.Icon != nil && was.Icon.MediaType == now.Icon.MediaType && bytes.Equal(was.Icon.Data, now.Icon.Data)
+	sameProperties := slices.EqualFunc(was.Properties, now.Properties, sameProperty)
+	if was.DefaultChannel == now.DefaultChannel && was.Description == now.Description && sameIcon && sameProperties {
+		return
+	}
+	b := w.at(was.Pos)
+	root := b.root()
+	if was.DefaultChannel != now.DefaultChannel {
+		b.put(root, "defaultChannel", now.DefaultChannel, false)
+	}
+	if was.Description != now.Description {
+		b.put(root, "description", now.Description, now.Description == "")
+	}
+	if !sameIcon {
+		b.put(root, "icon", b.ordered(now.Icon), now.Icon == nil)
+	}
+	if sameProperties {
+		return
+	}
+	type wire struct {
+		Type  string          `json:"type"`
+		Value json.RawMessage `json:"value"`
+	}
+	list[catalog.Property]{
+		key: "properties", id: propertyID,
+		wire: func(p catalog.Property) any { return wire{p.Type, canonical(p.Value)} },
+		update: func(item yamldoc.Node, was, now catalog.Property) {
+			if !sameProperty(was, now) {
+				b.put(item, "value", json.RawMessage(canonical(now.Value)), false)
+			}
+		},
+	}.edit(b, root, was.Properties, now.Properties)
+}
+
+func sameProperty(a, b catalog.Property) bool { return a.Type == b.Type && sameJSON(a.Value, b.Value) }
+
+func propertyID(p catalog.Property) string {
+	var w catalog.Withdrawal
+	switch {
+	case p.Type == catalog.TypePruned:
+		return p.Type
+	case p.Type == catalog.TypeWithdrawn && json.Unmarshal(p.Value, &w) == nil:
+		return p.Type + " " + w.Name
+	}
+	return p.Type + " " + string(canonical(p.Value))
+}
+
+func (w *writer) rewriteChannels(was, now *catalog.Package) {
+	var others []named
+	for _, c := range was.Channels {
+		if now.Channel(c.Name) == nil {
+			w.at(c.Pos).remove()
+		}
+		others = append(others, named{name: c.Name, pos: c.Pos})
+	}
+	for _, c := range now.Channels {
+		if old := was.Channel(c.Name); old == nil {
+			w.place(named{name: c.Name}, others, was.Pos, &catalog.Package{Name: now.Name, Undeclared: true, Channels: []*catalog.Channel{c}})
+		} else if !slices.EqualFunc(old.Entries, c.Entries, sameEntry) {
+			w.at(old.Pos).rewriteEntries(old.Entries, c.Entries)
+		}
+	}
+}
+
+func sameEntry(a, b catalog.Entry) bool {
+	return a.Name == b.Name && a.Replaces == b.Replaces && a.SkipRange == b.SkipRange && slices.Equal(a.Skips, b.Skips)
+}
+
+func (b blob) rewriteEntries(was, now []catalog.Entry) {
+	root := b.root()
+	skips := list[string]{key: string(graph.Skips), id: func(name string) string { return name }, wire: func(name string) any { return name }}
+	list[catalog.Entry]{
+		key: "entries", id: func(e catalog.Entry) string { return e.Name },
+		wire: func(e catalog.Entry) any { return b.ordered(e.Entry) },
+		update: func(item yamldoc.Node, was, now catalog.Entry) {
+			if was.Replaces != now.Replaces {
+				b.put(item, string(graph.Replaces), now.Replaces, now.Replaces == "")
+			}
+			if !slices.Equal(was.Skips, now.Skips) {
+				skips.edit(b, item, was.Skips, now.Skips)
+			}
+			if was.SkipRange != now.SkipRange {
+				b.put(item, string(graph.SkipRange), now.SkipRange, now.SkipRange == "")
+			}
+		},
+	}.edit(b, root, was, now)
+}
+
+func (w *writer) rewriteBundles(was, now *catalog.Package) {
+	fresh := make(map[string]*catalog.Bundle, len(now.Bundles))
+	for _, b := range slices.Backward(now.Bundles) {
+		fresh[b.Name] = b
+	}
+	only := func(b *catalog.Bundle) *catalog.Package {
+		return &catalog.Package{Name: now.Name, Undeclared: true, Bundles: []*catalog.Bundle{b}}
+	}
+	others, had := make([]named, len(was.Bundles)), make(map[string]bool, len(was.Bundles))
+	for i, old := range was.Bundles {
+		switch b := fresh[old.Name]; {
+		case b == nil:
+			w.at(old.Pos).remove()
+		case !had[old.Name] && !sameBundle(old, b):
+			w.at(old.Pos).remove()
+			w.insert(w.at(old.Pos), false, only(b))
+		}
+		others[i], had[old.Name] = named{old.Name, old.Identity.Version, old.Pos}, true
+	}
+	for _, b := range slices.SortedFunc(slices.Values(now.Bundles), func(a, b *catalog.Bundle) int { return cmp.Compare(a.Name, b.Name) }) {
+		if !had[b.Name] {
+			w.place(named{name: b.Name, short: b.Identity.Version}, others, was.Pos, only(b))
+		}
+	}
+}
+
+func sameBundle(a, b *catalog.Bundle) bool {
+	return a == b || a.Image == b.Image && slices.EqualFunc(a.Properties, b.Properties, sameProperty) &&
+		slices.EqualFunc(a.RelatedImages, b.RelatedImages, func(r, s catalog.RelatedImage) bool { return r.Name == s.Name && r.Image == s.Image })
+}
+
+func (w *writer) rewriteDeprecations(was, now *catalog.Package) {
+	id := func(d catalog.Deprecation) string { return d.Schema + " " + d.Name }
+	if slices.EqualFunc(was.Deprecations, now.Deprecations, func(a, b catalog.Deprecation) bool { return id(a) == id(b) && a.Message == b.Message }) {
+		return
+	}
+	b, found := w.deprecationsOf(was)
+	switch {
+	case !found:
+		w.insert(w.lastBlob(was), true, &catalog.Package{Name: now.Name, Undeclared: true, Deprecations: now.Deprecations})
+	case len(now.Deprecations) == 0:
+		b.remove()
+	default:
+		list[catalog.Deprecation]{
+			key: "entries", id: id,
+			wire: func(d catalog.Deprecation) any {
+				return b.ordered(declcfg.DeprecationEntry{Reference: declcfg.PackageScopedReference{Schema: d.Schema, Name: d.Name}, Message: d.Message})
+			},
+			update: func(item yamldoc.Node, _, now catalog.Deprecation) { b.put(item, "message", now.Message, false) },
+		}.edit(b, b.root(), was.Deprecations, now.Deprecations)
+	}
+}
+
+// deprecationsOf returns the package's olm.deprecations blob. One with no
+// entries has left no position, and must be searched for.
+func (w *writer) deprecationsOf(p *catalog.Package) (blob, bool) {
+	if len(p.Deprecations) > 0 {
+		return w.at(p.Deprecations[0].Pos), true
+	}
+	for _, f := range w.catalog.Files {
+		if !bytes.Contains(f.Data, []byte(declcfg.SchemaDeprecation)) {
+			continue
+		}
+		file := w.open(f.Name)
+		for i := range file.Docs {
+			if b := (blob{file, i}); b.mentions(declcfg.SchemaDeprecation) &&
+				b.root().FieldFold("schema").Value.Text() == declcfg.SchemaDeprecation && b.root().FieldFold("package").Value.Text() == p.Name {
+				return b, true
+			}
+		}
+	}
+	return blob{}, false
+}
+
+// lastBlob returns the package's last document in the file of its olm.package.
+func (w *writer) lastBlob(p *catalog.Package) blob {
+	last := w.at(p.Pos)
+	for _, pos := range Positions(p) {
+		if pos.File == last.Name {
+			last.index = max(last.index, w.at(pos).index)
+		}
+	}
+	return last
+}
