@@ -33,7 +33,7 @@ const (
 	faults = stranded | loops | downgraded | inCycle | missing
 )
 
-func (m marks) has(any marks) bool { return m&any != 0 }
+func (m marks) has(oneOf marks) bool { return m&oneOf != 0 }
 
 func (m *marks) set(mark marks, on bool) {
 	if on {
