@@ -3,7 +3,6 @@ package main
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strconv"
@@ -15,6 +14,7 @@ import (
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/internal/inventory"
 	"github.com/olmgraph/olmgraph/internal/printable"
+	"github.com/olmgraph/olmgraph/internal/report"
 )
 
 func init() { register(groupCheck, newList) }
@@ -46,10 +46,7 @@ entry's edges and each bundle's image.`,
 				if format == "text" {
 					return listTables(cmd.OutOrStdout(), list.Packages, bundles || len(packages) == 1)
 				}
-				encoder := json.NewEncoder(cmd.OutOrStdout())
-				encoder.SetIndent("", "  ")
-				encoder.SetEscapeHTML(false)
-				return encoder.Encode(list)
+				return report.JSON(cmd.OutOrStdout(), list)
 			})
 		},
 	}
