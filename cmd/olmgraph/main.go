@@ -37,7 +37,9 @@ func run() int {
 	// The first signal lets a write finish or roll back; the second kills.
 	context.AfterFunc(ctx, stop)
 
-	cmd, err := newRoot().ExecuteContextC(ctx)
+	root := newRoot()
+	root.SetIn(newInterruptible(ctx, os.Stdin))
+	cmd, err := root.ExecuteContextC(ctx)
 	switch {
 	case err == nil:
 		return exitOK
