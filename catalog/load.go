@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -77,8 +78,11 @@ func LoadFS(ctx context.Context, fsys fs.FS, name string) (*Catalog, error) {
 }
 
 func listFiles(fsys fs.FS, name string) (paths []disk.Path, problems, remarks []finding.Finding) {
-	matcher, err := ignore.NewMatcher(fsys, ignoreFile)
+	matcher, err := ignore.NewMatcher(noPipes{fsys}, ignoreFile)
 	if err != nil {
+		if e, ok := errors.AsType[*fs.PathError](err); ok {
+			name = disk.Tree(fsys, name).Join(e.Path).String()
+		}
 		return nil, []finding.Finding{yamldoc.Unreadable(name, err)}, nil
 	}
 	ignored := func(e disk.Entry) bool { return matcher.Match(filepath.FromSlash(e.Rel), false) }
@@ -102,6 +106,17 @@ func listFiles(fsys fs.FS, name string) (paths []disk.Path, problems, remarks []
 		return into
 	})
 	return paths, problems, remarks
+}
+
+// noPipes refuses to open what could block, for the library that reads the
+// ignore files.
+type noPipes struct{ fs.FS }
+
+func (n noPipes) Open(name string) (fs.File, error) {
+	if info, err := fs.Stat(n.FS, name); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: disk.ErrIrregular}
+	}
+	return n.FS.Open(name)
 }
 
 // Parse is Load for files that are already in memory. It keeps their data.

@@ -1,7 +1,6 @@
 package disk
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -49,7 +48,7 @@ func (p Path) String() string {
 func (p Path) Read() ([]byte, error) {
 	info, err := fs.Stat(p.fsys, p.Rel)
 	if err == nil && !info.Mode().IsRegular() {
-		err = errors.New("it is not a regular file")
+		err = ErrIrregular
 	}
 	if err != nil {
 		return nil, pathError("read", p.String(), err)

@@ -18,6 +18,9 @@ const MaxFileSize = 1 << 30
 // ErrTooLarge is the cause of refusing input beyond MaxFileSize.
 var ErrTooLarge = fmt.Errorf("it is larger than the limit of %d MiB", MaxFileSize>>20)
 
+// ErrIrregular is the cause of refusing a pipe, socket or device in a folder.
+var ErrIrregular = errors.New("it is not a regular file")
+
 // Read returns the content of a file that the user named. That may be a pipe,
 // as with <(command); a pipe that nobody writes to reads as empty.
 func Read(path string) ([]byte, error) {

@@ -124,7 +124,7 @@ func (s *stage) prepare(c Change) (move, error) {
 	defer f.Close()
 	if info, err := os.Stat(target); err == nil {
 		if !info.Mode().IsRegular() {
-			return move{}, errors.New("it is not a regular file")
+			return move{}, ErrIrregular
 		}
 		if err := f.Chmod(info.Mode().Perm()); err != nil {
 			return move{}, err

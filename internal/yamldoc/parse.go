@@ -1,10 +1,12 @@
 package yamldoc
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -14,8 +16,10 @@ import (
 const (
 	// MaxDepth bounds nesting, aliases followed.
 	MaxDepth = 1000
-	// MaxAliasBytes bounds how much a document's aliases may add to it.
-	MaxAliasBytes = 32 << 20
+	// MaxAliasBytes and MaxAliasGrowth, a multiple of its own size, bound how
+	// much a document's aliases may add to it.
+	MaxAliasBytes  = 32 << 20
+	MaxAliasGrowth = 100
 )
 
 // Parse returns the root of the document, which does not exist if the document
@@ -90,27 +94,30 @@ func onlyDirectives(text string) bool {
 // checker refuses trees that have no JSON form, or a boundless one. What
 // passes can be walked and converted without further checks.
 type checker struct {
-	doc      *Doc
-	expanded int
+	doc       *Doc
+	expanded  int
+	following []*yaml.Node // the aliases that lead to the node in hand
 }
 
 // check visits y, which was reached through the alias via unless that is nil.
 func (c *checker) check(y *yaml.Node, depth int, via *yaml.Node) *Error {
 	if depth > MaxDepth {
-		return c.fail(y, fmt.Sprintf("values are nested deeper than the limit of %d levels, or an alias contains itself", MaxDepth), "")
+		return c.fail(y, fmt.Sprintf("values are nested deeper than the limit of %d levels", MaxDepth), "")
 	}
 	if via != nil {
 		const perNode = 16
-		if c.expanded += perNode + len(y.Value); c.expanded > MaxAliasBytes {
-			return c.fail(via, fmt.Sprintf("aliases expand this document by more than the limit of %d MiB", MaxAliasBytes>>20), "")
+		if c.expanded += perNode + len(y.Value); c.expanded > min(MaxAliasBytes, MaxAliasGrowth*(c.doc.End-c.doc.Start)) {
+			return c.fail(via, fmt.Sprintf("aliases expand this document past the limit of %d times its size or %d MiB", MaxAliasGrowth, MaxAliasBytes>>20), "")
 		}
 	}
 	switch y.Kind {
 	case yaml.AliasNode:
-		if via == nil {
-			via = y
+		if slices.Contains(c.following, y) {
+			return c.fail(y, "this alias contains itself", "")
 		}
-		return c.check(y.Alias, depth+1, via)
+		c.following = append(c.following, y)
+		defer func() { c.following = c.following[:len(c.following)-1] }()
+		return c.check(y.Alias, depth+1, cmp.Or(via, y))
 	case yaml.ScalarNode:
 		if s := resolve(y); s.kind == Number && (math.IsInf(s.float, 0) || math.IsNaN(s.float)) {
 			return c.fail(y, fmt.Sprintf("YAML reads %s as a number that JSON cannot hold", y.Value), "put it in quotes")
