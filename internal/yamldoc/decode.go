@@ -193,7 +193,8 @@ func (d *decoding) want(kind Kind, n Node, name string) bool {
 }
 
 func (d *decoding) fail(n Node, message, fix string) {
-	d.errs = append(d.errs, &Error{Rule: RuleFieldType, Pos: n.Pos(), Message: message, Fix: fix})
+	err := &Error{Rule: RuleFieldType, Pos: n.Pos(), Message: message, Fix: fix}
+	d.errs = append(d.errs, err.quoting("this value has the wrong type or form for its field"))
 }
 
 // layout lists the keys of a struct, outer fields before embedded ones.

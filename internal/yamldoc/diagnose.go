@@ -26,6 +26,24 @@ type Error struct {
 	Pos     finding.Position
 	Message string
 	Fix     string
+	// discreet stands in for a Message and Fix that quote the input.
+	discreet string
+}
+
+// Discreet returns e with nothing of the input but its position, for text that
+// may be secret.
+func (e *Error) Discreet() *Error {
+	d := Error{Rule: e.Rule, Pos: e.Pos, Message: e.Message, Fix: e.Fix}
+	if d.Pos.Source = ""; e.discreet != "" {
+		d.Message, d.Fix = e.discreet, ""
+	}
+	return &d
+}
+
+// quoting marks e as quoting the input, and gives the message that does not.
+func (e *Error) quoting(discreet string) *Error {
+	e.discreet = discreet
+	return e
 }
 
 func (e *Error) Error() string { return e.Pos.Location() + ": " + e.Message }
@@ -126,6 +144,8 @@ func (d *Doc) yamlError(err error) *Error {
 	at := to - len(strings.TrimLeft(text[from:to], " "))
 	atEnd := d.End == len(d.File.Text) && strings.TrimLeft(text[to:], space) == ""
 	switch {
+	case strings.Contains(problem, "unknown anchor"):
+		return d.errorAt(at, "invalid YAML: "+problem, "a value that begins with * needs quotes").quoting("invalid YAML: an alias refers to no anchor")
 	case errors.Is(err, errTrailing):
 		return d.errorAt(at, problem, "put a line of --- between documents, and check the indentation of the first line")
 	case strings.Contains(problem, "end of stream"), strings.Contains(problem, "document indicator"):

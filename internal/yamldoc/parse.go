@@ -120,7 +120,8 @@ func (c *checker) check(y *yaml.Node, depth int, via *yaml.Node) *Error {
 		return c.check(y.Alias, depth+1, cmp.Or(via, y))
 	case yaml.ScalarNode:
 		if s := resolve(y); s.kind == Number && (math.IsInf(s.float, 0) || math.IsNaN(s.float)) {
-			return c.fail(y, fmt.Sprintf("YAML reads %s as a number that JSON cannot hold", y.Value), "put it in quotes")
+			return c.fail(y, fmt.Sprintf("YAML reads %s as a number that JSON cannot hold", y.Value), "put it in quotes").
+				quoting("YAML reads this as a number that JSON cannot hold")
 		}
 	case yaml.MappingNode:
 		for i := 0; i < len(y.Content); i += 2 {

@@ -200,3 +200,21 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+func TestDiscreetErrorsQuoteNothing(t *testing.T) {
+	for text, want := range map[string]string{
+		"a: *Q":              "an alias refers to no anchor",
+		"{\"a\": Q\"Q\": [}": "invalid JSON",
+		"a: Q\n\tb: Q\n":     "a tab",
+		"a: {{ Q }}":         "placeholder",
+		"Q: Q":               "wrong type",
+	} {
+		root, err := New("f", []byte(text)).Docs[0].Parse()
+		if err == nil {
+			err = root.Decode(new(map[string]int))[0]
+		}
+		if got := fmt.Sprintf("%#v", *err.Discreet()); strings.Contains(got, "Q") || !strings.Contains(got, want) {
+			t.Errorf("%q: got %s, want %q", text, got, want)
+		}
+	}
+}
