@@ -22,8 +22,9 @@ CRDs, service accounts, RBAC and Deployments) and what hands it over to OLM late
 (an OperatorGroup, a Subscription pinned to that release and, with
 --catalog-image, a CatalogSource).
 
-It writes a stream to standard output or, with --output-dir, a file for each
-object, named to sort in the order to apply them.`,
+SOURCE is a bundle's folder or docker://IMAGE. The result is a stream on standard
+output or, with --output-dir, a file for each object, named to sort in the order
+to apply them.`,
 		Example: `  olmgraph manifests generate bundles/widget.v1.0.0 --namespace widget-system \
     --catalog-image example.com/widget-catalog:latest | kubectl apply -f -
   olmgraph manifests generate bundles/widget.v1.0.0 --namespace widget-system \

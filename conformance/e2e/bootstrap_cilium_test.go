@@ -3,9 +3,10 @@
 package e2e
 
 import (
-	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/olmgraph/olmgraph/internal/corpus"
 )
 
 const ciliumSource = "certified-operators"
@@ -13,11 +14,7 @@ const ciliumSource = "certified-operators"
 // newCiliumScenario has the published manifests of one release in "manifests", and all the bundles.
 func newCiliumScenario(t *testing.T, version string) *scenario {
 	t.Helper()
-	corpus := os.Getenv("OLMGRAPH_CORPUS")
-	if corpus == "" {
-		t.Skip("OLMGRAPH_CORPUS is not set")
-	}
-	published := filepath.Join(corpus, "cilium")
+	published := corpus.Path(t, "cilium")
 	s := newScenarioIn(t, "cilium")
 	s.copy(filepath.Join(published, "bundles"), "bundles")
 	s.copy(filepath.Join(published, "manifests", "cilium.v"+version), "manifests", "sourceNamespace: openshift-marketplace", "sourceNamespace: cilium")
