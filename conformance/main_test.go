@@ -13,5 +13,10 @@ func TestMain(m *testing.M) {
 			panic(err)
 		}
 	}
-	os.Exit(m.Run())
+	var err error
+	if tools, err = os.MkdirTemp("", "olmgraph-conformance-"); err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(tools)
+	m.Run()
 }

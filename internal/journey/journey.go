@@ -211,6 +211,13 @@ func Ask(ctx context.Context, q Question) (*Answer, error) {
 	}
 	a.Course = asked.course(from)
 	a.Notes = slices.Concat(a.Notes, a.notes, s.deprecations(a.End))
+	if q.OLM == V0 {
+		notes, err := s.unservable(ctx)
+		if err != nil {
+			return nil, err
+		}
+		a.Notes = append(a.Notes, notes...)
+	}
 	if len(q.Channels) <= 1 && q.StartingCSV == "" {
 		if c := other.course(from); c.Outcome != a.Outcome || !slices.EqualFunc(c.Hops, a.Hops, func(a, b Hop) bool { return a.Stop == b.Stop }) {
 			a.Differs = &c

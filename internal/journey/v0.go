@@ -1,11 +1,14 @@
 package journey
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/lint"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/printable"
 	"github.com/olmgraph/olmgraph/internal/stuck"
@@ -164,6 +167,18 @@ func (m *v0) course(from *graph.Bundle) Course {
 	case graph.AtHead:
 	}
 	return c
+}
+
+// unservable returns a note if opm rejects the package, as OLM v0 is then never
+// shown it.
+func (s subject) unservable(ctx context.Context) ([]string, error) {
+	findings, err := lint.Check(ctx, &catalog.Catalog{Packages: []*catalog.Package{s.Package}, Remarks: s.Catalog.Remarks}, lint.Options{})
+	for _, f := range findings {
+		if strings.Contains(f.Detail, "opm rejects") {
+			return []string{fmt.Sprintf("opm will not serve this catalog to OLM v0 as it stands: %s (%s:%d).", f.Message, f.File, f.Line)}, err
+		}
+	}
+	return nil, err
 }
 
 func (m *v0) whyUnresolvable(err error) (reason, fix string) {
