@@ -19,7 +19,7 @@ func (n tally) require(t *testing.T, situations ...string) {
 	t.Log(n)
 	for _, s := range situations {
 		if n[s] == 0 && !t.Failed() {
-			t.Errorf("no random catalog gave the situation %q", s)
+			t.Errorf("no catalog gave the situation %q", s)
 		}
 	}
 }
