@@ -34,3 +34,28 @@ func Example() {
 	// widget.v1.1.1 by replaces
 	// head
 }
+
+// OLM v0 follows the chain, where OLM v1 takes the highest version.
+func ExampleResolver() {
+	p := graph.Package{Name: "widget", Channels: []graph.Channel{{Name: "stable", Entries: []graph.Entry{
+		{Name: "widget.v2.0.0"}, {Name: "widget.v1.9.1", Replaces: "widget.v2.0.0"},
+	}}}}
+	for _, e := range p.Channels[0].Entries {
+		version, _ := graph.VersionInName(e.Name)
+		p.Bundles = append(p.Bundles, graph.Bundle{Name: e.Name, Version: version})
+	}
+	g := graph.New(p)
+
+	resolver := graph.NewResolver(graph.Source{Packages: []*graph.Graph{g}})
+	forecast := resolver.Forecast(graph.Namespace{Subscriptions: []graph.Subscription{{Package: "widget", Channel: "stable"}}})
+	fmt.Println("v0 installs", forecast.Fates[0].End.Name)
+
+	extension, err := g.Extension(graph.ExtensionSpec{Channels: []string{"stable"}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println("v1 installs", extension.Install().End.Name)
+	// Output:
+	// v0 installs widget.v1.9.1
+	// v1 installs widget.v2.0.0
+}

@@ -118,6 +118,10 @@ func (s *search) solve(n int) *failure {
 		}
 	}
 	if unmet != nil {
+		// Where nothing would meet the need, the rival is not to blame.
+		if unmet.Rival != "" && !s.available(*c.need) {
+			unmet.Rival, unmet.Shared = "", ""
+		}
 		if unmet.Rival == "" {
 			unmet.Cause = all.Obstacle
 		}
@@ -177,6 +181,13 @@ func (s *search) try(p selection, n int) (f *failure) {
 		}
 	}
 	return s.solve(n + 1)
+}
+
+// available reports whether anything that is installed or on a chain meets need.
+func (s *search) available(need Dependency) bool {
+	offer := s.offerFor(need)
+	return slices.ContainsFunc(s.present, func(o option) bool { return need.MetBy(o.Operator) }) ||
+		slices.ContainsFunc(offer.feeds, func(l *feed) bool { return len(offer.ranks(l)) > 0 })
 }
 
 func (s *search) fromElsewhere(need Dependency) bool {

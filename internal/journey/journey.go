@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/operator-framework/operator-registry/alpha/declcfg"
 
@@ -72,6 +73,13 @@ type Hop struct {
 type HeldBack struct {
 	Bundle string `json:"bundle"`
 	Reason string `json:"reason"`
+}
+
+func (h *HeldBack) String() string {
+	if need, ok := strings.CutPrefix(h.Reason, h.Bundle+" needs "); ok {
+		return h.Bundle + " is held back: it needs " + need
+	}
+	return h.Bundle + " is held back: " + h.Reason
 }
 
 // Provider is an install or upgrade of another package of the namespace.

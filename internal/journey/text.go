@@ -107,7 +107,7 @@ func (p printer) hop(h Hop, withChannel bool, held map[string]bool) {
 	}
 	if h.HeldBack != nil && !held[h.HeldBack.Bundle] {
 		held[h.HeldBack.Bundle] = true
-		p.line(report.Yellow, "       in place of %s: %s", h.HeldBack.Bundle, h.HeldBack.Reason)
+		p.line(report.Yellow, "       %s", h.HeldBack)
 	}
 }
 

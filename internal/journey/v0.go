@@ -100,17 +100,18 @@ func (m *v0) read(from graph.Bundle, round graph.Round, providers *[]Provider) (
 		return Hop{}, to, false
 	}
 	hop, to.Bundle = m.hop(from, round.Steps[i].Hop), round.Steps[i].To
-	hop.HeldBack, hop.Providers, *providers = heldBack(round), *providers, nil
+	hop.HeldBack, _ = heldBack(round)
+	hop.Providers, *providers = *providers, nil
 	return hop, to, true
 }
 
-func heldBack(round graph.Round) *HeldBack {
+func heldBack(round graph.Round) (*HeldBack, *graph.Obstacle) {
 	for _, h := range round.Holdbacks {
 		if h.Subscription == 0 {
-			return &HeldBack{h.Wanted.To.Name, h.Obstacle.Error()}
+			return &HeldBack{h.Wanted.To.Name, h.Obstacle.Error()}, h.Obstacle
 		}
 	}
-	return nil
+	return nil, nil
 }
 
 func (m *v0) step(from station, channel string) (Hop, station, bool) {
@@ -231,10 +232,8 @@ func (m *v0) whyLoop(c Course) (reason, fix string) {
 
 func (m *v0) whyStuck(c Course, rest graph.Round) (reason, fix string) {
 	end := c.last().Bundle
-	holdbacks := slices.DeleteFunc(slices.Clone(rest.Holdbacks), func(h graph.Holdback) bool { return h.Subscription != 0 })
-	if len(holdbacks) > 0 {
-		h := holdbacks[0]
-		return fmt.Sprintf("The upgrade to %s is held back: %s.", h.Wanted.To.Name, h.Obstacle), mendObstacle(h.Obstacle)
+	if held, obstacle := heldBack(rest); held != nil {
+		return held.String() + ".", mendObstacle(obstacle)
 	}
 	// Without a channel, speak of the first that offers it anything.
 	chains := m.chains()
