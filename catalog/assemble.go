@@ -84,7 +84,7 @@ func markPartial(packages map[string]*Package, blobs []*blob) {
 		}
 	}
 	for _, b := range blobs {
-		if !b.unparsed || !isDataFile(b.doc.File.Name) {
+		if !b.unparsed && !b.merged || !isDataFile(b.doc.File.Name) {
 			continue
 		}
 		for name, p := range packages {

@@ -21,6 +21,8 @@ import (
 type blob struct {
 	doc             *yamldoc.Doc
 	empty, unparsed bool
+	// merged is true if two blobs have run together, so that one is lost.
+	merged bool
 	// owner is the package that the blob is or names.
 	owner    string
 	ownerPos finding.Position
@@ -73,6 +75,7 @@ func (b *blob) read(root yamldoc.Node) *blob {
 		return b
 	}
 	b.checkHeader(root)
+	b.checkDuplicates(root)
 	switch schema.Text() {
 	case declcfg.SchemaPackage:
 		b.readPackage(root)
@@ -84,7 +87,8 @@ func (b *blob) read(root yamldoc.Node) *blob {
 		b.readDeprecations(root)
 	default:
 		var h header
-		b.decode(root, &h)
+		b.decodeLoosely(root, &h)
+		b.checkSchema(schema)
 		b.other = &Blob{Schema: h.Schema.Value, Package: h.Package.Value, Name: h.Name.Value, JSON: root.JSON(), Pos: schema.Pos()}
 	}
 	b.label()
@@ -130,8 +134,16 @@ func (b *blob) remark(rule string, at yamldoc.Node, message, fix string) {
 	})
 }
 
+// decode fills pointer from n, and remarks on keys that seem misspelt.
 func (b *blob) decode(n yamldoc.Node, pointer any) {
-	for _, err := range n.Decode(pointer) {
+	b.note(yamldoc.Decoder{Unknown: func(f yamldoc.Field, known []string) { b.unknownKey(n, f, known) }}.Decode(n, pointer))
+}
+
+// decodeLoosely is decode for what may have any other keys.
+func (b *blob) decodeLoosely(n yamldoc.Node, pointer any) { b.note(n.Decode(pointer)) }
+
+func (b *blob) note(errs []*yamldoc.Error) {
+	for _, err := range errs {
 		f := err.Finding()
 		f.Detail = "opm rejects this."
 		b.remarks = append(b.remarks, f)
@@ -148,6 +160,11 @@ func (b *blob) label() {
 		}
 		if b.bundle != nil {
 			f.Bundle = b.bundle.Name
+		}
+		if b.other != nil && f.Rule == "unknown-schema" {
+			if f.Package = cmp.Or(b.other.Package, b.other.Name); b.other.Package != "" && strings.HasSuffix(f.Fix, declcfg.SchemaBundle) {
+				f.Bundle = b.other.Name
+			}
 		}
 	}
 }
@@ -232,6 +249,7 @@ func (b *blob) readBundle(root yamldoc.Node) {
 	}
 	for _, p := range w.Properties {
 		if p.Value.Exists() {
+			b.checkProperty(p)
 			b.readValue(p)
 		} else {
 			b.remark(yamldoc.RuleFieldType, cmp.Or(p.Type.Node, root), fmt.Sprintf("the property %q has no value", p.Type.Value), "add a value, or delete the property")
@@ -253,7 +271,7 @@ func (b *blob) readValue(p wireProperty) {
 	case property.TypeGVK, property.TypeGVKRequired:
 		b.decode(p.Value, new(property.GVK))
 	case property.TypeCSVMetadata:
-		b.decode(p.Value, new(property.CSVMetadata))
+		b.decodeLoosely(p.Value, new(property.CSVMetadata))
 	case property.TypeChannel:
 		b.decode(p.Value, new(property.Channel))
 	case property.TypeBundleObject:

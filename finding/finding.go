@@ -61,6 +61,8 @@ type Finding struct {
 	Detail string `json:"detail,omitempty"`
 	// Fix describes the edit that mends the problem.
 	Fix string `json:"fix,omitempty"`
+	// Edits carry out the fix, where it has only one reading.
+	Edits []Edit `json:"edits,omitempty"`
 	// Preexisting marks a problem that what is published has too. Such a
 	// finding is a note, unless opm refuses the catalog for it.
 	Preexisting bool `json:"preexisting,omitempty"`
@@ -87,4 +89,21 @@ func Count(findings []Finding, s Severity) int {
 		}
 	}
 	return n
+}
+
+// Key is equal for findings that are the same fault in two versions of a file,
+// wherever each has it.
+type Key struct {
+	rule, pkg, channel, bundle, message string
+	severity                            Severity
+}
+
+// Key returns the finding's Key.
+func (f *Finding) Key() Key {
+	k := Key{f.Rule, f.Package, f.Channel, f.Bundle, f.Message, f.Severity}
+	// There is one of these for a channel and bundle, however its route changes.
+	if f.Rule == "stranded" || f.Rule == "downgrade" {
+		k.message = ""
+	}
+	return k
 }

@@ -123,11 +123,12 @@ var invalidImage = &check{
 				return
 			}
 			fix := "write it as REGISTRY/NAME:TAG or REGISTRY/NAME@sha256:DIGEST"
+			var edits []finding.Edit
 			if respelt, ok := imageref.Respell(image); ok {
-				fix = "write it as " + respelt
+				fix, edits = "write it as "+respelt, edit(pos, finding.Set, "", respelt)
 			}
 			p.report(finding.Finding{
-				Position: cmp.Or(pos, b.Pos), Bundle: b.Name, Detail: opmRejects, Fix: fix,
+				Position: cmp.Or(pos, b.Pos), Bundle: b.Name, Detail: opmRejects, Fix: fix, Edits: edits,
 				Message: fmt.Sprintf("%q is not an image reference: %v", image, err),
 			})
 		}

@@ -15,22 +15,63 @@ var multipleHeads = &check{
 	rule: "multiple-heads",
 	run: func(p *pass) {
 		for _, c := range p.channels {
-			heads := slices.DeleteFunc(slices.Clone(c.chain.Heads()), func(name string) bool { return name == "" })
-			if len(heads) < 2 {
+			if len(c.chain.Heads()) < 2 {
 				continue
 			}
-			older, newest := heads[:len(heads)-1], c.byName[heads[len(heads)-1]]
-			fix := fmt.Sprintf("add %s to the skips of %s", printable.List(older), newest.Name)
-			if len(older) == 1 && newest.Replaces == "" {
-				fix = fmt.Sprintf("make %s replace %s", newest.Name, older[0])
+			explained := map[string]bool{"": true}
+			for _, t := range c.typos() {
+				explained[t.likely] = explained[t.likely] || t.leavesHead
 			}
-			p.report(finding.Finding{
-				Position: newest.Pos, Channel: c.Name, Bundle: newest.Name, Fix: fix,
-				Message: fmt.Sprintf("channel %s has %d heads: %s", c.Name, len(heads), printable.List(heads)),
-				Detail:  "Every entry but one must be replaced or skipped by another; a skipRange does not count. " + bothRefuse,
-			})
+			// An entry with no bundle is an error of its own, and often a typo.
+			heads := slices.DeleteFunc(slices.Clone(c.chain.Heads()), func(name string) bool { return explained[name] || p.bundles[name] == nil && p.whole() })
+			if len(heads) > 1 {
+				p.report(p.headsFinding(c, heads))
+			}
 		}
 	},
+}
+
+// headsFinding points at the entry that should have an edge from the newest of
+// the heads that are left over.
+func (p *pass) headsFinding(c *channel, heads []string) finding.Finding {
+	older, newest := heads[:len(heads)-1], c.byName[heads[len(heads)-1]]
+	f := finding.Finding{
+		Position: newest.Pos, Channel: c.Name, Bundle: newest.Name,
+		Message: fmt.Sprintf("channel %s has %d heads: %s", c.Name, len(heads), printable.List(heads)),
+		Detail:  "Every entry but one must be replaced or skipped by another. " + bothRefuse,
+		Fix:     fmt.Sprintf("add %s to the skips of %s", printable.List(older), newest.Name),
+	}
+	// Walk down from the newest head to the last entry above the spare one.
+	spare, next := p.versions[older[len(older)-1]], newest
+	for below := c.byName[next.Replaces]; below != nil; below = c.byName[next.Replaces] {
+		if b := p.versions[below.Name]; b.Compare(spare) <= 0 || b.Compare(p.versions[next.Name]) >= 0 {
+			break
+		}
+		next = below
+	}
+	covered := spare.Name != "" && c.chain.Range(next.Name).Contains(spare.Version)
+	if covered {
+		f.Detail = fmt.Sprintf("The skipRange of %s holds %s, but only replaces and skips count in finding the head. %s", next.Name, spare.Version, bothRefuse)
+	}
+	switch {
+	case spare.Name == "":
+	case next.Replaces == "" && len(older) > 1:
+		f.Fix = fmt.Sprintf("make %s replace %s, and so on down", next.Name, spare.Name)
+	case next.Replaces == "":
+		f.Position, f.Bundle, f.Fix = next.Pos, next.Name, fmt.Sprintf("make %s replace %s", next.Name, spare.Name)
+		if covered {
+			f.Position, f.Edits = next.EdgePos(graph.SkipRange, ""), edit(next.Pos, finding.Put, string(graph.Replaces), spare.Name)
+		}
+	case len(older) > 1:
+	case c.byName[next.Replaces] == nil:
+		f.Position, f.Bundle = next.EdgePos(graph.Replaces, ""), next.Name
+		f.Detail = fmt.Sprintf("%s replaces %s, which is not in the channel, so nothing replaces or skips %s. %s", next.Name, next.Replaces, spare.Name, bothRefuse)
+		f.Fix = fmt.Sprintf("make it replace %s, and if %s was ever published, add that to its skips", spare.Name, next.Replaces)
+	default:
+		f.Position, f.Bundle = next.EdgePos(graph.Replaces, ""), next.Name
+		f.Fix = fmt.Sprintf("make %s replace %s, or add that to its skips", next.Name, spare.Name)
+	}
+	return f
 }
 
 var cycle = &check{
@@ -38,15 +79,24 @@ var cycle = &check{
 	run: func(p *pass) {
 		for _, c := range p.channels {
 			cycles := c.chain.Cycles()
+			var walked map[string]bool
+			if len(cycles) > 0 {
+				walked = opmWalk(c)
+			}
 			for _, names := range cycles {
 				// The last replaces the first, which is the newest.
 				culprit := c.byName[names[len(names)-1]]
-				p.report(finding.Finding{
+				harm, opm, olm := cycleHarm(c, names, walked)
+				f := finding.Finding{
 					Position: culprit.EdgePos(graph.Replaces, ""), Channel: c.Name, Bundle: culprit.Name,
 					Message: fmt.Sprintf("%s replaces %s, which closes a cycle in channel %s", culprit.Name, names[0], c.Name),
-					Detail:  fmt.Sprintf("Each replaces the next: %s. %s", printable.Route(append(names, names[0])), cycleHarm(c, names)),
+					Detail:  fmt.Sprintf("Each replaces the next: %s. %s", printable.Route(append(names, names[0])), harm),
 					Fix:     fmt.Sprintf("delete the replaces of %s, or point it at an older bundle", culprit.Name),
-				})
+				}
+				if !opm && !olm {
+					f.Severity = finding.Warning
+				}
+				p.record(f, opm)
 			}
 			if len(cycles) == 0 && len(c.Entries) > 0 && len(c.chain.Heads()) == 0 {
 				reportHeadless(p, c)
@@ -57,18 +107,18 @@ var cycle = &check{
 
 // cycleHarm says who refuses a cycle. opm stops walking at a skipped entry,
 // and OLM v0 meets only a cycle that the head leads to.
-func cycleHarm(c *channel, names []string) string {
-	opm := slices.ContainsFunc(names, func(name string) bool { return c.chain.SkippedBy(name) == nil && !opmWalk(c)[name] }) ||
+func cycleHarm(c *channel, names []string, walked map[string]bool) (harm string, opm, olm bool) {
+	opm = slices.ContainsFunc(names, func(name string) bool { return c.chain.SkippedBy(name) == nil && !walked[name] }) ||
 		!slices.ContainsFunc(names, func(name string) bool { return c.chain.SkippedBy(name) != nil }) || len(c.chain.Heads()) != 1
-	switch olm := c.chain.Err() != nil; {
+	switch olm = c.chain.Err() != nil; {
 	case opm && olm:
-		return bothRefuse
+		return bothRefuse, opm, olm
 	case olm:
-		return "opm accepts this, as it stops at a skipped entry, but OLM v0 cannot resolve the channel."
+		return "opm accepts this, as it stops at a skipped entry, but OLM v0 cannot resolve the channel.", opm, olm
 	case opm:
-		return opmRejects
+		return opmRejects, opm, olm
 	}
-	return "The cycle is off the chain today; the channel stops resolving once an entry replaces one of these."
+	return "The cycle is off the chain today; the channel stops resolving once an entry replaces one of these.", opm, olm
 }
 
 // reportHeadless reports a circle that runs through skips, at the edge that
@@ -87,12 +137,12 @@ func reportHeadless(p *pass, c *channel) {
 		} else if !slices.Contains(e.Skips, newest.Name) {
 			continue
 		}
-		p.report(finding.Finding{
+		p.record(finding.Finding{
 			Position: e.EdgePos(edge, newest.Name), Channel: c.Name, Bundle: e.Name,
 			Message: fmt.Sprintf("channel %s has no head: %s %s its newest entry, %s", c.Name, e.Name, edge, newest.Name),
 			Detail:  "Every entry is replaced or skipped, so the edges run in a circle. " + bothRefuse,
 			Fix:     fmt.Sprintf("delete %s from the %s of %s", newest.Name, edge, e.Name),
-		})
+		}, true)
 	}
 }
 

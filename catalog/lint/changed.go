@@ -124,6 +124,7 @@ var switchLost = &check{
 			}
 			if rescuer, ok := s.to.chain.Rescuer(s.head); ok {
 				f.Fix = fmt.Sprintf("in channel %s, add %s to the skips of %s, or cover it with that entry's skipRange", s.to.Name, s.head.Name, rescuer.Name)
+				f.Edits = edit(s.to.byName[rescuer.Name].Pos, finding.Add, string(graph.Skips), s.head.Name)
 			}
 			p.report(f)
 		}

@@ -11,14 +11,6 @@ import (
 	"github.com/olmgraph/olmgraph/internal/parallel"
 )
 
-// Options adjust a check. The zero value applies the default rules.
-type Options struct {
-	// Against is the catalog as it is published. With it the change is checked
-	// too, and a finding that both catalogs have is marked Preexisting. A
-	// package that only Against holds counts as removed.
-	Against *catalog.Catalog
-}
-
 // result is a finding with what only the check needs to know of it.
 type result struct {
 	finding.Finding
@@ -29,43 +21,73 @@ type result struct {
 // Check returns every finding about the catalog, those from loading it
 // included, sorted. The only error is that of ctx.
 func Check(ctx context.Context, c *catalog.Catalog, o Options) ([]finding.Finding, error) {
-	perPackage, err := parallel.Map(ctx, c.Packages, func(pkg *catalog.Package) []result {
-		p := newPass(pkg)
-		if o.Against != nil {
-			if was := o.Against.Package(pkg.Name); was != nil {
-				p.published = newPass(was)
-			}
+	now, err := newPasses(ctx, c, o)
+	if err != nil {
+		return nil, err
+	}
+	if o.Against != nil {
+		published, err := newPasses(ctx, o.Against, o)
+		if err != nil {
+			return nil, err
 		}
-		results := p.run()
-		if p.published != nil && len(results) > 0 {
-			markPreexisting(results, p.published.run())
+		for name, p := range now {
+			p.published = published[name]
 		}
-		return results
+	}
+	perPackage, err := parallel.Map(ctx, c.Packages, func(pkg *catalog.Package) [2][]result {
+		p := now[pkg.Name]
+		results := p.run(o)
+		if p.published == nil || len(results) == 0 {
+			return [2][]result{results}
+		}
+		return [2][]result{results, p.published.run(o)}
 	})
 	if err != nil {
 		return nil, err
 	}
-	results := loaded(c)
-	if o.Against != nil {
-		markPreexisting(results, loaded(o.Against))
-		results = append(results, comparePackages(c, o.Against)...)
+	results, before := loaded(c), []result(nil)
+	for _, both := range perPackage {
+		results, before = append(results, both[0]...), append(before, both[1]...)
 	}
 	if len(c.Packages) == 0 && len(c.Problems) == 0 {
 		results = append(results, result{Finding: emptyCatalogFinding(c)})
 	}
-	var all []finding.Finding
-	for _, r := range append(results, slices.Concat(perPackage...)...) {
-		all = append(all, r.excused())
+	for _, blob := range c.Others {
+		for _, name := range []string{blob.Schema, blob.Package} {
+			if f, ok := unservable(name, blob.Pos); ok && name != "" {
+				f.Rule, f.Severity = invalidName.rule, finding.Error
+				results = append(results, result{f, true})
+			}
+		}
 	}
-	finding.Sort(all)
-	return all, nil
+	if o.Against != nil && !o.Excerpt {
+		results = append(results, comparePackages(c, o.Against)...)
+	}
+	results = dropEchoes(results)
+	if o.Against != nil {
+		markPreexisting(results, dropEchoes(append(loaded(o.Against), before...)))
+	}
+	return o.settle(results), nil
+}
+
+// newPasses indexes the catalog's packages, by name.
+func newPasses(ctx context.Context, c *catalog.Catalog, o Options) (map[string]*pass, error) {
+	all, err := parallel.Map(ctx, c.Packages, newPass)
+	if err != nil {
+		return nil, err
+	}
+	around := &providers{passes: make(map[string]*pass, len(all)), complete: !o.Excerpt && len(c.Problems) == 0}
+	for _, p := range all {
+		p.providers, around.passes[p.pkg.Name] = around, p
+	}
+	return around.passes, nil
 }
 
 // loaded returns the findings from reading the catalog.
 func loaded(c *catalog.Catalog) []result {
 	var results []result
 	for _, f := range slices.Concat(c.Problems, c.Remarks) {
-		results = append(results, result{f, f.Severity == finding.Error})
+		results = append(results, result{f, f.Severity == finding.Error && f.Rule != "changed-scalar"})
 	}
 	return results
 }

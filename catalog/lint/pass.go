@@ -3,14 +3,15 @@ package lint
 import (
 	"cmp"
 	"iter"
-	"strings"
+	"sync"
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 )
 
-// pass is one package as the rules see it, indexed once for all of them.
+// pass is one package as the rules see it, indexed once for all of them. Only
+// pkg and graph may be read from another package's pass.
 type pass struct {
 	pkg   *catalog.Package
 	graph *graph.Graph
@@ -21,10 +22,20 @@ type pass struct {
 	// versions holds the bundles whose version parses.
 	versions map[string]graph.Bundle
 
+	// providers is the catalog around the package.
+	providers *providers
 	// published is the same package in Options.Against, or nil.
 	published *pass
 
+	// What several rules need is worked out once, if at all.
+	withdrawals func() []catalog.Withdrawal
+	names       func() *nameIndex
+	moves       func() []arrival
+	unrefused   func() *graph.Graph
+	manifests   manifestCache
+
 	check   *check
+	refused bool
 	results []result
 }
 
@@ -33,10 +44,16 @@ type channel struct {
 	*catalog.Channel
 	chain  *graph.Chain
 	byName map[string]*catalog.Entry
+
+	typos      func() []typo
+	downgrades func() []finding.Finding
+	// v1 is the channel under OLM v1, whatever that would refuse to install.
+	v1 func() *graph.Extension
 }
 
 func newPass(pkg *catalog.Package) *pass {
-	p := &pass{pkg: pkg, graph: pkg.Graph()}
+	p := &pass{pkg: pkg, graph: pkg.Graph(), withdrawals: sync.OnceValue(pkg.Withdrawals)}
+	p.names, p.moves, p.unrefused = sync.OnceValue(p.indexNames), sync.OnceValue(p.findMoves), sync.OnceValue(p.withoutContent)
 	p.bundles, p.versions = make(map[string]*catalog.Bundle, len(pkg.Bundles)), make(map[string]graph.Bundle, len(pkg.Bundles))
 	for _, b := range pkg.Bundles {
 		if p.bundles[b.Name] != nil {
@@ -48,28 +65,48 @@ func newPass(pkg *catalog.Package) *pass {
 		}
 	}
 	p.named = make(map[string]*channel, len(pkg.Channels))
-	for _, c := range pkg.Channels {
-		if p.named[c.Name] != nil {
-			continue
+	for _, text := range pkg.Channels {
+		if p.named[text.Name] == nil {
+			p.named[text.Name] = p.newChannel(text)
+			p.channels = append(p.channels, p.named[text.Name])
 		}
-		byName := make(map[string]*catalog.Entry, len(c.Entries))
-		for i := range c.Entries {
-			if e := &c.Entries[i]; byName[e.Name] == nil {
-				byName[e.Name] = e
-			}
-		}
-		p.named[c.Name] = &channel{c, p.graph.Chain(c.Name), byName}
-		p.channels = append(p.channels, p.named[c.Name])
 	}
 	return p
 }
 
-// entries yields the first entry of each name in each channel.
+func (p *pass) newChannel(text *catalog.Channel) *channel {
+	c := &channel{Channel: text, chain: p.graph.Chain(text.Name), byName: make(map[string]*catalog.Entry, len(text.Entries))}
+	for i := range c.Entries {
+		if e := &c.Entries[i]; c.byName[e.Name] == nil {
+			c.byName[e.Name] = e
+		}
+	}
+	c.typos = sync.OnceValue(func() []typo { return p.findTypos(c) })
+	c.downgrades = sync.OnceValue(func() []finding.Finding { return p.findDowngrades(c) })
+	c.v1 = sync.OnceValue(func() *graph.Extension {
+		x, _ := p.unrefused().Extension(graph.ExtensionSpec{Channels: []string{c.Name}}) // only a version range can fail
+		return x
+	})
+	return c
+}
+
+// entries yields the first entry of each name.
+func (c *channel) entries() iter.Seq[*catalog.Entry] {
+	return func(yield func(*catalog.Entry) bool) {
+		for i := range c.Entries {
+			if e := &c.Entries[i]; c.byName[e.Name] == e && !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+// entries yields the entries of every channel.
 func (p *pass) entries() iter.Seq2[*channel, *catalog.Entry] {
 	return func(yield func(*channel, *catalog.Entry) bool) {
 		for _, c := range p.channels {
-			for i := range c.Entries {
-				if e := &c.Entries[i]; c.byName[e.Name] == e && !yield(c, e) {
+			for e := range c.entries() {
+				if !yield(c, e) {
 					return
 				}
 			}
@@ -82,7 +119,7 @@ func (p *pass) entries() iter.Seq2[*channel, *catalog.Entry] {
 func (p *pass) whole() bool { return !p.pkg.Partial && !p.pkg.Undeclared }
 
 // report records a finding of the rule being run.
-func (p *pass) report(f finding.Finding) { p.record(f, strings.Contains(f.Detail, "opm rejects")) }
+func (p *pass) report(f finding.Finding) { p.record(f, p.refused) }
 
 // record is report for a rule whose findings opm refuses only sometimes.
 func (p *pass) record(f finding.Finding, refused bool) {
@@ -90,10 +127,18 @@ func (p *pass) record(f finding.Finding, refused bool) {
 	p.results = append(p.results, result{f, refused})
 }
 
-// run applies the rules.
-func (p *pass) run() []result {
-	for _, p.check = range checks {
+// run applies the rules that the options leave on.
+func (p *pass) run(o Options) []result {
+	p.refused = true
+	for _, p.check = range opmChecks {
 		p.check.run(p)
 	}
+	p.refused = false
+	for _, p.check = range clusterChecks {
+		if o.wants(p.check.rule) {
+			p.check.run(p)
+		}
+	}
+	p.manifests = manifestCache{}
 	return p.results
 }

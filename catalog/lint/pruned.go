@@ -19,6 +19,9 @@ var prunedPathLost = &check{
 				reported[b.Name] = true
 			}
 			lost := lostRange(p.published, was, c)
+			for _, t := range was.typos() {
+				reported[t.name] = true
+			}
 			for _, s := range switches {
 				if s.to != c {
 					continue
@@ -59,6 +62,7 @@ func reportPrunedName(p *pass, c *channel, b graph.Bundle) {
 	}
 	if rescuer, ok := c.chain.Rescuer(b); ok {
 		f.Position, f.Fix = c.byName[rescuer.Name].Pos, fmt.Sprintf("add %s to the skips of %s", b.Name, rescuer.Name)
+		f.Edits = edit(f.Position, finding.Add, string(graph.Skips), b.Name)
 	}
 	p.report(f)
 }

@@ -24,7 +24,7 @@ type departure struct {
 func (p *pass) departed(c *channel) []departure {
 	var all []departure
 	seen := map[string]bool{}
-	for _, w := range p.pkg.Withdrawals() {
+	for _, w := range p.withdrawals() {
 		b, err := w.Bundle()
 		if err == nil && w.Name != "" && c.byName[w.Name] == nil && !seen[w.Name] && slices.Contains(w.Channels, c.Name) {
 			all, seen[w.Name] = append(all, departure{b, true}), true
@@ -91,14 +91,20 @@ var channelRemoved = &check{
 			return
 		}
 		for _, was := range p.published.channels {
-			if p.named[was.Name] == nil && was.Name != "" {
-				p.report(finding.Finding{
-					Position: p.pkg.Pos, Channel: was.Name,
-					Message: fmt.Sprintf("channel %s is published, but is no longer in package %s", was.Name, p.pkg.Name),
-					Detail:  "Every Subscription to it fails to resolve, which also blocks the other Subscriptions of its namespace.",
-					Fix:     "keep the channel and mark it with olmgraph deprecate, or have its subscribers switch channel first",
-				})
+			if p.named[was.Name] != nil || was.Name == "" {
+				continue
 			}
+			f := finding.Finding{
+				Position: p.pkg.Pos, Channel: was.Name,
+				Message: fmt.Sprintf("channel %s is published, but is no longer in package %s", was.Name, p.pkg.Name),
+				Detail:  "Every Subscription to it fails to resolve, which also blocks the other Subscriptions of its namespace.",
+				Fix:     "keep the channel and mark it with olmgraph deprecate, or have its subscribers switch channel first",
+			}
+			if len(was.Entries) > 0 && !slices.ContainsFunc(was.Entries, func(e catalog.Entry) bool { return !p.names().withdrawn[e.Name] }) {
+				f.Severity, f.Fix = finding.Warning, "add a release to the channel soon"
+				f.Detail = "All that it held was withdrawn. " + f.Detail
+			}
+			p.report(f)
 		}
 	},
 }

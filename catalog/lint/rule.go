@@ -16,12 +16,23 @@ type check struct {
 
 func (c *check) severity() finding.Severity { return rules.Must(c.rule).Severity }
 
-var checks = []*check{
+// opmChecks find only what opm rejects.
+var opmChecks = []*check{
 	missingPackage, packageName, defaultChannel, emptyChannel, missingName, duplicateName,
 	missingBundle, unlistedBundle, invalidDeprecation,
 	packageProperty, invalidVersion, duplicateVersion, releaseName, missingImage, invalidImage,
-	emptySkip, invalidRange, multipleHeads, cycle, brokenChain, stranded, downgrade,
+	emptySkip, invalidRange, multipleHeads, brokenChain,
+}
+
+// clusterChecks find what hurts clusters, and say for themselves where opm
+// rejects it too.
+var clusterChecks = []*check{
+	invalidName, nameVersion, duplicateProperty, maxOpenShift, invalidWithdrawal,
+	mistypedEdge, cycle, stranded, downgrade, emptyRange, misleadingRange, rangeCoversLater, headNotHighest, v1Stalls,
+	apiVersionDropped, storedVersionDropped, crdIncompatible, installModeLost,
+	invalidDependency, unmetDependency,
 	channelRemoved, bundleChanged, defaultChannelChanged, switchLost, prunedPathLost, startingCSVLost,
+	minorHop, unpinnedImage, v1Refusal,
 }
 
 // Who is hurt, as a finding's detail ends.
@@ -29,3 +40,11 @@ const (
 	opmRejects = "opm rejects this."
 	bothRefuse = "opm rejects this, and OLM v0 cannot resolve the channel."
 )
+
+// edit returns one edit, or none where the value was not read from a file.
+func edit(at finding.Position, action finding.Action, key, value string) []finding.Edit {
+	if at.Line == 0 {
+		return nil
+	}
+	return []finding.Edit{{Position: at, Action: action, Key: key, Value: value}}
+}

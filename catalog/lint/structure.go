@@ -3,6 +3,7 @@ package lint
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
@@ -70,7 +71,12 @@ var defaultChannel = &check{
 			f.Message = fmt.Sprintf("package %s has no default channel", p.pkg.Name)
 		}
 		if likely, ok := printable.Closest(name, names); ok || len(names) == 1 {
-			f.Fix = "set defaultChannel to " + cmp.Or(likely, names[0])
+			likely = cmp.Or(likely, names[0])
+			f.Fix = "set defaultChannel to " + likely
+			// Of channels that differ in a number, the nearest spelling proves nothing.
+			if len(names) == 1 || !strings.ContainsAny(name+likely, "0123456789") {
+				f.Edits = edit(p.pkg.Pos, finding.Put, "defaultChannel", likely)
+			}
 		}
 		p.report(f)
 	},

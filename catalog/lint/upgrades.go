@@ -8,6 +8,7 @@ import (
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/printable"
+	"github.com/olmgraph/olmgraph/internal/stuck"
 )
 
 var stranded = &check{
@@ -25,11 +26,11 @@ var stranded = &check{
 				if !ok || c.byName[e.Name] != e {
 					continue
 				}
-				f := strandedFinding(c.chain, p.versions[e.Name], end, why)
+				f := strandedFinding(c, p.versions[e.Name], end, why)
 				if f.Position = e.Pos; opmToo[e.Name] {
 					f.Detail += " opm rejects this too."
 				}
-				p.report(f)
+				p.record(f, opmToo[e.Name])
 			}
 			for _, b := range p.departed(c) {
 				reportDeparted(p, c, b, why)
@@ -46,7 +47,7 @@ func reportDeparted(p *pass, c *channel, b departure, why func(graph.Bundle) str
 		return
 	}
 	head, _ := c.chain.Head()
-	f := strandedFinding(c.chain, b.Bundle, fate.End, why)
+	f := strandedFinding(c, b.Bundle, fate.End, why)
 	f.Position = c.byName[head.Name].Pos
 	if rescuer, ok := c.chain.Rescuer(b.Bundle); ok {
 		f.Position = c.byName[rescuer.Name].Pos
@@ -62,7 +63,7 @@ func reportDeparted(p *pass, c *channel, b departure, why func(graph.Bundle) str
 		f.Fix += ", or restore it and withdraw it with olmgraph remove --allow-waiting"
 		fallthrough
 	default:
-		f.Detail = fmt.Sprintf("The published channel has %s %s, and this one does not. %s", b.Name, "at version "+b.Version.String(), f.Detail)
+		f.Detail = fmt.Sprintf("The published channel has %s, and this one does not. %s", b.Name, f.Detail)
 	}
 	p.report(f)
 }
@@ -80,7 +81,8 @@ func (p *pass) stranding(c *channel, e *catalog.Entry) (graph.Bundle, bool) {
 }
 
 // strandedFinding describes clusters on b that get stuck on end.
-func strandedFinding(c *graph.Chain, b, end graph.Bundle, why func(graph.Bundle) string) finding.Finding {
+func strandedFinding(in *channel, b, end graph.Bundle, why func(graph.Bundle) string) finding.Finding {
+	c := in.chain
 	f := finding.Finding{
 		Channel: c.Name, Bundle: b.Name, Detail: why(end),
 		Message: fmt.Sprintf("clusters on %s never upgrade in channel %s", b.Name, c.Name),
@@ -96,6 +98,15 @@ func strandedFinding(c *graph.Chain, b, end graph.Bundle, why func(graph.Bundle)
 	}
 	if rescuer, ok := c.Rescuer(b); ok {
 		f.Fix = fmt.Sprintf("add %s to the skips of %s", b.Name, rescuer.Name)
+		// Skipping an entry of the chain would change the paths of others.
+		if !c.OnChain(b.Name) {
+			f.Edits = edit(in.byName[rescuer.Name].Pos, finding.Add, string(graph.Skips), b.Name)
+		}
+	}
+	if head, _ := c.Head(); in.byName[b.Name] != nil && head.Version.Compare(b.Version) < 0 {
+		f.Detail += fmt.Sprintf(" The head, %s, is not the highest version.", head.Name)
+	} else if reachesNewestUnderV1(in, b) {
+		f.Detail += " OLM v1 does upgrade them."
 	}
 	return f
 }
@@ -110,61 +121,43 @@ func newStuckReasons(c *graph.Chain) func(graph.Bundle) string {
 			if len(reasons) >= mostExplained {
 				return fmt.Sprintf("No entry that OLM v0 can choose has an edge from %s.", end.Name)
 			}
-			reasons[end.Name] = stuckReason(c, end)
+			reasons[end.Name] = stuck.Reason(c, end)
 		}
 		return reasons[end.Name]
 	}
 }
 
-func stuckReason(c *graph.Chain, end graph.Bundle) string {
-	hops := c.Declared(end)
-	if c.OnChain(end.Name) && c.Range(end.Name).Contains(end.Version) && len(hops) > 1 &&
-		slices.ContainsFunc(hops, func(h graph.Hop) bool { return h.To.Name != end.Name && c.OnChain(h.To.Name) && !h.To.Prohibited }) {
-		return fmt.Sprintf("The skipRange of %s holds its own version, so OLM v0 takes it for its own successor.", end.Name)
-	}
-	hops = slices.DeleteFunc(hops, func(h graph.Hop) bool { return h.To.Name == end.Name })
-	if len(hops) == 0 {
-		return fmt.Sprintf("No entry replaces or skips %s, or holds its version in a skipRange.", end.Name)
-	}
-	first := hops[0].To
-	subject := fmt.Sprintf("The only successor of %s, %s,", end.Name, first.Name)
-	if len(hops) > 1 {
-		subject = fmt.Sprintf("None of the %d successors of %s can be chosen: %s", len(hops), end.Name, first.Name)
-	}
-	switch by := c.SkippedBy(first.Name); {
-	case len(by) > 0:
-		return fmt.Sprintf("%s is skipped by %s, and OLM v0 never installs a skipped bundle.", subject, printable.List(by))
-	case first.Prohibited:
-		return subject + " has the olm.deprecated property, and OLM v0 never installs such a bundle."
-	}
-	return subject + " is not on the replaces chain from the head, and OLM v0 looks nowhere else."
-}
-
 var downgrade = &check{
 	rule: "downgrade",
 	run: func(p *pass) {
-		for c, e := range p.entries() {
-			from, known := p.versions[e.Name]
-			hop, moves := c.chain.Next(from)
-			if _, toKnown := p.versions[hop.To.Name]; !known || !moves || !toKnown {
-				continue
-			}
-			if f, ok := downgradeFinding(c, from, hop); ok {
+		for _, c := range p.channels {
+			for _, f := range c.downgrades() {
 				p.report(f)
 			}
 		}
-		for _, c := range p.channels {
-			for _, from := range p.departed(c) {
-				hop, moves := c.chain.Next(from.Bundle)
-				if _, toKnown := p.versions[hop.To.Name]; !moves || !toKnown {
-					continue
-				}
-				if f, ok := downgradeFinding(c, from.Bundle, hop); ok {
-					p.report(f)
-				}
-			}
-		}
 	},
+}
+
+func (p *pass) findDowngrades(c *channel) []finding.Finding {
+	var found []finding.Finding
+	examine := func(from graph.Bundle) {
+		hop, moves := c.chain.Next(from)
+		if _, toKnown := p.versions[hop.To.Name]; !moves || !toKnown {
+			return
+		}
+		if f, ok := downgradeFinding(c, from, hop); ok {
+			found = append(found, f)
+		}
+	}
+	for e := range c.entries() {
+		if from, known := p.versions[e.Name]; known {
+			examine(from)
+		}
+	}
+	for _, from := range p.departed(c) {
+		examine(from.Bundle)
+	}
+	return found
 }
 
 // downgradeFinding describes the hop if it goes down. Build metadata has no
@@ -184,10 +177,10 @@ func downgradeFinding(c *channel, from graph.Bundle, hop graph.Hop) (finding.Fin
 	}
 	if hop.Via == graph.SkipRange {
 		f.Detail = fmt.Sprintf("The skipRange of %s holds the higher version %s, and OLM v0 follows edges without comparing versions.", to.Name, from.Version)
-		f.Fix = "delete the skipRange of " + to.Name
-		if lower := c.chain.Range(to.Name).Below(to.Version); !lower.Empty() {
-			f.Fix = fmt.Sprintf("change the skipRange of %s to %q", to.Name, lower)
-		}
+		f.Fix, f.Edits = rewriteRange(entry, c.chain.Range(to.Name).Below(to.Version).String())
+	}
+	if head, _ := c.chain.Head(); head.Name == to.Name && c.byName[from.Name] != nil {
+		f.Detail += " So the channel's head is not its highest version."
 	}
 	switch {
 	case loops:
@@ -198,7 +191,7 @@ func downgradeFinding(c *channel, from graph.Bundle, hop graph.Hop) (finding.Fin
 		f.Severity = finding.Warning
 		f.Message = fmt.Sprintf("%s follows %s in channel %s but has the lower version", to.Name, from.Name, c.Name)
 		f.Detail = fmt.Sprintf("It looks like a rebuild, but in SemVer %s is a prerelease of %s. OLM v0 makes the hop; OLM v1, and anything else that orders by version, does not.", to.Version, from.Version)
-		f.Fix = fmt.Sprintf("publish the rebuild as %s", next)
+		f.Fix, f.Edits = fmt.Sprintf("publish the rebuild as %s", next), nil
 	}
 	return f, true
 }

@@ -147,14 +147,15 @@ func (p *pushCommand) check(cmd *cobra.Command, ref string) (*catalog.Catalog, e
 	if ref == source.Stdin && p.against == source.Stdin {
 		return nil, usagef("only one of CATALOG and --against can be standard input")
 	}
-	if _, err := p.settings.load(cmd); err != nil {
+	settings, err := p.settings.load(cmd)
+	if err != nil {
 		return nil, err
 	}
 	c, err := openCatalog(cmd, ref)
 	if err != nil {
 		return nil, err
 	}
-	var o lint.Options
+	o := settings.LintOptions()
 	if p.against != "" {
 		if o.Against, err = openBaseline(cmd, p.against); err != nil {
 			return nil, err

@@ -1,58 +1,135 @@
 package main
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/spf13/cobra"
 
+	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/lint"
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/impact"
 	"github.com/olmgraph/olmgraph/internal/printable"
 	"github.com/olmgraph/olmgraph/internal/report"
+	"github.com/olmgraph/olmgraph/internal/source"
 )
 
 func init() { register(groupCheck, newValidate) }
 
+type validateCommand struct {
+	settings   configFlag
+	out        reportFlags
+	perVersion openshiftFlags
+	against    string
+	enable     []string
+	fix        bool
+}
+
 func newValidate() *cobra.Command {
-	var out reportFlags
-	var against string
-	var settings configFlag
-	var perVersion openshiftFlags
+	var v validateCommand
 	cmd := &cobra.Command{
 		Use:   "validate CATALOG",
 		Short: "Find what opm would refuse and what would hurt a cluster",
 		Long: `Validate reports everything that opm validate rejects, and what opm misses:
-bundles from which OLM never upgrades, and edges that downgrade. One run gives
-every problem, with its file, line and fix.
+bundles from which OLM never upgrades, edges that downgrade, misspelt keys and
+hops that may fail to install. One run gives every problem, with its file, line
+and fix. olmgraph explain lists the rules.
 
-CATALOG is a directory, a file, or - for standard input.`,
+With --against it also checks the change from what is published. Faults that
+were already there become notes, unless opm refuses the catalog for them.
+
+` + catalogHelp,
 		Example: `  olmgraph validate catalog
-  olmgraph validate catalog --strict -o json`,
+  olmgraph validate catalog --against git:origin/main:catalog -o github
+  olmgraph validate catalog --fix
+  olmgraph validate catalog --enable unpinned-image --strict`,
 		Args: positional,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if _, err := settings.load(cmd); err != nil {
-				return err
-			}
-			if perVersion.asked() {
-				return perVersion.validate(cmd, args[0], against, lint.Options{}, &out)
-			}
-			c, err := openCatalog(cmd, args[0])
-			if err != nil {
-				return err
-			}
-			var o lint.Options
-			if against != "" {
-				if o.Against, err = openCatalog(cmd, against); err != nil {
-					return err
-				}
-			}
-			findings, err := lint.Check(cmd.Context(), c, o)
-			if err != nil {
-				return err
-			}
-			return out.finish(cmd, report.Report{Findings: findings}, printable.Count(len(c.Packages), "package"))
-		},
+		RunE: v.run,
 	}
-	out.add(cmd)
-	settings.add(cmd)
-	perVersion.add(cmd, "CATALOG has a folder for each OpenShift version: check each, and the upgrade to the next")
-	cmd.Flags().StringVar(&against, "against", "", "also check the change from this published `catalog`")
+	v.out.add(cmd)
+	v.settings.add(cmd)
+	v.perVersion.add(cmd, "CATALOG has a folder for each OpenShift version: check each, and the upgrade to the next")
+	flags := cmd.Flags()
+	flags.StringVar(&v.against, "against", "", "also check the change from this published `catalog`")
+	flags.BoolVar(&v.fix, "fix", false, "make the fixes that have only one reading, then check again")
+	flags.StringSliceVar(&v.enable, "enable", nil, "turn on a policy `rule`: minor-line-skipped, unpinned-image or olm-v1-refuses (repeatable)")
+	_ = cmd.RegisterFlagCompletionFunc("enable", completeRules) // fails only for a flag that does not exist
 	return cmd
+}
+
+func (v *validateCommand) run(cmd *cobra.Command, args []string) error {
+	settings, err := v.settings.load(cmd)
+	if err != nil {
+		return err
+	}
+	o, err := v.withEnabled(settings.LintOptions())
+	switch {
+	case err != nil:
+		return err
+	case cmd.Flags().Changed("against") && v.against == "":
+		return usagef("--against is empty; give the published catalog, or leave the flag out")
+	case v.against == source.Stdin && args[0] == source.Stdin:
+		return usagef("only one of the two catalogs can be standard input")
+	case v.fix && v.perVersion.asked():
+		return usagef("--fix takes one catalog at a time, and not --openshift")
+	case v.fix && !source.OnDisk(args[0]):
+		return usagef("--fix needs a catalog on disk, and %s is not", args[0])
+	case v.perVersion.asked():
+		return v.perVersion.validate(cmd, args[0], v.against, o, &v.out)
+	}
+	if v.against != "" {
+		if o.Against, err = openBaseline(cmd, v.against); err != nil {
+			return err
+		}
+	}
+	return v.checkCatalog(cmd, args[0], o)
+}
+
+// withEnabled turns on the rules of --enable, whatever the settings say.
+func (v *validateCommand) withEnabled(o lint.Options) (lint.Options, error) {
+	severities := map[string]finding.Severity{}
+	for _, id := range v.enable {
+		r, err := findRule(id)
+		if err != nil {
+			return o, err
+		}
+		if r.OptIn {
+			severities[id] = r.Severity
+		}
+		o.Ignore = slices.DeleteFunc(slices.Clone(o.Ignore), func(i lint.Ignore) bool { return i == lint.Ignore{Rule: id} })
+	}
+	maps.Copy(severities, o.Severities)
+	o.Severities = severities
+	return o, nil
+}
+
+func (v *validateCommand) checkCatalog(cmd *cobra.Command, ref string, o lint.Options) error {
+	if v.fix {
+		if err := fixCatalog(cmd, ref, o); err != nil {
+			return err
+		}
+	}
+	c, err := openCatalog(cmd, ref)
+	if err != nil {
+		return err
+	}
+	findings, err := lint.Check(cmd.Context(), c, o)
+	if err != nil {
+		return err
+	}
+	err = v.finish(cmd, c, o, findings, printable.Count(len(c.Packages), "package"))
+	if !v.fix && v.out.format == report.Formats[0].Name && source.OnDisk(ref) {
+		suggestFix(cmd, findings)
+	}
+	return err
+}
+
+func (v *validateCommand) finish(cmd *cobra.Command, c *catalog.Catalog, o lint.Options, findings []finding.Finding, checked string) error {
+	r := report.Report{Findings: findings}
+	if o.Against != nil && len(c.Problems) == 0 && (v.out.format == "markdown" || v.out.format == "sarif") {
+		change := impact.Between(o.Against, c)
+		r.Impact = &change
+	}
+	return v.out.finish(cmd, r, checked)
 }

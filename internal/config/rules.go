@@ -1,6 +1,86 @@
 package config
 
-// RuleSettings are the keys that validate reads.
-type RuleSettings struct{}
+import (
+	"fmt"
+	"strings"
 
-func (*RuleSettings) checkRules(*checker) {}
+	"github.com/olmgraph/olmgraph/catalog/lint"
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/printable"
+	"github.com/olmgraph/olmgraph/internal/rules"
+	"github.com/olmgraph/olmgraph/internal/yamldoc"
+)
+
+// RuleSettings are the keys that adjust what is reported about a catalog.
+type RuleSettings struct {
+	// Rules maps IDs to error, warning, note, on or off.
+	Rules  yamldoc.Node   `json:"rules"`
+	Ignore []yamldoc.Node `json:"ignore"`
+
+	options lint.Options
+}
+
+// LintOptions returns the settings as package lint takes them.
+func (s *RuleSettings) LintOptions() lint.Options { return s.options }
+
+func (s *RuleSettings) checkRules(c *checker) {
+	if kind := s.Rules.Kind(); kind > yamldoc.Null && kind != yamldoc.Map {
+		c.fail(s.Rules, fmt.Sprintf("rules must be a mapping, not %s", kind), "write each as RULE: SEVERITY")
+	}
+	s.options.Severities = map[string]finding.Severity{}
+	for _, f := range s.Rules.Fields() {
+		r, known := c.findRule(f.Key)
+		// YAML reads an unquoted on or off as a boolean.
+		switch level := f.Value.Resolved(); level {
+		case "off", "false":
+			s.options.Ignore = append(s.options.Ignore, lint.Ignore{Rule: f.Name})
+		case "on", "true":
+			if known && r.OptIn {
+				s.options.Severities[f.Name] = r.Severity
+			}
+		case string(finding.Error), string(finding.Warning), string(finding.Note):
+			s.options.Severities[f.Name] = finding.Severity(level)
+		default:
+			c.fail(f.Value, fmt.Sprintf("%q is not a severity", level), "write error, warning, note, on or off")
+		}
+	}
+	for _, item := range s.Ignore {
+		s.readIgnore(c, item)
+	}
+}
+
+func (s *RuleSettings) readIgnore(c *checker, item yamldoc.Node) {
+	var i struct {
+		Rule    yamldoc.Text `json:"rule"`
+		Package string       `json:"package"`
+		Channel string       `json:"channel"`
+		Bundle  string       `json:"bundle"`
+		Reason  string       `json:"reason"`
+	}
+	before := len(c.findings)
+	for _, err := range (yamldoc.Decoder{Exact: true, Unknown: c.unknown}).Decode(item, &i) {
+		c.findings = append(c.findings, err.Finding())
+	}
+	switch {
+	case len(c.findings) > before:
+	case i.Rule.Value == "":
+		c.fail(item, "this does not say which rule to ignore", "add a rule key")
+	case strings.TrimSpace(i.Reason) == "":
+		c.fail(item, fmt.Sprintf("this gives no reason for ignoring %s", i.Rule.Value), "add a reason key, for whoever reads it next")
+	default:
+		c.findRule(i.Rule.Node)
+		s.options.Ignore = append(s.options.Ignore, lint.Ignore{Rule: i.Rule.Value, Package: i.Package, Channel: i.Channel, Bundle: i.Bundle})
+	}
+}
+
+func (c *checker) findRule(id yamldoc.Node) (*rules.Rule, bool) {
+	r, ok := rules.Lookup(id.Text())
+	if !ok {
+		fix := "olmgraph explain lists them"
+		if likely, ok := printable.Closest(id.Text(), rules.IDs()); ok {
+			fix = "write " + likely
+		}
+		c.fail(id, fmt.Sprintf("there is no rule %q", id.Text()), fix)
+	}
+	return r, ok
+}

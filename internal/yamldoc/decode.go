@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/olmgraph/olmgraph/finding"
 )
 
 // Decoder fills Go values from nodes by the rules of encoding/json: its struct
@@ -184,6 +186,7 @@ func (d *decoding) want(kind Kind, n Node, name string) bool {
 	case got == kind || got == Null:
 	case kind == String && (got == Number || got == Bool):
 		d.fail(n, fmt.Sprintf("%s must be text, but YAML reads %s as %s", name, n.Text(), got), fmt.Sprintf("write it in quotes: %q", n.Text()))
+		d.errs[len(d.errs)-1].Edits = []finding.Edit{{Position: n.Pos(), Action: finding.Set, Value: n.Text()}}
 	case got == String && strings.Contains(n.Text(), nbsp) && (kind == Map || kind == List):
 		d.fail(n, msgNBSP, fixNBSP)
 	default:

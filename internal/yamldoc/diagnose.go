@@ -26,6 +26,7 @@ type Error struct {
 	Pos     finding.Position
 	Message string
 	Fix     string
+	Edits   []finding.Edit
 	// discreet stands in for a Message and Fix that quote the input.
 	discreet string
 }
@@ -50,7 +51,7 @@ func (e *Error) Error() string { return e.Pos.Location() + ": " + e.Message }
 
 // Finding returns e as a finding of severity error.
 func (e *Error) Finding() finding.Finding {
-	return finding.Finding{Rule: e.Rule, Severity: finding.Error, Message: e.Message, Position: e.Pos, Fix: e.Fix}
+	return finding.Finding{Rule: e.Rule, Severity: finding.Error, Message: e.Message, Position: e.Pos, Fix: e.Fix, Edits: e.Edits}
 }
 
 // Unreadable returns the finding for a file or folder that could not be read.

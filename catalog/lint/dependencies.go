@@ -1,0 +1,133 @@
+package lint
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/operator-framework/operator-registry/alpha/property"
+
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/printable"
+)
+
+var invalidDependency = &check{
+	rule: "invalid-dependency",
+	run: func(p *pass) {
+		for name, b := range p.bundles {
+			for _, d := range b.Dependencies() {
+				if d.Err == nil {
+					continue
+				}
+				f := finding.Finding{
+					Position: d.Property.Pos, Bundle: name, Message: fmt.Sprintf("OLM cannot read an %s of %s: %v", d.Property.Type, name, d.Err),
+					Detail: "opm accepts this, but OLM v0 fails to resolve the namespace whenever the bundle is a candidate.",
+					Fix:    "correct the constraint",
+				}
+				if d.Property.Type != property.TypeConstraint {
+					var required property.PackageRequired
+					if json.Unmarshal(d.Property.Value, &required) != nil {
+						continue // a field of the wrong type is reported on loading
+					}
+					f.Fix = `write the versionRange like ">=1.0.0 <2.0.0": full versions with no "v", a space for AND and || for OR`
+					if respelt, ok := graph.RespellRange(required.VersionRange); ok {
+						f.Fix = fmt.Sprintf("write the versionRange as %q", respelt)
+					}
+				}
+				p.report(f)
+			}
+		}
+	},
+}
+
+// providers finds the bundles of a catalog that meet a dependency. It is safe
+// for concurrent use.
+type providers struct {
+	passes map[string]*pass
+	// complete is false if the catalog has packages that are not here.
+	complete bool
+	verdicts sync.Map // the text of a dependency to its supply
+}
+
+// supply is how near a catalog comes to meeting a dependency.
+type supply int
+
+const (
+	absent supply = iota
+	otherVersions
+	neverChosen
+	available
+)
+
+func (all *providers) supply(d graph.Dependency) supply {
+	if known, ok := all.verdicts.Load(d.Text); ok {
+		return known.(supply)
+	}
+	best := absent
+	if d.Package == "" {
+		for _, p := range all.passes {
+			if best = max(best, supplyOf(p.graph, d)); best == available {
+				break
+			}
+		}
+	} else if p := all.passes[d.Package]; p != nil {
+		best = supplyOf(p.graph, d)
+	}
+	all.verdicts.Store(d.Text, best)
+	return best
+}
+
+func supplyOf(g *graph.Graph, d graph.Dependency) supply {
+	best := absent
+	for _, b := range slices.Backward(g.Bundles()) {
+		switch o := (graph.Operator{Package: g.Name, Bundle: b}); {
+		case !d.MetBy(o):
+			if d.Package != "" {
+				best = max(best, otherVersions)
+			}
+		case !b.Prohibited && slices.ContainsFunc(g.Chains(), func(c *graph.Chain) bool { return c.Err() != nil || c.OnChain(b.Name) }):
+			return available
+		default:
+			best = neverChosen
+		}
+	}
+	return best
+}
+
+var unmetDependency = &check{
+	rule: "unmet-dependency",
+	run: func(p *pass) {
+		if !p.providers.complete {
+			return
+		}
+		needers, declared := map[string][]string{}, map[string]catalog.Dependency{}
+		for _, b := range slices.Backward(p.graph.Bundles()) {
+			for _, d := range p.bundles[b.Name].Dependencies() {
+				if d.Err != nil || d.MetBy(graph.Operator{Package: p.pkg.Name, Bundle: b}) || p.providers.supply(d.Dependency) == available {
+					continue
+				}
+				if needers[d.Text] = append(needers[d.Text], b.Name); len(needers[d.Text]) == 1 {
+					declared[d.Text] = d
+				}
+			}
+		}
+		for text, names := range needers {
+			detail := map[supply]string{
+				otherVersions: "The package is here, but at no such version. ",
+				neverChosen:   "Only bundles that are skipped or off their channel's chain have it, and OLM v0 never chooses those. ",
+			}[p.providers.supply(declared[text].Dependency)]
+			detail += "OLM v0 installs the bundle only on a cluster that has another catalog with it, or has it installed."
+			if names = slices.Compact(names); len(names) > 1 {
+				detail += fmt.Sprintf(" The same goes for %s.", printable.List(names[1:]))
+			}
+			p.report(finding.Finding{
+				Position: declared[text].Property.Pos, Bundle: names[0], Detail: detail,
+				Message: fmt.Sprintf("%s needs %s, which this catalog does not provide", names[0], text),
+				Fix:     "add a provider, or tell users which catalog has one",
+			})
+		}
+	},
+}

@@ -1,0 +1,233 @@
+package lint
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"github.com/operator-framework/operator-registry/alpha/property"
+
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/crd"
+	"github.com/olmgraph/olmgraph/internal/printable"
+)
+
+const storedVersionHarm = "OLM fails the InstallPlan where the cluster's CRD still lists a dropped version in status.storedVersions."
+
+// loss gathers the moves to one bundle that lose the same thing.
+type loss struct {
+	// certain are those for which nothing in between can have helped.
+	certain, possible []move
+}
+
+type losses map[string]*loss
+
+func (all losses) add(what string, m move, certain bool) {
+	if all[what] == nil {
+		all[what] = &loss{}
+	}
+	if l := all[what]; certain {
+		l.certain = append(l.certain, m)
+	} else {
+		l.possible = append(l.possible, m)
+	}
+}
+
+// worst returns the moves to report, and whether their loss is certain.
+func (l *loss) worst() ([]move, bool) {
+	if len(l.certain) > 0 {
+		return l.certain, true
+	}
+	return l.possible, false
+}
+
+// droppedAPIs returns the versions that from has and to lacks, of kinds that
+// both provide, and for each whether the two share no version of its kind.
+func droppedAPIs(from, to release) map[graph.API]bool {
+	sameValue := func(a, b catalog.Property) bool { return bytes.Equal(a.Value, b.Value) }
+	if slices.EqualFunc(from.text.Property(property.TypeGVK), to.text.Property(property.TypeGVK), sameValue) {
+		return nil
+	}
+	kindOf := func(api graph.API) graph.API { return graph.API{Group: api.Group, Kind: api.Kind} }
+	has, shared := map[graph.API]bool{}, map[graph.API]bool{}
+	for _, api := range to.APIs() {
+		has[api], has[kindOf(api)] = true, true
+	}
+	for _, api := range from.APIs() {
+		shared[kindOf(api)] = shared[kindOf(api)] || has[api]
+	}
+	dropped := map[graph.API]bool{}
+	for _, api := range from.APIs() {
+		if !has[api] && has[kindOf(api)] {
+			dropped[api] = !shared[kindOf(api)]
+		}
+	}
+	return dropped
+}
+
+var apiVersionDropped = &check{
+	rule: "crd-version-dropped",
+	run: func(p *pass) {
+		for _, a := range p.moves() {
+			// One release often drops a version of a whole group of kinds.
+			lost, kinds := losses{}, map[string]map[string]bool{}
+			for _, m := range a.moves {
+				byVersion := map[string]bool{}
+				for api, certain := range droppedAPIs(m.from, a.to) {
+					// With both CRDs at hand, another rule knows better.
+					if slices.ContainsFunc(p.manifests.changedCRDs(m.from.text, a.to.text), func(c crdChange) bool { return c.was.Group == api.Group && c.was.Kind == api.Kind }) {
+						continue
+					}
+					version := api.Group + "/" + api.Version
+					if kinds[version] == nil {
+						kinds[version] = map[string]bool{}
+					}
+					byVersion[version], kinds[version][api.Kind] = byVersion[version] || certain, true
+				}
+				for version, certain := range byVersion {
+					lost.add(version, m, certain)
+				}
+			}
+			for version, l := range lost {
+				moves, certain := l.worst()
+				f := a.finding(moves)
+				f.Message += fmt.Sprintf(" drops %s of %s", version, printable.List(slices.Sorted(maps.Keys(kinds[version]))))
+				f.Detail = storedVersionHarm + " That is so if it was ever the storage version and nothing has migrated it."
+				f.Fix = "keep the version in the CRD, with served: false if you like, until a release has removed it from status.storedVersions"
+				if certain {
+					f.Detail = storedVersionHarm + " The two bundles have no version in common, so no migration can have run."
+					f.Fix = "keep the version in the CRD, or send these clusters through a release that has both and migrates the data"
+				}
+				f.Detail += alsoFrom(moves[:len(moves)-1])
+				p.report(f)
+			}
+		}
+	},
+}
+
+var storedVersionDropped = &check{
+	rule: "stored-version-dropped",
+	run: func(p *pass) {
+		for _, a := range p.moves() {
+			lost := losses{}
+			for _, m := range a.moves {
+				for _, c := range p.manifests.changedCRDs(m.from.text, a.to.text) {
+					for _, v := range c.was.Versions {
+						if c.now.Version(v.Name) == nil && (v.Storage || p.everStored(c.was.Name, v.Name, m.from.Bundle)) {
+							lost.add(fmt.Sprintf("version %s of CRD %s", v.Name, c.was.Name), m, v.Storage)
+						}
+					}
+				}
+			}
+			for what, l := range lost {
+				moves, certain := l.worst()
+				f := a.finding(moves)
+				f.Message += " drops " + what + ", which an earlier release stored"
+				f.Detail = storedVersionHarm + " Kubernetes never takes one off that list by itself."
+				f.Fix = "keep the version in the CRD, with served: false if you like, until a release has removed it from status.storedVersions"
+				if certain {
+					f.Message = strings.Replace(f.Message, "which an earlier release stored", "its storage version", 1)
+					f.Detail = storedVersionHarm + " Every cluster on the older bundle lists this one."
+				}
+				f.Detail += alsoFrom(moves[:len(moves)-1])
+				p.report(f)
+			}
+		}
+	},
+}
+
+// everStored reports whether a bundle older than b has that storage version,
+// or does not show its CRDs.
+func (p *pass) everStored(name, version string, b graph.Bundle) bool {
+	for _, older := range p.graph.Bundles() {
+		if older.Compare(b) >= 0 {
+			break
+		}
+		objects := p.manifests.of(p.bundles[older.Name])
+		if len(objects) == 0 || slices.ContainsFunc(objects, func(o *object) bool {
+			c := o.asCRD()
+			return c != nil && c.Name == name && c.Version(version) != nil && c.Version(version).Storage
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+var crdIncompatible = &check{
+	rule: "crd-incompatible",
+	run: func(p *pass) {
+		compared := map[crdChange][]crd.Break{}
+		for _, a := range p.moves() {
+			lost, breaks := losses{}, map[string][]crd.Break{}
+			for _, m := range a.moves {
+				for _, c := range p.manifests.changedCRDs(m.from.text, a.to.text) {
+					if _, done := compared[c]; !done {
+						compared[c] = crd.Compare(c.was, c.now)
+					}
+					if len(compared[c]) > 0 {
+						lost.add(c.was.Name, m, true)
+						breaks[c.was.Name] = compared[c]
+					}
+				}
+			}
+			for name, l := range lost {
+				f := a.finding(l.certain)
+				f.Message += " changes CRD " + name + " incompatibly"
+				f.Detail = describeBreaks(breaks[name]) + alsoFrom(l.certain[:len(l.certain)-1])
+				f.Fix = "make such changes in a new version of the API"
+				p.report(f)
+			}
+		}
+	},
+}
+
+func describeBreaks(breaks []crd.Break) string {
+	const most = 3
+	var b strings.Builder
+	for _, one := range breaks[:min(len(breaks), most)] {
+		fmt.Fprintf(&b, "- %s\n", one)
+	}
+	if len(breaks) > most {
+		fmt.Fprintf(&b, "- and %d more\n", len(breaks)-most)
+	}
+	if breaks[0].Removal {
+		return b.String() + "OLM v1 refuses such an upgrade. OLM v0 makes it, and what clusters have in those fields is lost."
+	}
+	return b.String() + "OLM v1 refuses such an upgrade, and OLM v0 fails it where an existing object no longer fits."
+}
+
+var installModeLost = &check{
+	rule: "install-mode-lost",
+	run: func(p *pass) {
+		for _, a := range p.moves() {
+			now := p.manifests.installModes(a.to.text)
+			if len(now) == 0 {
+				continue
+			}
+			lost := losses{}
+			for _, m := range a.moves {
+				var names []string
+				for _, mode := range p.manifests.installModes(m.from.text) {
+					if mode.Supported && !slices.Contains(now, v1alpha1.InstallMode{Type: mode.Type, Supported: true}) {
+						names = append(names, string(mode.Type))
+					}
+				}
+				if slices.Sort(names); len(names) > 0 {
+					lost.add(printable.List(slices.Compact(names)), m, true)
+				}
+			}
+			for modes, l := range lost {
+				f := a.finding(l.certain)
+				f.Message += " drops support for " + modes
+				f.Detail = "Where the OperatorGroup needs that install mode, the new CSV fails with UnsupportedOperatorGroup and blocks further upgrades." + alsoFrom(l.certain[:len(l.certain)-1])
+				f.Fix = "keep the install mode, or publish this release in a new channel that users switch to when they are ready"
+				p.report(f)
+			}
+		}
+	},
+}
