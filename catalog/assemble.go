@@ -84,11 +84,27 @@ func markPartial(packages map[string]*Package, blobs []*blob) {
 		}
 	}
 	for _, b := range blobs {
-		if !b.unparsed && !b.merged || !isDataFile(b.doc.File.Name) {
+		ownerless := b.owner == "" && (b.channel != nil || b.bundle != nil)
+		if !b.unparsed && !b.merged && !ownerless || !isDataFile(b.doc.File.Name) {
 			continue
 		}
 		for name, p := range packages {
-			p.Partial = p.Partial || slices.Equal(owners[b.doc.File.Name], []string{name}) || strings.Contains(b.doc.Text(), name)
+			p.Partial = p.Partial || name != "" && (slices.Equal(owners[b.doc.File.Name], []string{name}) || strings.Contains(b.doc.Text(), name))
+		}
+	}
+	// The blobs of a misspelt package are missing from the one that was meant.
+	var declared []string
+	for name, p := range packages {
+		if !p.Undeclared {
+			declared = append(declared, name)
+		}
+	}
+	for name, p := range packages {
+		if !p.Undeclared {
+			continue
+		}
+		if likely, ok := misspelt(name, declared); ok {
+			packages[likely].Partial = true
 		}
 	}
 }

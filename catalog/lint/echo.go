@@ -30,6 +30,7 @@ var symptoms = map[string][]symptom{
 	"defaultChannel": {{defaultChannel, inPackage}},
 	"entries":        {{emptyChannel, inChannel}, {unlistedBundle, inPackage}},
 	"name":           {{missingName, inPackage}, {unlistedBundle, inPackage}, {missingBundle, inPackage}, {defaultChannel, inPackage}},
+	"package":        {{missingPackage, inPackage}},
 	"image":          {{missingImage, inBundle}},
 	"properties":     {{packageProperty, inBundle}},
 	"type":           {{packageProperty, inBundle}},

@@ -115,7 +115,7 @@ var startingCSVLost = &check{
 		for was, c := range p.keptChannels() {
 			var names []string
 			for _, b := range p.departed(c) {
-				if was.byName[b.Name] != nil && c.chain.Fate(b.Bundle).Outcome == graph.AtHead {
+				if was.byName[b.Name] != nil && c.chain.Fate(b.Bundle).Outcome == graph.AtHead && c.chain.Fate(b.Bundle).End.Version.Compare(b.Version) >= 0 {
 					names = append(names, b.Name)
 				}
 			}

@@ -3,6 +3,8 @@ package lint
 import (
 	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -31,10 +33,20 @@ var missingPackage = &check{
 		case p.pkg.Name == "":
 			p.report(finding.Finding{Position: p.pkg.Pos, Message: "this blob names no package", Detail: opmRejects, Fix: "add a package key"})
 		default:
-			p.report(finding.Finding{
+			f := finding.Finding{
 				Position: p.pkg.Pos, Message: fmt.Sprintf("package %s has no olm.package blob", p.pkg.Name), Detail: opmRejects,
 				Fix: "correct the name, or add an olm.package blob with that name and a defaultChannel",
-			})
+			}
+			var declared []string
+			for name, other := range p.providers.passes {
+				if !other.pkg.Undeclared {
+					declared = append(declared, name)
+				}
+			}
+			if likely, ok := printable.Closest(p.pkg.Name, declared); ok {
+				f.Message += "; did you mean " + likely + "?"
+			}
+			p.report(f)
 		}
 	},
 }
@@ -158,20 +170,59 @@ var duplicateName = &check{
 	},
 }
 
+// mismatches returns the bundles that no entry lists, and for each entry that
+// has no bundle the one of those that it most likely means.
+func (p *pass) mismatches() (unlisted []string, meant map[string]string) {
+	listed := make(map[string]bool, len(p.bundles))
+	for _, c := range p.pkg.Channels {
+		for i := range c.Entries {
+			listed[c.Entries[i].Name] = true
+		}
+	}
+	for name := range p.bundles {
+		if !listed[name] && name != "" {
+			unlisted = append(unlisted, name)
+		}
+	}
+	meant = map[string]string{}
+	if len(unlisted) == 0 || len(unlisted) > mostCompared {
+		return unlisted, meant
+	}
+	for name := range listed {
+		if p.bundles[name] != nil || name == "" {
+			continue
+		}
+		_, version := splitName(name)
+		if likely := p.names().byVersion[version]; slices.Contains(unlisted, likely) {
+			meant[name] = likely
+		} else if likely, ok := printable.Closest(name, unlisted); ok {
+			meant[name] = likely
+		}
+	}
+	return unlisted, meant
+}
+
 var missingBundle = &check{
 	rule: "missing-bundle",
 	run: func(p *pass) {
 		if !p.whole() {
 			return
 		}
+		_, meant := p.mismatches()
 		for c, e := range p.entries() {
-			if p.bundles[e.Name] == nil && e.Name != "" {
-				p.report(finding.Finding{
-					Position: e.Pos, Channel: c.Name, Bundle: e.Name, Detail: opmRejects,
-					Message: fmt.Sprintf("channel %s lists %s, which has no olm.bundle blob", c.Name, e.Name),
-					Fix:     "add the bundle, correct the name, or delete the entry",
-				})
+			if p.bundles[e.Name] != nil || e.Name == "" {
+				continue
 			}
+			f := finding.Finding{
+				Position: e.Pos, Channel: c.Name, Bundle: e.Name, Detail: opmRejects,
+				Message: fmt.Sprintf("channel %s lists %s, which has no olm.bundle blob", c.Name, e.Name),
+				Fix:     "add the bundle, correct the name, or delete the entry",
+			}
+			if likely := meant[e.Name]; likely != "" {
+				f.Detail = fmt.Sprintf("The bundle %s, at %s, is in no channel. %s", likely, p.bundles[likely].Pos.Location(), opmRejects)
+				f.Fix = fmt.Sprintf("if they are the same release, name both %s or both %s", likely, e.Name)
+			}
+			p.report(f)
 		}
 	},
 }
@@ -182,16 +233,12 @@ var unlistedBundle = &check{
 		if !p.whole() || len(p.channels) == 0 {
 			return
 		}
-		listed := make(map[string]bool, len(p.bundles))
-		for _, c := range p.pkg.Channels {
-			for i := range c.Entries {
-				listed[c.Entries[i].Name] = true
-			}
-		}
-		for name, b := range p.bundles {
-			if !listed[name] && name != "" {
+		unlisted, meant := p.mismatches()
+		explained := slices.Collect(maps.Values(meant))
+		for _, name := range unlisted {
+			if !slices.Contains(explained, name) {
 				p.report(finding.Finding{
-					Position: b.Pos, Bundle: name, Message: fmt.Sprintf("bundle %s is in no channel", name), Detail: opmRejects,
+					Position: p.bundles[name].Pos, Bundle: name, Message: fmt.Sprintf("bundle %s is in no channel", name), Detail: opmRejects,
 					Fix: "add an entry for it to a channel, or delete the bundle",
 				})
 			}

@@ -25,6 +25,8 @@ type typo struct {
 	leavesHead bool
 }
 
+const rangeSigns = "<>=*"
+
 var endsInVersion = regexp.MustCompile(`^(.*?)(\d+\.\d+\.\d+(?:[-+].*)?)$`)
 
 // splitName cuts a name such as widget.v1.2.0 before its version.
@@ -96,6 +98,9 @@ func (p *pass) findTypos(c *channel) []typo {
 // diagnose reports whether a name that no bundle has is a typo, and fills in
 // what was meant. spare holds the heads that the channel should not have.
 func (p *pass) diagnose(c *channel, t *typo, spare map[string]bool) bool {
+	if strings.ContainsAny(t.name, rangeSigns) {
+		return true
+	}
 	names := p.names()
 	prefix, version := splitName(t.name)
 	bare := version != "" && strings.Trim(prefix, "vV.") == "" && !slices.Contains(names.prefixes, prefix)
@@ -141,7 +146,7 @@ var mistypedEdge = &check{
 
 func (t typo) finding(c *channel) finding.Finding {
 	f := finding.Finding{
-		Position: t.entry.EdgePos(t.edge, t.name), Channel: c.Name, Bundle: t.entry.Name,
+		Severity: finding.Warning, Position: t.entry.EdgePos(t.edge, t.name), Channel: c.Name, Bundle: t.entry.Name,
 		Message: fmt.Sprintf("%s %s %q, which is no bundle's name; did you mean %s?", t.entry.Name, t.edge, t.name, t.likely),
 		Detail:  fmt.Sprintf("OLM compares whole names, so this edge does nothing for clusters on %s.", t.likely),
 		Fix:     "write " + t.likely,
@@ -151,7 +156,8 @@ func (t typo) finding(c *channel) finding.Finding {
 		f.Message = fmt.Sprintf("%s %s %q, which is no bundle's name and does not end in a version", t.entry.Name, t.edge, t.name)
 		f.Detail = "Naming a pruned bundle is fine, but every bundle of this package ends in a version such as 1.2.0."
 		f.Fix = "write the full name of one bundle"
-		if strings.ContainsAny(t.name, "<>=*") {
+		if strings.ContainsAny(t.name, rangeSigns) {
+			f.Message, f.Detail = fmt.Sprintf("%s %s %q, which is a range and not a name", t.entry.Name, t.edge, t.name), "OLM compares it with names, so it does nothing."
 			f.Fix = "move it to skipRange; replaces and skips take only names"
 		}
 	case t.leavesHead:

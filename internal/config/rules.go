@@ -17,29 +17,29 @@ type RuleSettings struct {
 	Rules  yamldoc.Node   `json:"rules"`
 	Ignore []yamldoc.Node `json:"ignore"`
 
-	options lint.Options
+	lint lint.Options
 }
 
 // LintOptions returns the settings as package lint takes them.
-func (s *RuleSettings) LintOptions() lint.Options { return s.options }
+func (s *RuleSettings) LintOptions() lint.Options { return s.lint }
 
 func (s *RuleSettings) checkRules(c *checker) {
 	if kind := s.Rules.Kind(); kind > yamldoc.Null && kind != yamldoc.Map {
 		c.fail(s.Rules, fmt.Sprintf("rules must be a mapping, not %s", kind), "write each as RULE: SEVERITY")
 	}
-	s.options.Severities = map[string]finding.Severity{}
+	s.lint.Severities = map[string]finding.Severity{}
 	for _, f := range s.Rules.Fields() {
 		r, known := c.findRule(f.Key)
 		// YAML reads an unquoted on or off as a boolean.
 		switch level := f.Value.Resolved(); level {
 		case "off", "false":
-			s.options.Ignore = append(s.options.Ignore, lint.Ignore{Rule: f.Name})
+			s.lint.Ignore = append(s.lint.Ignore, lint.Ignore{Rule: f.Name})
 		case "on", "true":
 			if known && r.OptIn {
-				s.options.Severities[f.Name] = r.Severity
+				s.lint.Severities[f.Name] = r.Severity
 			}
 		case string(finding.Error), string(finding.Warning), string(finding.Note):
-			s.options.Severities[f.Name] = finding.Severity(level)
+			s.lint.Severities[f.Name] = finding.Severity(level)
 		default:
 			c.fail(f.Value, fmt.Sprintf("%q is not a severity", level), "write error, warning, note, on or off")
 		}
@@ -69,7 +69,7 @@ func (s *RuleSettings) readIgnore(c *checker, item yamldoc.Node) {
 		c.fail(item, fmt.Sprintf("this gives no reason for ignoring %s", i.Rule.Value), "add a reason key, for whoever reads it next")
 	default:
 		c.findRule(i.Rule.Node)
-		s.options.Ignore = append(s.options.Ignore, lint.Ignore{Rule: i.Rule.Value, Package: i.Package, Channel: i.Channel, Bundle: i.Bundle})
+		s.lint.Ignore = append(s.lint.Ignore, lint.Ignore{Rule: i.Rule.Value, Package: i.Package, Channel: i.Channel, Bundle: i.Bundle})
 	}
 }
 
