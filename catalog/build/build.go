@@ -39,6 +39,8 @@ type Result struct {
 
 	// gone are the names of bundles that were left out as withdrawn or pruned.
 	gone []string
+	// omitted are the bundles that Options.Omit picked.
+	omitted []*bundle.Bundle
 }
 
 // Failed reports whether the findings hold an error.
@@ -129,16 +131,19 @@ func (b *builder) read(ctx context.Context, g group, lenient bool) (*Result, err
 			r.gone = append(r.gone, read.Name)
 			continue
 		}
+		if read.Channels = o.channelsOf(read.Release); r.omit(read, o) {
+			continue
+		}
 		for _, f := range out.findings {
 			r.add(orExclude(f, read))
 		}
-		read.Channels = o.channelsOf(read.Release)
 		r.Bundles = append(r.Bundles, read)
 	}
 	slices.SortStableFunc(r.Bundles, func(a, b *bundle.Bundle) int { return a.Compare(b.Bundle) })
 	if !r.Failed() && len(r.Bundles) > 0 {
 		r.chooseMode(o.Mode)
 	}
+	r.closeHoles()
 	return r, nil
 }
 
@@ -153,7 +158,7 @@ func (r *Result) Link(ctx context.Context, o Options) error {
 	if r.checkBundles(); r.Failed() {
 		return nil
 	}
-	sources := r.Bundles
+	sources := slices.Concat(r.Bundles, r.omitted)
 	if err := r.assemble(ctx, o); err != nil || r.Package == nil {
 		return err
 	}

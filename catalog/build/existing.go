@@ -55,29 +55,6 @@ func (f *folder) load(ctx context.Context, r *Result) error {
 	return nil
 }
 
-// Check returns the Result for a package that was made in another way. It is
-// checked against what Options.Over has, and keeps its blobs of other schemas.
-// Since nothing here may change its channels, it fails if it would undo a
-// withdrawal or a prune.
-func Check(ctx context.Context, p *catalog.Package, o Options) (*Result, error) {
-	r := &Result{Name: p.Name, Package: p}
-	defer r.tidy()
-	if err := (&folder{dir: o.Over}).load(ctx, r); err != nil {
-		return nil, err
-	}
-	wasDropped := droppedFrom(r.existing())
-	for _, b := range p.Graph().Bundles() {
-		if wasDropped(b) {
-			r.add(finding.Finding{
-				Rule: "withdrawn-bundle", Severity: finding.Error, Position: p.Bundle(b.Name).Pos, Bundle: b.Name,
-				Message: fmt.Sprintf("%s would come back, though the catalog records it as withdrawn or pruned", b.Name),
-				Fix:     "take it out of the source, or build with --fresh",
-			})
-		}
-	}
-	return r, r.check(ctx, o)
-}
-
 func loadIfThere(ctx context.Context, path string) (*catalog.Catalog, error) {
 	c, err := catalog.Load(ctx, path)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -8,8 +8,10 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/lint"
+	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/revise"
 )
@@ -59,6 +61,9 @@ type Options struct {
 	// Pin, if set, returns the given images with digests in place of tags. It
 	// is not asked about a bundle that is already published by digest.
 	Pin func(ctx context.Context, images []string) ([]string, error)
+	// Omit, if set, picks the bundles that this catalog does not offer, though
+	// its clusters may run them. Their successors take over their edges.
+	Omit func(*bundle.Bundle) (bool, []finding.Finding)
 	// Lint adjusts the check of each package.
 	Lint lint.Options
 	// Progress, if set, is told how many bundles have been read. It may be
@@ -72,7 +77,7 @@ func (o Options) For(pkg string) Options {
 	if !ok {
 		return o
 	}
-	own.Over, own.Pin, own.Lint, own.Progress = o.Over, o.Pin, o.Lint, o.Progress
+	own.Over, own.Pin, own.Omit, own.Lint, own.Progress = o.Over, o.Pin, o.Omit, o.Lint, o.Progress
 	return own
 }
 

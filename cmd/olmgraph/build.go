@@ -8,8 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/build"
+	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/config"
 	"github.com/olmgraph/olmgraph/internal/disk"
 	"github.com/olmgraph/olmgraph/internal/report"
@@ -21,12 +23,16 @@ type buildCommand struct {
 	bundleFlags
 	dir, format          string
 	check, strict, fresh bool
+	catalogs             []string
+	perVersion           openshiftFlags
 
 	failed, inline bool
+	emitted        int
+	seen           map[finding.Finding]bool
 }
 
 func newBuild() *cobra.Command {
-	var b buildCommand
+	b := buildCommand{seen: map[finding.Finding]bool{}}
 	cmd := &cobra.Command{
 		Use:   "build [SOURCE...]",
 		Short: "Link bundles into a catalog in which every release can upgrade",
@@ -40,6 +46,10 @@ A package with errors is not written, and does not stop the others.
 A package that is in the output folder already is checked against what it is
 there, and keeps its withdrawals, prunes, promotions and deprecations.
 
+A SOURCE that is a file, or -, is one of opm's templates: basic, semver or
+substitutes. Its bundles come from the output folder, from --catalog, or from
+local folders matched through --image; only the rest are pulled.
+
 Modes:
   semver            each entry replaces the next lower one in its channel
   semver-skippatch  a minor line's newest patch skips the older ones
@@ -49,7 +59,9 @@ The semver modes also bridge channels: from the head of an older channel,
 changing the Subscription's channel leads on toward the newest release.`,
 		Example: `  olmgraph build bundles --output-dir catalog
   olmgraph build bundles --output-dir catalog --image 'example.com/{{.Package}}-bundle:v{{.Version}}'
-  olmgraph build bundles --output-dir catalog --check`,
+  olmgraph build bundles --output-dir catalog --check
+  olmgraph build semver.yaml bundles --image 'example.com/widget:v{{.Version}}' --offline
+  olmgraph build operators/widget --openshift --output-dir catalogs`,
 		Args: positional,
 		RunE: b.run,
 	}
@@ -58,6 +70,8 @@ changing the Subscription's channel leads on toward the newest release.`,
 	cmd.Flags().StringVar(&b.dir, "output-dir", "", "write into this `folder`, not to standard output")
 	cmd.Flags().BoolVar(&b.check, "check", false, "write nothing, and fail with a diff if the folder is out of date")
 	cmd.Flags().BoolVar(&b.fresh, "fresh", false, "forget what the folder holds: keep no edits, and check nothing against it")
+	cmd.Flags().StringArrayVar(&b.catalogs, "catalog", nil, "take a template's bundles from this `catalog` before pulling them (repeatable)")
+	b.perVersion.add(cmd, "write a catalog for each OpenShift version, following Red Hat's repository layout")
 	cmd.Flags().BoolVar(&b.strict, "strict", false, "treat warnings as errors")
 	return cmd
 }
@@ -81,7 +95,15 @@ func (b *buildCommand) run(cmd *cobra.Command, args []string) error {
 	if b.check && b.dir == "" {
 		return usagef("--check needs --output-dir")
 	}
-	sources, err := b.findSome(cmd, args)
+	templates, args := splitTemplates(args)
+	if err := b.checkFlags(cmd, templates); err != nil {
+		return err
+	}
+	find := b.findSome
+	if len(args) == 0 || b.perVersion.asked() {
+		find = b.find // templates need no local bundle
+	}
+	sources, err := find(cmd, args)
 	if err != nil {
 		return err
 	}
@@ -95,6 +117,40 @@ func (b *buildCommand) run(cmd *cobra.Command, args []string) error {
 	if !b.fresh {
 		o.Over = b.dir
 	}
+	switch {
+	case b.perVersion.asked():
+		err = b.perOpenShift(cmd, args, sources, o)
+	case len(templates) > 0:
+		err = b.fromTemplates(cmd, templates, sources, o)
+	default:
+		err = b.fromBundles(cmd, sources, o)
+	}
+	if err != nil {
+		return err
+	}
+	if b.inline {
+		say(cmd.ErrOrStderr(), "The bundles' objects are inline, which OLM v0 installs with no registry. OLM v1 needs images: see --image.")
+	}
+	if b.failed {
+		return errFindings
+	}
+	return nil
+}
+
+// checkFlags refuses flags that would have no effect.
+func (b *buildCommand) checkFlags(cmd *cobra.Command, templates []string) error {
+	switch {
+	case b.perVersion.asked():
+		return b.checkPerVersion(cmd, templates)
+	case len(templates) > 0:
+		return refuseLinking(cmd)
+	case len(b.catalogs) > 0:
+		return usagef("--catalog supplies the bundles of a template, and no SOURCE is one")
+	}
+	return nil
+}
+
+func (b *buildCommand) fromBundles(cmd *cobra.Command, sources []*bundle.Source, o build.Options) error {
 	bar := newProgress(cmd.ErrOrStderr(), "Reading bundles")
 	defer bar.clear()
 	o.Progress = bar.update
@@ -107,17 +163,23 @@ func (b *buildCommand) run(cmd *cobra.Command, args []string) error {
 			return err
 		}
 	}
-	if b.inline {
-		say(cmd.ErrOrStderr(), "The bundles' objects are inline, which OLM v0 installs with no registry. OLM v1 needs images: see --image.")
-	}
-	if b.failed {
-		return errFindings
-	}
 	return nil
+}
+
+// unseen returns the findings that no earlier result had, as the catalogs of
+// several OpenShift versions share most of theirs.
+func (b *buildCommand) unseen(findings []finding.Finding) []finding.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool {
+		f.Source = "" // it would keep the whole file in memory
+		again := b.seen[f]
+		b.seen[f] = true
+		return again
+	})
 }
 
 // emit reports on one package, and writes it if it is sound.
 func (b *buildCommand) emit(cmd *cobra.Command, r *build.Result) error {
+	b.emitted++
 	var text []byte
 	var files []build.File
 	var err error
@@ -131,7 +193,7 @@ func (b *buildCommand) emit(cmd *cobra.Command, r *build.Result) error {
 	if err != nil {
 		return err
 	}
-	if err := showFindings(cmd, r.Findings); err != nil {
+	if err := showFindings(cmd, b.unseen(r.Findings)); err != nil {
 		return err
 	}
 	if verdict(r.Findings, b.strict) != nil {

@@ -1,0 +1,144 @@
+package template
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"github.com/operator-framework/operator-registry/alpha/declcfg"
+	"github.com/operator-framework/operator-registry/alpha/property"
+
+	"github.com/olmgraph/olmgraph/bundle"
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/build"
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/yamldoc"
+)
+
+// supplied is the bundle of an image, in the form that is wanted.
+type supplied struct {
+	*catalog.Bundle
+	pkg string
+	// Either it is original in a package at hand, or it was read.
+	original *catalog.Bundle
+	holder   *catalog.Package
+	read     *bundle.Bundle
+	// origin is a catalog's name, fromFolders or fromRegistry.
+	origin string
+}
+
+const (
+	fromFolders  = "bundle folders"
+	fromRegistry = "a registry"
+)
+
+// fromCatalog returns b in the form that is wanted, or nil if that takes
+// objects which it lacks. It converts as opm's migration does.
+func fromCatalog(c *catalog.Catalog, p *catalog.Package, b *catalog.Bundle, objects bool) *supplied {
+	s := &supplied{Bundle: b, pkg: p.Name, original: b, holder: p, origin: c.Name}
+	if objects && !hasObjects(b) && b.Property(property.TypeCSVMetadata) != nil {
+		return nil
+	}
+	if objects || b.Property(property.TypeCSVMetadata) != nil {
+		return s
+	}
+	var csv v1alpha1.ClusterServiceVersion
+	if json.Unmarshal(csvObject(b), &csv) != nil {
+		return s // with no CSV there is nothing to convert
+	}
+	converted := *b
+	converted.Properties = append(
+		slices.DeleteFunc(slices.Clone(b.Properties), func(p catalog.Property) bool { return p.Type == property.TypeBundleObject }),
+		catalog.Property{Type: property.TypeCSVMetadata, Value: property.MustBuildCSVMetadata(csv).Value},
+	)
+	s.Bundle = &converted
+	return s
+}
+
+// fromBundle renders a bundle that was read, as the content of image.
+func fromBundle(ctx context.Context, b *bundle.Bundle, image string, objects bool, origin string) (*supplied, error) {
+	named := *b
+	named.Image = image
+	rendered, err := build.Render(ctx, []*bundle.Bundle{&named}, nil, build.Options{BundleObjects: objects})
+	if err != nil {
+		return nil, fmt.Errorf("rendering %s: %w", image, err)
+	}
+	return &supplied{Bundle: rendered[0], pkg: b.Package, read: b, origin: origin}, nil
+}
+
+func hasObjects(b *catalog.Bundle) bool { return b.Property(property.TypeBundleObject) != nil }
+
+// csvObject returns the CSV among a bundle's objects as JSON, or nil.
+func csvObject(b *catalog.Bundle) []byte {
+	for _, p := range b.Property(property.TypeBundleObject) {
+		var object property.BundleObject
+		if json.Unmarshal(p.Value, &object) != nil {
+			continue
+		}
+		if !json.Valid(object.Data) {
+			for root := range yamldoc.New("", object.Data).Roots() {
+				object.Data = root.JSON()
+			}
+		}
+		var header struct{ Kind string }
+		if json.Unmarshal(object.Data, &header) == nil && header.Kind == v1alpha1.ClusterServiceVersionKind {
+			return object.Data
+		}
+	}
+	return nil
+}
+
+// csv returns the bundle's CSV as JSON. From olm.csv.metadata it has only what
+// templates look at, and as that holds no icon, the icon of its package.
+func (s *supplied) csv() []byte {
+	if s.read != nil {
+		for _, o := range s.read.Objects {
+			if o.Kind == v1alpha1.ClusterServiceVersionKind {
+				return o.JSON
+			}
+		}
+		return nil
+	}
+	if csv := csvObject(s.original); csv != nil {
+		return csv
+	}
+	var metadata property.CSVMetadata
+	for _, p := range s.Property(property.TypeCSVMetadata) {
+		_ = json.Unmarshal(p.Value, &metadata) // loading has checked it
+	}
+	var csv struct {
+		Metadata struct {
+			Annotations map[string]string `json:"annotations"`
+		} `json:"metadata"`
+		Spec struct {
+			Description string          `json:"description"`
+			Icon        []*declcfg.Icon `json:"icon,omitempty"`
+		} `json:"spec"`
+	}
+	csv.Metadata.Annotations, csv.Spec.Description = metadata.Annotations, metadata.Description
+	if s.holder.Icon != nil {
+		csv.Spec.Icon = []*declcfg.Icon{s.holder.Icon}
+	}
+	text, _ := json.Marshal(csv) // it holds only text and bytes
+	return text
+}
+
+// at returns the bundle as mentioned at pos. Only a bundle's own folder is a
+// better place to mend its content.
+func (s *supplied) at(pos finding.Position) *catalog.Bundle {
+	b := *s.Bundle
+	b.Pos, b.ImagePos = pos, pos
+	if s.origin == fromFolders {
+		return &b
+	}
+	b.VersionPos, b.Properties, b.RelatedImages = pos, slices.Clone(b.Properties), slices.Clone(b.RelatedImages)
+	for i := range b.Properties {
+		b.Properties[i].Pos = pos
+	}
+	for i := range b.RelatedImages {
+		b.RelatedImages[i].Pos = pos
+	}
+	return &b
+}
