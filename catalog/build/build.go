@@ -171,9 +171,9 @@ func (r *Result) Link(ctx context.Context, o Options) error {
 }
 
 func (r *Result) check(ctx context.Context, o Options) error {
-	o.Lint.Against = cmp.Or(o.Lint.Against, r.Existing)
+	o.Lint.Against, o.Lint.Excerpt = cmp.Or(o.Lint.Against, r.Existing), true
 	findings, err := lint.Check(ctx, &catalog.Catalog{Name: r.Name, Packages: []*catalog.Package{r.Package}}, o.Lint)
-	r.Findings = append(r.Findings, findings...)
+	r.Findings = append(o.Lint.Adjust(r.Findings), findings...)
 	return err
 }
 

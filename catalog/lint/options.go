@@ -38,11 +38,12 @@ func (i Ignore) matches(f *finding.Finding) bool {
 func (o Options) wants(rule string) bool { return !rules.Must(rule).OptIn || o.Severities[rule] != "" }
 
 // Adjust applies Severities and Ignore to findings from elsewhere, such as
-// those from reading bundles, and sorts them.
+// those from reading bundles, and sorts them. An error in reading stays
+// one, as what could not be read would be missing from the catalog.
 func (o Options) Adjust(findings []finding.Finding) []finding.Finding {
 	results := make([]result, len(findings))
 	for i, f := range findings {
-		results[i] = result{Finding: f}
+		results[i] = result{f, f.Severity == finding.Error && f.Rule != "bundle-validator"}
 	}
 	return o.settle(results)
 }

@@ -112,5 +112,7 @@ func loadOptions(cmd *cobra.Command, flag *configFlag) (*config.File, build.Opti
 	if err != nil {
 		return nil, build.Options{}, err
 	}
-	return settings, settings.BuildOptions(), nil
+	o := settings.BuildOptions()
+	o.Lint = settings.LintOptions()
+	return settings, o, nil
 }

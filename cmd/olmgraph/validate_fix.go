@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/lint"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/disk"
@@ -12,18 +13,20 @@ import (
 	"github.com/olmgraph/olmgraph/internal/printable"
 )
 
-// fixCatalog writes the fixes, and says on standard error what it did.
-func fixCatalog(cmd *cobra.Command, path string, o lint.Options) error {
-	c, err := openCatalog(cmd, path)
+// fixCatalog writes the fixes, says on standard error what it did, and returns
+// the catalog as it then is.
+func fixCatalog(cmd *cobra.Command, c *catalog.Catalog, o lint.Options) (*catalog.Catalog, error) {
+	unlock, err := disk.Lock(cmd.Context(), c.Name, waitingFor(cmd, c.Name))
 	if err != nil {
-		return err
+		return nil, err
 	}
+	defer unlock()
 	result, err := fix.Catalog(cmd.Context(), c, o)
 	if err == nil {
 		err = disk.Apply(cmd.Context(), result.Changes)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	w := cmd.ErrOrStderr()
 	for _, f := range result.Fixed {
@@ -32,10 +35,11 @@ func fixCatalog(cmd *cobra.Command, path string, o lint.Options) error {
 	for _, s := range result.Skipped {
 		say(w, "%s: left %s alone: %s", s.Location(), s.Rule, s.Reason)
 	}
-	if len(result.Fixed) > 0 {
-		say(w, "Fixed %s in %s.", printable.Count(len(result.Fixed), "finding"), printable.Count(len(result.Changes), "file"))
+	if len(result.Changes) == 0 {
+		return c, nil
 	}
-	return nil
+	say(w, "Fixed %s in %s.", printable.Count(len(result.Fixed), "finding"), printable.Count(len(result.Changes), "file"))
+	return openCatalog(cmd, c.Name)
 }
 
 func suggestFix(cmd *cobra.Command, findings []finding.Finding) {

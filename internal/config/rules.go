@@ -58,9 +58,7 @@ func (s *RuleSettings) readIgnore(c *checker, item yamldoc.Node) {
 		Reason  string       `json:"reason"`
 	}
 	before := len(c.findings)
-	for _, err := range (yamldoc.Decoder{Exact: true, Unknown: c.unknown}).Decode(item, &i) {
-		c.findings = append(c.findings, err.Finding())
-	}
+	c.decode(item, &i)
 	switch {
 	case len(c.findings) > before:
 	case i.Rule.Value == "":

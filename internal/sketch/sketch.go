@@ -63,6 +63,7 @@ func Bundle(version string) map[string]string {
 kind: ClusterServiceVersion
 metadata:
   name: widget.v%s
+  annotations: {alm-examples: '[]'}
 spec:
   version: %[1]s
   displayName: Widget
