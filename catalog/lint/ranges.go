@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/olmgraph/olmgraph/catalog"
@@ -146,7 +147,9 @@ var rangeCoversLater = &check{
 		downgrading := map[finding.Position]bool{}
 		for _, c := range p.channels {
 			for _, f := range c.downgrades() {
-				downgrading[placeOf(f.Position)] = true
+				for _, e := range append(slices.Clip(f.Edits), finding.Edit{Position: f.Position}) {
+					downgrading[placeOf(e.Position)] = true
+				}
 			}
 		}
 		for r := range p.skipRanges() {

@@ -111,10 +111,12 @@ func strandedFinding(in *channel, b, end graph.Bundle, why func(graph.Bundle) st
 	return f
 }
 
+// mostExplained bounds, for a channel, the findings that each search all of it.
+const mostExplained = 200
+
 // newStuckReasons returns a function that says why a cluster stays on a
 // bundle. Each answer searches the channel, so only the first few are exact.
 func newStuckReasons(c *graph.Chain) func(graph.Bundle) string {
-	const mostExplained = 200
 	reasons := map[string]string{}
 	return func(end graph.Bundle) string {
 		if _, ok := reasons[end.Name]; !ok {
@@ -145,9 +147,22 @@ func (p *pass) findDowngrades(c *channel) []finding.Finding {
 		if _, toKnown := p.versions[hop.To.Name]; !moves || !toKnown {
 			return
 		}
-		if f, ok := downgradeFinding(c, from, hop); ok {
-			found = append(found, f)
+		f, ok := downgradeFinding(c, from, hop)
+		if !ok {
+			return
 		}
+		// Once this range is cut, one further from the head may do the same.
+		if f.Edits != nil && len(found) < mostExplained {
+			for _, h := range c.chain.Declared(from) {
+				if h.Via == graph.SkipRange && h.To.Name != hop.To.Name && c.chain.OnChain(h.To.Name) && h.To.Version.Compare(from.Version) < 0 {
+					fix, edits := rewriteRange(c.byName[h.To.Name], c.chain.Range(h.To.Name).Below(h.To.Version).String())
+					if f.Edits = append(f.Edits, edits...); len(f.Edits) <= 3 {
+						f.Fix += ", and " + fix
+					}
+				}
+			}
+		}
+		found = append(found, f)
 	}
 	for e := range c.entries() {
 		if from, known := p.versions[e.Name]; known {

@@ -28,11 +28,11 @@ type buildCommand struct {
 
 	failed, inline bool
 	emitted        int
-	seen           map[finding.Finding]bool
+	seen           map[sighting]bool
 }
 
 func newBuild() *cobra.Command {
-	b := buildCommand{seen: map[finding.Finding]bool{}}
+	b := buildCommand{seen: map[sighting]bool{}}
 	cmd := &cobra.Command{
 		Use:   "build [SOURCE...]",
 		Short: "Link bundles into a catalog in which every release can upgrade",
@@ -166,13 +166,19 @@ func (b *buildCommand) fromBundles(cmd *cobra.Command, sources []*bundle.Source,
 	return nil
 }
 
+// sighting is a fault at one place.
+type sighting struct {
+	key      finding.Key
+	location string
+}
+
 // unseen returns the findings that no earlier result had, as the catalogs of
 // several OpenShift versions share most of theirs.
 func (b *buildCommand) unseen(findings []finding.Finding) []finding.Finding {
 	return slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool {
-		f.Source = "" // it would keep the whole file in memory
-		again := b.seen[f]
-		b.seen[f] = true
+		s := sighting{f.Key(), f.Location()}
+		again := b.seen[s]
+		b.seen[s] = true
 		return again
 	})
 }

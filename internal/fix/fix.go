@@ -59,25 +59,12 @@ func Catalog(ctx context.Context, c *catalog.Catalog, o lint.Options) (Result, e
 	x := &fixer{ctx: ctx, name: c.Name, options: o}
 	now := x.check(c.Files)
 	var result Result
-	// One fix may uncover an error that the next mends, so all are tried together first.
-	if end, reason := x.attempt(now, offers(now)); reason == "" {
-		now = end
-	} else {
-		var good []finding.Finding
-		start := now
-		var sift func([]finding.Finding)
-		sift = func(some []finding.Finding) {
-			switch end, reason := x.attempt(start, slices.Concat(good, some)); {
-			case reason == "":
-				good, now = append(good, some...), end
-			case len(some) == 1:
-				result.Skipped = append(result.Skipped, Skip{some[0], reason})
-			case x.err == nil:
-				sift(some[:len(some)/2])
-				sift(some[len(some)/2:])
-			}
+	// A fix that was left out may be safe once others are made.
+	for range mostRounds {
+		before := len(now.fixed)
+		if now, result.Skipped = x.advance(now); len(now.fixed) == before {
+			break
 		}
-		sift(offers(start))
 	}
 	for i, f := range now.files {
 		if change := (disk.Change{Path: f.Name, Old: c.Files[i].Data, New: f.Data}); !change.Empty() {
@@ -86,6 +73,27 @@ func Catalog(ctx context.Context, c *catalog.Catalog, o lint.Options) (Result, e
 	}
 	result.Fixed = now.fixed
 	return result, x.err
+}
+
+// advance makes the fixes on offer that are safe together. One may uncover an
+// error that the next mends, so it tries them all before it tries halves.
+func (x *fixer) advance(start state) (end state, skipped []Skip) {
+	end = start
+	var good []finding.Finding
+	var sift func([]finding.Finding)
+	sift = func(some []finding.Finding) {
+		switch next, reason := x.attempt(start, slices.Concat(good, some)); {
+		case reason == "":
+			good, end = append(good, some...), next
+		case len(some) == 1:
+			skipped = append(skipped, Skip{some[0], reason})
+		case x.err == nil:
+			sift(some[:len(some)/2])
+			sift(some[len(some)/2:])
+		}
+	}
+	sift(offers(start))
+	return end, skipped
 }
 
 func offers(s state) []finding.Finding {

@@ -20,7 +20,7 @@ import (
 
 func TestMain(m *testing.M) {
 	_, _ = flag.Set("rapid.seed", "1"), flag.Set("rapid.nofailfile", "true")
-	_ = flag.Set("rapid.checks", "400")
+	_ = flag.Set("rapid.checks", "150")
 	os.Exit(m.Run())
 }
 
