@@ -239,9 +239,9 @@ func TestFaultLimits(t *testing.T) {
 		want string
 	}{
 		{text("schema: x\n" + laughs), "aliases expand"},
-		{text("schema: x\nb: " + strings.Repeat("[", 1<<20)), "depth"},
+		{text("schema: x\nb: " + strings.Repeat("[", 1<<20)), "nested deeper"},
 		{text(strings.Repeat("- ", 5000) + "schema"), "nested deeper"},
-		{text(strings.Repeat(`{"schema":`, 1<<20)), "depth"},
+		{text(strings.Repeat(`{"schema":`, 1<<20)), "nested deeper"},
 		{func(w workspace, name string) {
 			w.write(name, "")
 			w.must(os.Truncate(filepath.Join(w.dir, name), 8<<30))

@@ -145,6 +145,8 @@ func (d *Doc) yamlError(err error) *Error {
 	at := to - len(strings.TrimLeft(text[from:to], " "))
 	atEnd := d.End == len(d.File.Text) && strings.TrimLeft(text[to:], space) == ""
 	switch {
+	case strings.Contains(problem, "exceeded max depth"):
+		return d.errorAt(at, msgTooDeep, "")
 	case strings.Contains(problem, "unknown anchor"):
 		return d.errorAt(at, "invalid YAML: "+problem, "a value that begins with * needs quotes").quoting("invalid YAML: an alias refers to no anchor")
 	case errors.Is(err, errTrailing):

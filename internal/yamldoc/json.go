@@ -54,7 +54,11 @@ func (d *Doc) jsonError() *Error {
 	}
 	err := json.NewDecoder(strings.NewReader(text)).Decode(new(discard))
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return d.errorAt(max(int(syntax.Offset)-1, 0), "invalid JSON: "+syntax.Error(), "").quoting("invalid JSON")
+		at := max(int(syntax.Offset)-1, 0)
+		if strings.HasSuffix(syntax.Error(), "exceeded max depth") {
+			return d.errorAt(at, msgTooDeep, "")
+		}
+		return d.errorAt(at, "invalid JSON: "+syntax.Error(), "").quoting("invalid JSON")
 	}
 	return d.errorAt(max(len(strings.TrimRight(text, space))-1, 0), "the file ends in the middle of a JSON value", fixTruncated)
 }

@@ -53,6 +53,8 @@ func (d *Doc) Parse() (Node, *Error) {
 	return n, nil
 }
 
+var msgTooDeep = fmt.Sprintf("values are nested deeper than the limit of %d levels", MaxDepth)
+
 var errTrailing = errors.New("text follows the end of the document")
 
 func parseYAML(text string) (*yaml.Node, error) {
@@ -102,7 +104,7 @@ type checker struct {
 // check visits y, which was reached through the alias via unless that is nil.
 func (c *checker) check(y *yaml.Node, depth int, via *yaml.Node) *Error {
 	if depth > MaxDepth {
-		return c.fail(y, fmt.Sprintf("values are nested deeper than the limit of %d levels", MaxDepth), "")
+		return c.fail(y, msgTooDeep, "")
 	}
 	if via != nil {
 		const perNode = 16
