@@ -91,20 +91,15 @@ func TestFixesMendAndAddNoError(t *testing.T) {
 		if again, _ := fix.Catalog(ctx, c, lint.Options{}); len(again.Changes) > 0 {
 			t.Fatalf("a second run changes more:\n%s", again.Changes[0].Diff())
 		}
-		for _, s := range result.Skipped {
-			skipped++
-			why[s.Rule+": "+s.Reason[strings.LastIndex(s.Reason, " "):]]++
-		}
+		skipped += len(result.Skipped)
 	})
-	t.Log(fixed, skipped, why)
+	t.Logf("fixed %v, and left out %d", fixed, skipped)
 	for _, rule := range []string{"mistyped-edge", "unknown-key", "duplicate-key", "empty-skip", "multiple-heads", "stranded", "downgrade", "invalid-range", "misleading-range", "range-covers-later"} {
 		if fixed[rule] == 0 {
 			t.Errorf("no %s was fixed", rule)
 		}
 	}
 }
-
-var why = map[string]int{}
 
 func TestLayoutIsKept(t *testing.T) {
 	const head = "schema: olm.channel\npackage: w\nname: s\nentries:\n"
