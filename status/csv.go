@@ -96,8 +96,7 @@ func blocked(c *csv) bool {
 func (w *walk) checkPhase(c *csv, at subject) {
 	status := c.Status
 	f := fact{at: at, since: firstKnown(when(status.LastTransitionTime), c.CreationTimestamp), detail: status.Message}
-	successor := w.successorOf(c)
-	if c.DeletionTimestamp != nil && successor == nil {
+	if c.DeletionTimestamp != nil && w.successorOf(c) == nil {
 		w.progressing(fact{cause: uninstalling, at: at, since: *c.DeletionTimestamp, message: c.Name + " is being deleted"})
 		return
 	}
@@ -106,6 +105,7 @@ func (w *walk) checkPhase(c *csv, at subject) {
 	case v1alpha1.CSVPhaseFailed:
 		w.checkFailure(c, f)
 	case v1alpha1.CSVPhaseReplacing, v1alpha1.CSVPhaseDeleting:
+		successor := w.successorOf(c)
 		if blocked(successor) {
 			return
 		}

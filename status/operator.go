@@ -114,7 +114,7 @@ func (op *operator) adopt(c *csv) {
 	switch {
 	case leaving:
 		op.earlier = append(op.earlier, c)
-	case op.ns.installing(c.Name):
+	case op.ns.planned(c.Name, v1alpha1.InstallPlanPhaseInstalling):
 		// A plan can create its CSV before OLM has updated the Subscription.
 		if op.target != nil {
 			op.earlier = slices.Insert(op.earlier, 0, op.target)
@@ -125,9 +125,10 @@ func (op *operator) adopt(c *csv) {
 	}
 }
 
-func (ns *namespace) installing(name string) bool {
+// planned reports whether a plan in that phase is for the CSV.
+func (ns *namespace) planned(name string, phase v1alpha1.InstallPlanPhase) bool {
 	for _, plan := range ns.plans {
-		if plan.Status.Phase == v1alpha1.InstallPlanPhaseInstalling && slices.Contains(plan.Spec.ClusterServiceVersionNames, name) {
+		if plan.Status.Phase == phase && slices.Contains(plan.Spec.ClusterServiceVersionNames, name) {
 			return true
 		}
 	}
@@ -162,6 +163,18 @@ func (op *operator) csvs() []*csv {
 	return all
 }
 
+// handsOver reports whether the CSV of that name takes part in a Subscription's
+// upgrade, or has just been removed by one.
+func (op *operator) handsOver(name string) bool {
+	switch {
+	case op.sub == nil || op.target == nil:
+		return false
+	case len(op.earlier) > 0 && name == op.target.Name:
+		return true
+	}
+	return name == op.target.Spec.Replaces || slices.ContainsFunc(op.earlier, func(c *csv) bool { return c.Name == name })
+}
+
 // upgrading tells an upgrade from a first installation.
 func (op *operator) upgrading() bool {
 	if op.sub == nil {
@@ -169,7 +182,7 @@ func (op *operator) upgrading() bool {
 		return op.ns.csvs[op.target.Spec.Replaces] != nil || phase == v1alpha1.CSVPhaseReplacing || phase == v1alpha1.CSVPhaseDeleting
 	}
 	status := op.sub.Status
-	return len(op.earlier) > 0 ||
+	return len(op.earlier) > 0 || op.target != nil && op.ns.planned(op.target.Spec.Replaces, v1alpha1.InstallPlanPhaseComplete) ||
 		status.InstalledCSV != "" && (status.InstalledCSV != op.targetName() || status.State == v1alpha1.SubscriptionStateUpgradeAvailable)
 }
 

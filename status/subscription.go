@@ -124,11 +124,46 @@ func (w *walk) checkResolution(f fact, c v1alpha1.SubscriptionCondition) {
 	if slices.ContainsFunc(w.orphans, func(c *csv) bool { return slices.Contains(blocking, c.Name) }) {
 		return
 	}
+	if w.checkHandover(f, blocking) {
+		return
+	}
 	f.cause, f.message = unsatisfiable, "OLM cannot resolve the Subscriptions of this namespace"
 	if len(w.ns.subscriptions) > 1 {
 		f.detail += "\nThey are resolved together, so another Subscription may be at fault."
 	}
 	w.degraded(f)
+}
+
+// checkHandover accounts for a resolution failure that every upgrade can cause:
+// a Subscription refers to one CSV only, so while two exist the resolver takes
+// the other for an orphan. The condition also outlasts the old CSV for a while.
+func (w *walk) checkHandover(f fact, blocking []string) bool {
+	if len(blocking) == 0 {
+		return false
+	}
+	var busy, done *operator
+	for _, name := range blocking {
+		i := slices.IndexFunc(w.neighbours[w.id.Namespace], func(op *operator) bool { return op.handsOver(name) })
+		if i < 0 {
+			return false
+		}
+		if op := w.neighbours[w.id.Namespace][i]; len(op.earlier) > 0 {
+			busy = op
+		} else {
+			done = op
+		}
+	}
+	switch {
+	case busy == w.operator:
+	case busy != nil:
+		f.cause, f.message = unsatisfiable, fmt.Sprintf("OLM resolves nothing in this namespace until the upgrade to %s is over", busy.target.Name)
+		w.note(f)
+	default:
+		f.cause, f.message, f.detail = upgrading, "OLM has yet to look for upgrades again, after that to "+done.target.Name, ""
+		f.since = when(done.target.Status.LastTransitionTime)
+		w.progressing(f)
+	}
+	return true
 }
 
 func (w *walk) checkMissingPlan(f fact) {

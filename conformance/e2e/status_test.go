@@ -103,8 +103,9 @@ func TestStatusWaitFollowsChain(t *testing.T) {
 		if r.CSV != "widget.v1.1.0" || r.Conditions[0].Status != metav1.ConditionTrue {
 			t.Errorf("--wait ended on %s with %v", r.CSV, r.Conditions)
 		}
-		if !strings.Contains(progress, "Progressing=True") {
-			t.Errorf("--wait showed no progress:\n%s", progress)
+		// Before the first bundle, a catalog that OLM has yet to read can fail resolution.
+		if _, upgrades, ok := strings.Cut(progress, "Progressing=True OLM_Upgrading"); !ok || strings.Contains(upgrades, "Degraded") {
+			t.Errorf("--wait showed no upgrade, or took one for a fault:\n%s", progress)
 		}
 	}
 	if plans := s.plannedBundles(); len(plans) != 3 {
