@@ -242,7 +242,7 @@ func (a api) decode(ctx context.Context, pointer any, path ...string) error {
 		return err
 	}
 	if errs := root.Decode(pointer); len(errs) > 0 {
-		return discreet(errs[0])
+		return errs[0].Discreet()
 	}
 	return nil
 }

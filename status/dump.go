@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/objects"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
@@ -45,14 +46,27 @@ func (d Dump) Read(ctx context.Context) (*Snapshot, error) {
 	// A condition needs a time, even if the dump has none.
 	s.Time = time.Unix(0, 0)
 	for _, file := range files {
-		for _, f := range file.Findings {
-			s.Problems = append(s.Problems, discreet(&yamldoc.Error{Rule: f.Rule, Pos: f.Position, Message: f.Message, Fix: f.Fix}).Finding())
-		}
+		s.Problems = append(s.Problems, discreetFindings(file)...)
 		for _, o := range file.Objects {
 			d.take(s, o)
 		}
 	}
 	return s, nil
+}
+
+// discreetFindings returns a file's faults without quoting it: text that does
+// not parse may be an operand's.
+func discreetFindings(file *objects.File) []finding.Finding {
+	if file.Stream == nil || len(file.Findings) == 0 {
+		return file.Findings
+	}
+	var found []finding.Finding
+	for _, err := range file.Stream.Roots() {
+		if err != nil {
+			found = append(found, err.Discreet().Finding())
+		}
+	}
+	return found
 }
 
 func (d Dump) take(s *Snapshot, o *objects.Object) {

@@ -80,6 +80,13 @@ func TestADumpHasItsOwnTime(t *testing.T) {
 	checkTransitions(t, evaluate(t, s, status.Options{Now: now})[0], 0, 0, 0)
 }
 
+func TestAMalformedDeploymentIsNotJudged(t *testing.T) {
+	s := readText(t, listOf(t, world(t, `deploy {spec: {replicas: "1"}}`)))
+	if got := summary(evaluate(t, s, status.Options{})); len(s.Problems) != 1 || !strings.HasPrefix(got, "A?") {
+		t.Errorf("got %s and %v", got, s.Problems)
+	}
+}
+
 func degrade(value metav1.ConditionStatus) status.Hook {
 	return func(_, next *status.Report) error {
 		c := next.Condition(status.Degraded)

@@ -11,14 +11,19 @@ import (
 	"github.com/olmgraph/olmgraph/internal/printable"
 )
 
+// plan returns the name of the Subscription's plan, if it has one, and the plan,
+// if that was read.
+func (w *walk) plan() (string, *v1alpha1.InstallPlan) {
+	if ref := w.sub.Status.InstallPlanRef; ref != nil {
+		return ref.Name, w.ns.plans[ref.Name]
+	}
+	return "", nil
+}
+
 // checkPlan reads the plan itself if it can: the Subscription's conditions lag,
 // and another Subscription can make a shared plan Manual.
 func (w *walk) checkPlan() {
-	var name string
-	if ref := w.sub.Status.InstallPlanRef; ref != nil {
-		name = ref.Name
-	}
-	plan := w.ns.plans[name]
+	name, plan := w.plan()
 	if plan == nil {
 		w.checkPlanByConditions(name)
 		return
@@ -69,22 +74,24 @@ func (w *walk) checkLookups(at subject, status v1alpha1.InstallPlanStatus) (fail
 	return failed
 }
 
+// phaseByConditions returns the plan's phase as the Subscription last saw it,
+// and the condition that says so. It is false if none does.
+func (w *walk) phaseByConditions() (v1alpha1.InstallPlanPhase, v1alpha1.SubscriptionCondition, bool) {
+	if c, ok := w.condition(v1alpha1.SubscriptionInstallPlanFailed); ok {
+		return v1alpha1.InstallPlanPhaseFailed, c, true
+	}
+	c, ok := w.condition(v1alpha1.SubscriptionInstallPlanPending)
+	if !ok || c.Reason == v1alpha1.InstallPlanNotYetReconciled {
+		return v1alpha1.InstallPlanPhaseNone, c, ok
+	}
+	return v1alpha1.InstallPlanPhase(c.Reason), c, true
+}
+
 func (w *walk) checkPlanByConditions(name string) {
-	if _, gone := w.condition(v1alpha1.SubscriptionInstallPlanMissing); gone {
-		return
+	_, gone := w.condition(v1alpha1.SubscriptionInstallPlanMissing)
+	if phase, c, ok := w.phaseByConditions(); ok && !gone {
+		w.checkPlanPhase(fact{at: w.top(), since: when(c.LastTransitionTime), detail: c.Message}, name, phase, []string{w.targetName()})
 	}
-	phase := v1alpha1.InstallPlanPhaseFailed
-	c, ok := w.condition(v1alpha1.SubscriptionInstallPlanFailed)
-	if !ok {
-		if c, ok = w.condition(v1alpha1.SubscriptionInstallPlanPending); !ok {
-			return
-		}
-		if phase = v1alpha1.InstallPlanPhase(c.Reason); c.Reason == v1alpha1.InstallPlanNotYetReconciled {
-			phase = v1alpha1.InstallPlanPhaseNone
-		}
-	}
-	f := fact{at: w.top(), since: when(c.LastTransitionTime), detail: c.Message}
-	w.checkPlanPhase(f, name, phase, []string{w.targetName()})
 }
 
 func (w *walk) checkPlanPhase(f fact, name string, phase v1alpha1.InstallPlanPhase, bundles []string) {

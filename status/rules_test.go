@@ -114,6 +114,10 @@ var olmCases = []ruleCase{
 
 	{name: "unpacking", edits: subCondition("BundleUnpacking", ""), want: "P=Catalog_Unpacking"},
 	{name: "unpack failed", edits: fresh + subCondition("BundleUnpackFailed", ""), want: "A=OLM_NotInstalled D=Catalog_UnpackFailed"},
+	{name: "unpacking is over once a plan awaits approval", edits: pending + "plan {status: {phase: RequiresApproval}}\n" + subCondition("BundleUnpacking", ""), want: "+ApprovalRequired"},
+	{name: "and so is its failure", edits: pending + "plan {status: {phase: RequiresApproval}}\n" + subCondition("BundleUnpackFailed", ""), want: "+ApprovalRequired"},
+	{name: "or once the plan has failed", edits: pending + "plan {status: {phase: Failed}}\n" + subCondition("BundleUnpacking", ""), want: "D=OLM_InstallPlanFailed"},
+	{name: "or while resolution fails", edits: `sub {status: {conditions: [{type: BundleUnpacking, status: "True"}, {type: ResolutionFailed, status: "True"}]}}`, want: "D=Catalog_Unsatisfiable"},
 	{name: "plan not made", edits: subCondition("BundleUnpackFailed", "reason: EnsureInstallPlanFailed"), want: "D=OLM_UnpackFailed"},
 	{name: "plan unpacking", edits: pending + `plan {status: {phase: Installing, bundleLookups: [{conditions: [{type: BundleLookupPending, status: "True"}]}]}}`, want: "P=Catalog_Unpacking"},
 	{name: "plan's unpack failed", edits: pending + `plan {status: {phase: Failed, bundleLookups: [{conditions: [{type: BundleLookupFailed, status: "True"}]}]}}`, want: "D=Catalog_UnpackFailed"},

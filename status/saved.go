@@ -28,7 +28,7 @@ func ParseDocument(name string, data []byte) (Document, error) {
 	var roots []yamldoc.Node
 	for root, err := range yamldoc.New(name, data).Roots() {
 		if err != nil {
-			return Document{}, discreet(err)
+			return Document{}, err.Discreet()
 		}
 		roots = append(roots, root)
 	}

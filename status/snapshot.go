@@ -1,10 +1,8 @@
 package status
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"strconv"
 	"time"
 
@@ -130,7 +128,11 @@ func keep[T any, P interface {
 	}
 	value := P(new(T))
 	for _, err := range (yamldoc.Decoder{Exact: true}).Decode(o.Node, value) {
-		s.Problems = append(s.Problems, discreet(err).Finding())
+		s.Problems = append(s.Problems, err.Discreet().Finding())
+		// A count that did not decode would pass for zero.
+		if kindOf(o) == kindDeployment {
+			s.unread[scope{kindDeployment, o.Namespace}] = "Deployment " + o.Name + " is malformed"
+		}
 	}
 	if old, ok := (*into)[o.Name]; ok && revision(old.GetResourceVersion()) > revision(value.GetResourceVersion()) {
 		return old
@@ -149,28 +151,4 @@ func revision(resourceVersion string) uint64 {
 // place drops the text of the line, which in JSON may be the whole dump.
 func place(p finding.Position) finding.Position {
 	return finding.Position{File: p.File, Line: p.Line, Column: p.Column}
-}
-
-var (
-	// plainWords matches a syntax error that repeats nothing: what the reader
-	// takes from the input is in quotes, or is a number.
-	plainWords = regexp.MustCompile(`^[A-Za-z ,:;-]*$`)
-	// mismatch matches the part of a type error that follows the key.
-	mismatch = regexp.MustCompile(`must be (text|a \w+), not (text|a \w+)$`)
-)
-
-// discreet returns err without anything that it took from the input, since
-// text that does not parse may be an operand's.
-func discreet(err *yamldoc.Error) *yamldoc.Error {
-	e := yamldoc.Error{Rule: err.Rule, Pos: place(err.Pos), Message: err.Message}
-	if plainWords.MatchString(err.Fix) {
-		e.Fix = err.Fix
-	}
-	switch {
-	case e.Rule == yamldoc.RuleFieldType:
-		e.Message = "this value " + cmp.Or(mismatch.FindString(e.Message), "has the wrong type or form for its field")
-	case e.Rule == yamldoc.RuleSyntax && !plainWords.MatchString(e.Message):
-		e.Message = "this is not valid YAML or JSON"
-	}
-	return &e
 }

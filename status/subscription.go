@@ -20,7 +20,7 @@ func (w *walk) checkSubscription() {
 		w.progressing(fact{cause: uninstalling, at: at, since: *sub.DeletionTimestamp, message: "Subscription " + sub.Name + " is being deleted"})
 	}
 	for _, c := range sub.Status.Conditions {
-		if c.Status != corev1.ConditionTrue {
+		if c.Status != corev1.ConditionTrue || w.outdated(c.Type) {
 			continue
 		}
 		f := fact{at: at, since: when(c.LastTransitionTime), detail: c.Message}
@@ -51,6 +51,24 @@ func (w *walk) checkSubscription() {
 func (w *walk) condition(t v1alpha1.SubscriptionConditionType) (v1alpha1.SubscriptionCondition, bool) {
 	c := w.sub.Status.GetCondition(t)
 	return c, c.Status == corev1.ConditionTrue
+}
+
+// outdated reports whether a condition on unpacking is left over. OLM does not
+// clear these when it makes the plan, only when it next resolves with success,
+// which a plan that waits or has failed puts off.
+func (w *walk) outdated(t v1alpha1.SubscriptionConditionType) bool {
+	if t != v1alpha1.SubscriptionBundleUnpacking && t != v1alpha1.SubscriptionBundleUnpackFailed {
+		return false
+	}
+	if _, failed := w.condition(v1alpha1.SubscriptionResolutionFailed); failed && t == v1alpha1.SubscriptionBundleUnpacking {
+		return true
+	}
+	phase, _, _ := w.phaseByConditions()
+	if _, plan := w.plan(); plan != nil {
+		phase = plan.Status.Phase
+	}
+	return w.sub.Status.State == v1alpha1.SubscriptionStateUpgradePending && (phase == v1alpha1.InstallPlanPhaseRequiresApproval ||
+		phase == v1alpha1.InstallPlanPhaseFailed && t == v1alpha1.SubscriptionBundleUnpacking)
 }
 
 // checkSources goes by catalogHealth: the condition's reason only names the

@@ -10,6 +10,7 @@ import (
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/printable"
+	"github.com/olmgraph/olmgraph/internal/stuck"
 )
 
 // forecast is where the catalog takes one Subscription.
@@ -155,14 +156,7 @@ func whyStuck(chain *graph.Chain, ahead *forecast, end graph.Bundle) (detail, fi
 			return fmt.Sprintf("Its successor %s is held back: %v.", h.Wanted.To.Name, h.Obstacle), "publish a bundle whose dependencies can be met"
 		}
 	}
-	detail, fix = "No entry replaces it, skips it or has it in its skipRange.", fmt.Sprintf("publish a head that is newer than %s and skips it", end.Name)
-	var successors []string
-	for _, hop := range chain.Declared(end) {
-		successors = append(successors, hop.To.Name)
-	}
-	if len(successors) > 0 {
-		detail = fmt.Sprintf("It leads only to %s, and OLM installs no bundle that is skipped or off the replaces chain.", printable.List(successors))
-	}
+	detail, fix = stuck.Reason(chain, end), fmt.Sprintf("publish a head that is newer than %s and skips it", end.Name)
 	if rescuer, ok := chain.Rescuer(end); ok {
 		fix = fmt.Sprintf("add %s to the skips of %s, and publish the catalog", end.Name, rescuer.Name)
 	}

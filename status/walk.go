@@ -184,14 +184,14 @@ func (w *walk) was(conditionType string) *metav1.Condition {
 }
 
 func (w *walk) checkStall() {
-	stuck, n := w.lead(func(e entry) bool {
+	late, n := w.lead(func(e entry) bool {
 		return e.Condition == Progressing && e.Status == metav1.ConditionTrue &&
 			e.Cause != approvalRequired.name && w.now.Sub(e.Since.Time) > w.Stall
 	})
 	if n > 0 {
 		w.degraded(fact{
-			cause: stalled, at: stuck.at, origin: stuck.Origin, since: stuck.Since,
-			message: fmt.Sprintf("still waiting after more than %s: %s", span(max(w.Stall, 0)), stuck.Message),
+			cause: stalled, at: late.at, origin: late.Origin, since: late.Since,
+			message: fmt.Sprintf("still waiting after more than %s: %s", span(max(w.Stall, 0)), late.Message),
 		})
 	}
 }
