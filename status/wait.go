@@ -111,7 +111,7 @@ func (w *waiter) awaited(s *Snapshot, reports []Report) []string {
 	for _, p := range s.Problems {
 		waiting = append(waiting, p.Location()+": "+p.Message)
 	}
-	before := w.calm
+	before, now := w.calm, time.Now()
 	w.calm = map[Object]calm{}
 	for i := range reports {
 		r := &reports[i]
@@ -120,9 +120,9 @@ func (w *waiter) awaited(s *Snapshot, reports []Report) []string {
 		if why == "" && !w.arrived(r) {
 			c, ok := before[id]
 			if objects := olmSteps(r); !ok || !slices.Equal(c.objects, objects) {
-				c = calm{time.Now(), objects}
+				c = calm{now, objects}
 			}
-			if w.calm[id] = c; time.Since(c.since) < w.Settle {
+			if w.calm[id] = c; now.Sub(c.since) < w.Settle {
 				why = fmt.Sprintf("%s is up; watching for %s in case another upgrade follows", r.CSV, span(w.Settle))
 			}
 		}
