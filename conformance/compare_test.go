@@ -110,7 +110,7 @@ func (p pair) predict(ns graph.Namespace) (string, graph.Round, error) {
 
 // agree fails unless OLM's verdict on the namespace is ours. OLM feeds its
 // solver in the order of a Go map, and where that makes it give several plans
-// for one namespace, ours must be among them.
+// for a namespace of several operators, ours must be among them.
 func (p pair) agree(t fataler, ns graph.Namespace) (verdict string, round graph.Round, raced bool) {
 	const attempts = 500
 	got, round, ourErr := p.predict(ns)
@@ -119,7 +119,7 @@ func (p pair) agree(t fataler, ns graph.Namespace) (verdict string, round graph.
 		want, theirErr := p.ask(ns)
 		if got == want {
 			return got, round, len(plans) > 0
-		} else if ourErr != nil || theirErr != nil {
+		} else if ourErr != nil || theirErr != nil || len(round.After.Subscriptions)+len(ns.Orphans) == 1 {
 			t.Fatalf("for %s\nwe predict %s (%v)\nOLM makes  %s (%v)", describe(ns), got, ourErr, want, theirErr)
 		}
 		plans[want]++
