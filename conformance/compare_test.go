@@ -19,6 +19,7 @@ type fataler interface{ Fatalf(string, ...any) }
 
 // pair is our resolver and OLM's over the same catalogs.
 type pair struct {
+	texts   []string
 	sources []graph.Source
 	ours    *graph.Resolver
 	theirs  *olm.Cluster
@@ -29,7 +30,7 @@ func sourceName(i int) string { return string(rune('z' - i)) }
 
 // newPair has each side read the catalogs' text for itself.
 func newPair(t fataler, texts ...string) pair {
-	var p pair
+	p := pair{texts: texts}
 	var served []olm.Catalog
 	for i, text := range texts {
 		c, err := catalog.Read(context.Background(), strings.NewReader(text), sourceName(i))

@@ -33,7 +33,15 @@ func (n tally) note(situation string, met bool) {
 // follow compares each of a namespace's next few resolutions.
 func (n tally) follow(t *rapid.T, p pair, ns graph.Namespace) {
 	for range 4 {
-		verdict, round, raced := p.agree(t, ns)
+		var verdict string
+		var round graph.Round
+		var raced bool
+		if failure := attempt(func(t fataler) { verdict, round, raced = p.agree(t, ns) }); failure != "" {
+			texts := shrunk(p.texts, func(texts []string) bool { return disagreement(texts, ns) != "" })
+			// Not a message of the failure, which rapid needs to be repeatable.
+			t.Logf("shrunk to:\n%s%s", strings.Join(texts, "\nand the catalog:\n"), disagreement(texts, ns))
+			t.Fatalf("%s", failure)
+		}
 		n["resolutions"]++
 		n.note(verdict, verdict == unsatisfiable || verdict == prevented)
 		n.note("OLM has several plans", raced)
