@@ -28,8 +28,7 @@ func picture(p *impact.Package) (string, bool) {
 	chart.Class("stuck", "stroke:#e5484d,stroke-width:3px")
 	chart.Class("removed", "stroke-dasharray:4 3")
 	chart.Class("frame", "fill:transparent,stroke:#8c959f")
-	// Mermaid stacks groups from the bottom up.
-	for _, g := range slices.Backward(groups[:min(len(groups), mostChannels)]) {
+	for _, g := range groups[:min(len(groups), mostChannels)] {
 		chart.Group(shorten(g.Title()), "frame", func() {
 			chart.Direction("LR")
 			(&channelPicture{chart: chart, p: p, c: g.Channel, chain: p.New.Chain(g.Name), ids: map[string]mermaid.ID{}}).draw()

@@ -1,0 +1,41 @@
+package source
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
+	"github.com/olmgraph/olmgraph/internal/oci"
+	"github.com/olmgraph/olmgraph/internal/oci/registrytest"
+)
+
+func TestImage(t *testing.T) {
+	reg := registrytest.Start(t)
+	layer := registrytest.Archive(t, "fbc/a/c.yaml=schema: olm.package\nname: a", "fbc/.indexignore=*.md", "fbc/README.md=prose",
+		"loops/c.yaml -> /fbc/a/c.yaml", "loops/one -> .", "loops/two -> /loops")
+	for label, want := range map[string]string{"/fbc": "a", "fbc/": "a", "/fbc/a/c.yaml": "a", "/loops": "a", "/configs": "has no catalog at /configs"} {
+		image := reg.Put("catalog:v1", registrytest.Image(t, v1.Config{Labels: map[string]string{oci.LabelConfigs: label}}, layer))
+		if got := describe(t, oci.Prefix+image); got != want && (want == "a" || !strings.Contains(got, want)) {
+			t.Errorf("%s: got %s, want %s", label, got, want)
+		}
+	}
+}
+
+func TestFilesAreNamedFromTheTop(t *testing.T) {
+	repository(t, "", "package a/b/c.yaml c; commit")
+	for ref, want := range map[string]string{
+		"a": "b/c.yaml", "./a/": "b/c.yaml", "a/b/..": "b/c.yaml", "git:main:a": "b/c.yaml", "git:main:": "a/b/c.yaml", "git:main:./a/": "b/c.yaml",
+		"a/b/c.yaml": "catalog.yaml", "git:main:a/b/c.yaml": "catalog.yaml", Stdin: "catalog.yaml",
+	} {
+		c, err := Opener{Stdin: strings.NewReader("schema: x")}.Open(t.Context(), ref)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := slices.Collect(maps.Keys(Files(c))); !slices.Equal(got, []string{want}) {
+			t.Errorf("%s: got %q, want %s", ref, got, want)
+		}
+	}
+}
