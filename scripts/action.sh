@@ -39,7 +39,8 @@ auto)
 *) options+=("--against=$INPUT_AGAINST") ;;
 esac
 
-CGO_ENABLED=0 GOWORK=off GOOS='' GOARCH='' go -C "$GITHUB_ACTION_PATH" build -buildvcs=false -o "$program" ./cmd/olmgraph
+CGO_ENABLED=0 GOWORK=off GOOS='' GOARCH='' go -C "$GITHUB_ACTION_PATH" build -buildvcs=false -o "$program" ./cmd/olmgraph ||
+	fail "olmgraph could not be built. It needs Go: see the input setup-go."
 echo "program=$program" >>"$GITHUB_OUTPUT"
 
 # Prints the report in a format, and keeps the verdict in status.

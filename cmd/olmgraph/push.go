@@ -87,6 +87,8 @@ func (p *pushCommand) parse(cmd *cobra.Command, image string) (oci.Catalog, erro
 		return makings, usagef("--base must be %s or an image with its registry, not %q", oci.Scratch, p.base)
 	case cmd.Flags().Changed("layout") && p.layout == "":
 		return makings, usagef("--layout needs a folder")
+	case cmd.Flags().Changed("against") && p.against == "":
+		return makings, usagef("--against needs the published catalog")
 	case validation.IsDNS1123Label(p.namespace) != nil:
 		return makings, usagef("--namespace: %q is not the name of a namespace", p.namespace)
 	}
