@@ -16,6 +16,7 @@ var (
 	installing           = newCause("olm-in-progress", OriginOLM, "Installing")
 	upgrading            = newCause("olm-in-progress", OriginOLM, "Upgrading")
 	uninstalling         = newCause("olm-in-progress", OriginOLM, "Uninstalling")
+	resolutionOutdated   = newCause("olm-in-progress", OriginOLM, "ResolutionOutdated")
 	unpacking            = newCause("olm-in-progress", OriginCatalog, "Unpacking")
 	unpackFailed         = newCause("unpack-failed", OriginCatalog, "UnpackFailed")
 	sourceUnhealthy      = newCause("source-unhealthy", OriginCatalog, "SourceUnhealthy")

@@ -154,7 +154,7 @@ func (w *walk) checkResolution(f fact, c v1alpha1.SubscriptionCondition) {
 
 // checkHandover accounts for a resolution failure that every upgrade can cause:
 // a Subscription refers to one CSV only, so while two exist the resolver takes
-// the other for an orphan. The condition also outlasts the old CSV for a while.
+// the other for an orphan. The condition also outlasts the old CSV, by minutes.
 func (w *walk) checkHandover(f fact, blocking []string) bool {
 	if len(blocking) == 0 {
 		return false
@@ -177,9 +177,9 @@ func (w *walk) checkHandover(f fact, blocking []string) bool {
 		f.cause, f.message = unsatisfiable, fmt.Sprintf("OLM resolves nothing in this namespace until the upgrade to %s is over", busy.target.Name)
 		w.note(f)
 	default:
-		f.cause, f.message, f.detail = upgrading, "OLM has yet to look for upgrades again, after that to "+done.target.Name, ""
-		f.since = when(done.target.Status.LastTransitionTime)
-		w.progressing(f)
+		f.cause, f.message = resolutionOutdated, "OLM has not looked for further upgrades since it installed "+done.target.Name
+		f.detail = "Its ResolutionFailed is left over from that upgrade, and goes when it next does."
+		w.note(f)
 	}
 	return true
 }

@@ -159,6 +159,9 @@ func (w *waiter) unsettled(r *Report) string {
 			return f.Message
 		}
 	}
+	if f := r.find(resolutionOutdated); f != nil && !w.arrived(r) {
+		return f.Message
+	}
 	if f := r.find(upgradesRemain); f != nil && held == nil && !atVersion(r, w.Version) {
 		return f.Message
 	}

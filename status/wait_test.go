@@ -48,6 +48,8 @@ func TestWaitEnds(t *testing.T) {
 		{name: "at a plan that awaits approval", entries: twoHops, states: map[int]string{0: approval}, second: 30, csv: "demo.v1.0.0"},
 		{name: "not at a plan for the version", version: "1.1.0", states: map[int]string{0: approval}, second: 301},
 		{name: "not within a fault's grace", version: "1.0.0", states: map[int]string{0: failed("ComponentUnhealthy") + "csv {status: {lastTransitionTime: NEW}}"}, second: 301},
+		{name: "once OLM has looked again", states: map[int]string{0: upgraded + unsatisfiable(unreferenced), 100: upgraded}, second: 130, csv: "demo.v1.1.0"},
+		{name: "at the head, even if it has not", entries: twoHops, states: map[int]string{0: upgraded + unsatisfiable(unreferenced)}, csv: "demo.v1.1.0"},
 		{name: "not while Unknown", states: map[int]string{0: "-deploy"}, second: 301},
 		{name: "not when stranded", entries: "[{name: demo.v2.0.0}]", states: map[int]string{0: ""}, second: 301},
 	} {

@@ -52,7 +52,7 @@ func (s *scenario) waitForReasons(want string, code int, args ...string) (r resu
 			got = append(got, strings.TrimSuffix(string(c.Status)+":"+c.Reason, ":AsExpected"))
 		}
 		if strings.Join(got, " ") != want {
-			return fmt.Errorf("it is %v", got)
+			return fmt.Errorf("it is %v:\n%s", got, r.stdout)
 		}
 		return nil
 	})
@@ -100,6 +100,8 @@ func TestStatusWaitFollowsChain(t *testing.T) {
 	s.subscribeFromFirst("Automatic")
 	for _, finish := range waits {
 		r, progress := finish()
+		// The last wait needs OLM to resolve once more, which unprompted can take it minutes.
+		s.kubectl("annotate", "subscription", "widget", "--overwrite", "touched="+time.Now().Format(time.RFC3339Nano))
 		if r.CSV != "widget.v1.1.0" || r.Conditions[0].Status != metav1.ConditionTrue {
 			t.Errorf("--wait ended on %s with %v", r.CSV, r.Conditions)
 		}
