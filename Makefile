@@ -11,7 +11,7 @@ GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
 # The tags under which all code of the conformance module compiles.
 TAGS := e2e,browser,containers_image_openpgp
 
-.PHONY: build install demo test lint vet conformance browser e2e bench dist
+.PHONY: build install demo test lint vet conformance browser e2e fuzz bench dist
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/olmgraph
@@ -23,7 +23,7 @@ demo: build
 	@PATH="$(CURDIR)/bin:$$PATH" sh scripts/demo.sh
 
 test:
-	go test ./...
+	go test -timeout 30m ./...
 
 lint: $(GOLANGCI)
 	$(GOLANGCI) run ./...
@@ -38,15 +38,19 @@ vet:
 
 # Holds olmgraph to opm and to OLM's resolver.
 conformance:
-	cd conformance && go test ./...
+	cd conformance && go test -count=1 -timeout 30m ./...
 
 # Needs chromium on PATH.
 browser:
-	cd conformance && go test -tags browser ./browser/...
+	cd conformance && go test -count=1 -tags browser ./browser/...
 
 # Needs Linux and micromamba; installs etcd and Kubernetes from conda-forge.
 e2e:
 	conformance/e2e/run.sh
+
+FUZZTIME ?= 2m
+fuzz:
+	sh scripts/fuzz.sh $(FUZZTIME)
 
 # olmgraph beside opm. BENCH='-parts opm -runs 3' narrows it.
 bench:

@@ -25,7 +25,14 @@ fails olmgraph build bundles --mode replaces --strict --output-dir catalog
 step "Link them by version, with bridges between the channels."
 run olmgraph build bundles --output-dir catalog
 run olmgraph validate catalog
+run olmgraph graph catalog
+
+step "Where does a cluster on the first release go?"
+run olmgraph path catalog --from 1.0.0 --channel stable-1.0
 
 step "The bootstrap manifests apply a CSV by hand, which OLM would never upgrade."
 fails olmgraph manifests strip manifests --check
 run olmgraph manifests strip manifests --in-place
+
+step "Now OLM takes the operator over, and upgrades it."
+run olmgraph manifests plan manifests --catalog catalog
