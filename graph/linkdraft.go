@@ -102,15 +102,13 @@ func (dir directory) find(name string) Bundle {
 	return Bundle{Name: name, Version: v}
 }
 
-// newer reports whether the name stands for a version above b. What follows
-// the patch number in an unknown name may stand for build metadata.
+// newer reports whether the name stands for a bundle above b. An unknown name of
+// b's own version does not.
 func (dir directory) newer(name string, b Bundle) bool {
-	other := dir.find(name)
 	if _, present := dir.Bundle(name); !present && dir.withdrawn[name].Name == "" {
-		other.Version.Semver.Pre, b.Version.Semver.Pre = nil, nil
-		return other.Version.Semver.GT(b.Version.Semver)
+		return dir.find(name).Version.Semver.GT(b.Version.Semver)
 	}
-	return other.Compare(b) > 0
+	return dir.find(name).Compare(b) > 0
 }
 
 // track is one channel of a Draft, open for a change. Its owner calls close.

@@ -111,6 +111,12 @@ func (t *track) drop(gone map[string]*Release, revivePatches bool) {
 	t.reindex()
 	t.setChain(slices.DeleteFunc(slices.Clone(old), func(b Bundle) bool { return gone[b.Name] != nil }))
 	t.revive(old, gone, revivePatches)
+	claimed := map[string]bool{}
+	for names := range maps.Values(t.gained) {
+		for _, name := range names {
+			claimed[name] = true
+		}
+	}
 
 	// A replaces that named a dropped entry closes the gap.
 	for i := range t.channel.Entries {
@@ -125,11 +131,11 @@ func (t *track) drop(gone map[string]*Release, revivePatches bool) {
 	t.mend(old)
 	for _, e := range dropped {
 		r := gone[e.Name]
-		e.Skips = append(slices.Clip(e.Skips), e.Name)
+		e.Skips = append(slices.DeleteFunc(slices.Clone(e.Skips), func(name string) bool { return claimed[name] }), e.Name)
 		if !wasOnChain[e.Name] && t.hasWay(r.Bundle, gone) {
 			// Its own edges did nothing, but what only it names would be a head.
 			e.SkipRange = ""
-			e.Skips = slices.DeleteFunc(slices.Clone(e.Skips), func(name string) bool { return t.entry(name) == nil && name != e.Name })
+			e.Skips = slices.DeleteFunc(e.Skips, func(name string) bool { return t.entry(name) == nil && name != e.Name })
 		}
 		heir, ok := t.heir(r.Bundle)
 		if !ok && len(t.chain) > 0 {
@@ -235,18 +241,7 @@ func (d *Draft) pickUp() {
 		w.Skips = slices.DeleteFunc(slices.Clone(w.Skips), func(name string) bool { return name == w.Name })
 		for _, channel := range w.Channels {
 			t := tracks[channel]
-			if t == nil {
-				waits = true
-			} else if heir, ok := t.heir(w.Bundle); !ok {
-				waits = true
-			} else if c := dir.Chain(channel); t.entry(w.Name) == nil {
-				left := Entry{Skips: w.Skips, SkipRange: w.SkipRange}
-				if !slices.ContainsFunc(c.skippedBy[w.Name], c.OnChain) {
-					left.Replaces = w.Name
-					t.release(heir, w.Name)
-				}
-				t.inherit(heir, left)
-			}
+			waits = t == nil || !t.pickUp(*w) || waits
 		}
 		if !waits {
 			w.Skips, w.SkipRange = nil, ""
@@ -257,11 +252,24 @@ func (d *Draft) pickUp() {
 	}
 }
 
-// release clears a replaces of a withdrawn name, which belongs in skips.
-func (t *track) release(b Bundle, name string) {
-	if e := t.entry(b.Name); e.Replaces == name {
-		e.Replaces = ""
+// pickUp reports whether the channel has a successor to a withdrawn release. If
+// not, its head takes what it can of the edges that wait.
+func (t *track) pickUp(w Release) bool {
+	left := Entry{Skips: w.Skips, SkipRange: w.SkipRange}
+	heir, ok := t.heir(w.Bundle)
+	switch c := t.Chain(t.channel.Name); {
+	case len(t.chain) == 0 || t.entry(w.Name) != nil:
+		return ok
+	case !ok:
+		heir = t.chain[len(t.chain)-1]
+	case !slices.ContainsFunc(c.skippedBy[w.Name], c.OnChain):
+		if e := t.entry(heir.Name); e.Replaces == w.Name {
+			e.Replaces = ""
+		}
+		left.Replaces = w.Name
 	}
+	t.inherit(heir, left)
+	return ok
 }
 
 // waiting returns the withdrawn releases, and the names that they left.

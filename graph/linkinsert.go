@@ -62,6 +62,9 @@ func (r Release) entry() Entry {
 func (d *Draft) insert(r Release, place func(*track)) {
 	spans := d.liftBridges()
 	if !slices.ContainsFunc(d.bundles, func(b Bundle) bool { return b.Name == r.Name }) {
+		if d.options.Mode != Declared {
+			d.cutDowngrades(r.Bundle)
+		}
 		d.bundles = append(d.bundles, r.Bundle)
 	}
 	dir := d.directory()
@@ -72,6 +75,30 @@ func (d *Draft) insert(r Release, place func(*track)) {
 		}
 	}
 	d.layBridges(spans)
+}
+
+// cutDowngrades takes from older entries the edges that would pull back a
+// bundle which is new to the package, as Link would have had it known of it.
+func (d *Draft) cutDowngrades(b Bundle) {
+	g := d.graph()
+	for _, channel := range d.channels {
+		c := g.Chain(channel.Name)
+		for i := range channel.Entries {
+			e := &channel.Entries[i]
+			older := c.bundle(e.Name)
+			if older.Compare(b) > 0 {
+				continue
+			}
+			if e.Replaces == b.Name {
+				e.Replaces = ""
+			}
+			e.Skips = slices.DeleteFunc(e.Skips, func(name string) bool { return name == b.Name })
+			if held := c.Range(e.Name); held.Contains(b.Version) {
+				e.SkipRange = ""
+				e.widen(held.Below(older.Version))
+			}
+		}
+	}
 }
 
 // add lists an entry beside its neighbour in version, whether the channel is
@@ -132,7 +159,7 @@ func (d *Draft) insertByVersion(t *track, r Release) {
 	for i, b := range t.bundles {
 		releases[i].Bundle = b
 	}
-	n := lane{linker: newLinker(releases), name: t.channel.Name}
+	n := lane{linker: newLinker(append(releases, d.withdrawn...)), name: t.channel.Name}
 	e := Entry{Name: r.Name, SkipRange: n.keptRange(&r)}
 	for _, name := range r.Skips {
 		if n.kept(&r, Skips, name) {
@@ -144,6 +171,11 @@ func (d *Draft) insertByVersion(t *track, r Release) {
 	if d.options.Mode == SemverSkipPatch {
 		if top, ok := t.skipPatches(r.Bundle); ok && !skipped {
 			skipper, skipped = top, true
+		}
+	}
+	for _, b := range t.chain {
+		if e := t.entry(b.Name); skipped && e.Replaces == r.Name {
+			e.Replaces = "" // it was a way in, and the skip is one too
 		}
 	}
 	t.close()

@@ -45,7 +45,8 @@ func (g *Graph) within(from, to cut) []Bundle {
 }
 
 // liftBridges takes the bridges off the entries. A bridge is a stretch of a
-// skipRange that the CSV does not declare, and that Bridges could have made.
+// skipRange that Bridges could have made, and that neither the CSV declares nor
+// a skipped entry has handed on.
 func (d *Draft) liftBridges() []span {
 	g, lines := d.graph(), map[line]bool{}
 	for _, b := range g.bundles {
@@ -65,6 +66,11 @@ func (d *Draft) liftBridges() []span {
 				continue
 			}
 			own, _ := ParseRange(csv.SkipRange) // a bad range holds nothing
+			for _, name := range e.Skips {
+				if handed := c.Range(name); !handed.Empty() {
+					own = own.Union(handed)
+				}
+			}
 			rest, had := held, len(spans)
 			for ends := range slices.Chunk(held.Without(own).edges, 2) {
 				if len(ends) == 2 && c.couldBridge(ends[0], ends[1], c.bundle(e.Name)) {
@@ -86,7 +92,7 @@ func (d *Draft) liftBridges() []span {
 // bridge to target: bundles of other channels, from one minor line.
 func (c *Chain) couldBridge(from, to cut, target Bundle) bool {
 	held, own := c.graph.within(from, to), Version{Semver: from.at}.line()
-	if len(held) == 0 || held[0].Version.line() != own || to.compare(below(target.Version.Semver)) > 0 {
+	if len(held) == 0 || from.compare(lowest) == 0 || to.compare(below(target.Version.Semver)) > 0 {
 		return false
 	}
 	return !slices.ContainsFunc(held, func(b Bundle) bool {
@@ -112,6 +118,12 @@ func (d *Draft) layBridges(spans []span) {
 		t := tracks[s.Channel]
 		if t == nil {
 			continue
+		}
+		// A bridge up to a patch that is now skipped goes on to its skipper.
+		if was := t.find(s.Bundle); !t.onChain[was.Name] && s.to.compare(below(was.Version.Semver)) == 0 {
+			if heir, ok := t.heirOfSkipped(was); ok && supersedes(heir, was) && !heir.Version.Prerelease() {
+				s.to = below(heir.Version.Semver)
+			}
 		}
 		from := s.from
 		for _, b := range dir.within(s.from, s.to) {
