@@ -17,6 +17,7 @@ import (
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/parallel"
+	"github.com/olmgraph/olmgraph/internal/revise"
 )
 
 // Result is the outcome for one package.
@@ -173,7 +174,7 @@ func (r *Result) Link(ctx context.Context, o Options) error {
 func (r *Result) check(ctx context.Context, o Options) error {
 	o.Lint.Against, o.Lint.Excerpt = cmp.Or(o.Lint.Against, r.Existing), true
 	findings, err := lint.Check(ctx, &catalog.Catalog{Name: r.Name, Packages: []*catalog.Package{r.Package}}, o.Lint)
-	r.Findings = append(o.Lint.Adjust(r.Findings), findings...)
+	r.Findings = append(revise.Adjust(o.Lint, r.Findings), findings...)
 	return err
 }
 

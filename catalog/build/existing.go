@@ -112,8 +112,6 @@ func (r *Result) explainLosses(sources []*bundle.Bundle, o Options, flat bool) {
 	for _, w := range r.Package.Withdrawals() {
 		known[w.Name] = true
 	}
-	withdrawn := droppedFrom(&catalog.Package{Properties: slices.DeleteFunc(slices.Clone(r.Package.Properties),
-		func(p catalog.Property) bool { return p.Type != catalog.TypeWithdrawn })})
 	g, lost := was.Graph(), map[string]bool{}
 	var names []string
 	for _, b := range g.Bundles() {
@@ -121,14 +119,13 @@ func (r *Result) explainLosses(sources []*bundle.Bundle, o Options, flat bool) {
 			names, lost[b.Name] = append(names, b.Name), true
 		}
 	}
-	all := func(channel string, test func(graph.Bundle) bool) bool {
-		return !slices.ContainsFunc(g.Chain(channel).Entries(), func(e graph.Entry) bool { b, _ := g.Bundle(e.Name); return !test(b) })
+	allDropped := func(channel string) bool {
+		return !slices.ContainsFunc(g.Chain(channel).Entries(), func(e graph.Entry) bool { b, _ := g.Bundle(e.Name); return !o.drops(b) })
 	}
-	revise.AllowRemoval(r.Findings, func(channel string) bool { return all(channel, withdrawn) })
 	f := finding.Finding{Rule: "source-missing", Severity: finding.Warning}
 	for i, other := range r.Findings {
 		emptied := other.Rule == revise.RuleChannelRemoved && other.Severity == finding.Error
-		if emptied && all(other.Channel, o.drops) {
+		if emptied && allDropped(other.Channel) {
 			r.Findings[i].Fix = "lower pruneBelow, or if the channel is to go, drop it once with olmgraph prune --drop-channels"
 		} else if emptied || other.Severity == finding.Error && lost[other.Bundle] {
 			f.Severity, r.Findings[i].Fix = finding.Error, ""
@@ -142,7 +139,8 @@ func (r *Result) explainLosses(sources []*bundle.Bundle, o Options, flat bool) {
 		f.Bundle = names[0]
 	}
 	f.Fix = "restore what is missing to the sources, or withdraw it with these lines in olmgraph.yaml:\n" + withdrawnLines(r.Name, names, flat)
-	r.add(f)
+	f.Package = r.Name
+	r.Findings = append(r.Findings, revise.Adjust(o.Lint, []finding.Finding{f})...)
 }
 
 func withdrawnLines(pkg string, names []string, flat bool) string {

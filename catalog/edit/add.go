@@ -146,7 +146,6 @@ func (a Add) create(ctx context.Context, s *session, r *build.Result, o build.Op
 	s.Findings = append(s.Findings, slices.DeleteFunc(r.Findings, func(f finding.Finding) bool {
 		return a.DefaultChannel != "" && f.Rule == "default-channel-guessed"
 	})...)
-	s.linted = append(s.linted, r.Name)
 	return settleDefault(r.Package, a.DefaultChannel)
 }
 

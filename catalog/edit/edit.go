@@ -5,6 +5,7 @@
 package edit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,6 +71,7 @@ func Apply(ctx context.Context, path string, e Edit, o Options) (*Result, error)
 	s := &session{catalog: c, options: o.Build, Result: Result{Before: revise.Only(c), Findings: c.Problems}}
 	if !s.Refused() {
 		err = e.change(ctx, s)
+		s.Findings = revise.Adjust(o.Build.Lint, s.Findings)
 	}
 	if err == nil && !s.Refused() {
 		err = s.try(ctx)
@@ -97,8 +99,6 @@ type session struct {
 	packages []*catalog.Package
 	// mayEmpty is true if the user has agreed to lose channels.
 	mayEmpty bool
-	// linted are the new packages, whose warnings a build has given already.
-	linted []string
 	// hint is the fix of every error that the check finds.
 	hint string
 }
@@ -164,25 +164,41 @@ func (s *session) try(ctx context.Context) error {
 		return err
 	}
 	s.After = revise.Only(edited, names...)
-	s.After.Problems = edited.Problems
-	return s.check(ctx)
+	return s.check(ctx, edited.Problems)
 }
 
-func (s *session) check(ctx context.Context) error {
+// check lints the edited packages, with the others, which may depend on them or
+// provide what they need.
+func (s *session) check(ctx context.Context, problems []finding.Finding) error {
+	before, after := *s.Before, *s.After
+	before.Packages, after.Packages, after.Problems = s.catalog.Packages, slices.Clone(after.Packages), problems
+	for _, p := range s.catalog.Packages {
+		if s.After.Package(p.Name) == nil {
+			after.Packages = append(after.Packages, p)
+		}
+	}
+	slices.SortFunc(after.Packages, func(a, b *catalog.Package) int { return cmp.Compare(a.Name, b.Name) })
 	o := s.options.Lint
-	o.Against = s.Before
-	findings, err := lint.Check(ctx, s.After, o)
+	o.Against = &before
+	findings, err := lint.Check(ctx, &after, o)
 	if err != nil {
 		return err
 	}
-	revise.AllowRemoval(findings, func(string) bool { return s.mayEmpty })
+	// A new package has been checked as it was built, with positions in its CSVs.
+	known := map[finding.Key]bool{}
+	for _, f := range s.Findings {
+		known[f.Key()] = true
+	}
 	for _, f := range findings {
-		if f.Severity == finding.Error && s.hint != "" {
+		switch {
+		case f.Preexisting || known[f.Key()]:
+			continue
+		case f.Rule == revise.RuleChannelRemoved && s.mayEmpty:
+			f.Severity, f.Fix = finding.Warning, ""
+		case f.Severity == finding.Error && s.hint != "":
 			f.Fix = s.hint
 		}
-		if !f.Preexisting && (f.Severity == finding.Error || !slices.Contains(s.linted, f.Package)) {
-			s.Findings = append(s.Findings, f)
-		}
+		s.Findings = append(s.Findings, f)
 	}
 	return nil
 }

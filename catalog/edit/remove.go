@@ -54,7 +54,6 @@ func (e Remove) change(_ context.Context, s *session) error {
 		}
 		s.refuse(p, f)
 	}
-	s.mayEmpty = true
 	return keepDefault(p, r.pkg, "")
 }
 

@@ -74,7 +74,7 @@ func (f *File) OutputDir() string {
 // BuildOptions returns the settings as options, which the caller may change.
 func (f *File) BuildOptions() build.Options {
 	o := f.options
-	o.Packages = maps.Clone(o.Packages)
+	o.Packages, o.Lint = maps.Clone(o.Packages), f.LintOptions()
 	return o
 }
 

@@ -30,9 +30,7 @@ func (s *StatusSettings) checkStatus(c *checker) {
 	for _, node := range s.ProbeNodes {
 		before := len(c.findings)
 		var written probe
-		for _, err := range (yamldoc.Decoder{Exact: true, Unknown: c.unknown}).Decode(node, &written) {
-			c.findings = append(c.findings, err.Finding())
-		}
+		c.decode(node, &written)
 		p := status.Probe{
 			Group: written.Group, Kind: written.Kind, Name: written.Name, Namespace: written.Namespace,
 			Selector: written.Selector, Package: written.Package, Path: written.Path, Ready: c.probeValue(written.Ready),

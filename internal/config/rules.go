@@ -49,18 +49,19 @@ func (s *RuleSettings) checkRules(c *checker) {
 	}
 }
 
+// ignore is an item of the list of that name.
+type ignore struct {
+	Rule    yamldoc.Text `json:"rule"`
+	Package string       `json:"package"`
+	Channel string       `json:"channel"`
+	Bundle  string       `json:"bundle"`
+	Reason  string       `json:"reason"`
+}
+
 func (s *RuleSettings) readIgnore(c *checker, item yamldoc.Node) {
-	var i struct {
-		Rule    yamldoc.Text `json:"rule"`
-		Package string       `json:"package"`
-		Channel string       `json:"channel"`
-		Bundle  string       `json:"bundle"`
-		Reason  string       `json:"reason"`
-	}
-	before := len(c.findings)
-	c.decode(item, &i)
-	switch {
-	case len(c.findings) > before:
+	var i ignore
+	switch ok := c.decode(item, &i); {
+	case !ok:
 	case i.Rule.Value == "":
 		c.fail(item, "this does not say which rule to ignore", "add a rule key")
 	case strings.TrimSpace(i.Reason) == "":

@@ -4,10 +4,11 @@ import (
 	"slices"
 
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/lint"
 	"github.com/olmgraph/olmgraph/finding"
 )
 
-// RuleChannelRemoved is the rule of package lint that AllowRemoval lowers.
+// RuleChannelRemoved is the rule of package lint that a prune may be told to break.
 const RuleChannelRemoved = "channel-removed"
 
 // Only returns c with none but the named packages, and their remarks.
@@ -26,12 +27,17 @@ func Only(c *catalog.Catalog, names ...string) *catalog.Catalog {
 	return part
 }
 
-// AllowRemoval lowers to a warning the finding that a channel is gone, for each
-// channel that the user has agreed to lose.
-func AllowRemoval(findings []finding.Finding, allowed func(channel string) bool) {
-	for i := range findings {
-		if f := &findings[i]; f.Rule == RuleChannelRemoved && f.Severity == finding.Error && allowed(f.Channel) {
-			f.Severity, f.Fix = finding.Warning, ""
+// Adjust applies a project's rule settings to findings that are not from package
+// lint. Errors stay as they are: each means that the work could not be done.
+func Adjust(o lint.Options, findings []finding.Finding) []finding.Finding {
+	var errors, others []finding.Finding
+	for _, f := range findings {
+		if f.Severity == finding.Error {
+			errors = append(errors, f)
+		} else {
+			others = append(others, f)
 		}
 	}
+	return append(errors, o.Adjust(others)...)
 }
+
