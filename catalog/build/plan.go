@@ -70,10 +70,14 @@ func (r *Result) plan(o Options) *plan {
 	return p
 }
 
-// knows reports whether ref means a release, one on record as withdrawn, or one
-// of the names given.
+// knows reports whether ref means a release, one on record as withdrawn or
+// pruned, or one of the names given.
 func (p *plan) knows(ref string, names []string) bool {
 	if p.was != nil {
+		below, pruned := p.was.PrunedBelow()
+		if v, ok := graph.VersionInName(ref); ok && pruned && v.Compare(below) < 0 {
+			return true
+		}
 		for _, w := range p.was.Withdrawals() {
 			if b, _ := w.Bundle(); revise.Means(ref, b) {
 				return true

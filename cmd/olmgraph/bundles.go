@@ -112,7 +112,5 @@ func loadOptions(cmd *cobra.Command, flag *configFlag) (*config.File, build.Opti
 	if err != nil {
 		return nil, build.Options{}, err
 	}
-	o := settings.BuildOptions()
-	o.Lint = settings.LintOptions()
-	return settings, o, nil
+	return settings, settings.BuildOptions(), nil
 }
