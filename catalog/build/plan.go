@@ -233,8 +233,8 @@ func (p *plan) carryOut(pkg *catalog.Package, linked graph.Linked, listed map[st
 	}
 	d := revise.Draft(pkg, p.link, 0)
 	for _, r := range p.releases {
-		if r.Channels = p.promoted[r.Name]; len(r.Channels) > 0 && (listed[r.Name] || !p.options.drops(r.Bundle)) {
-			d.Promote(r)
+		if listed[r.Name] || !p.options.drops(r.Bundle) {
+			p.promote(d, r)
 		}
 	}
 	if p.was != nil {
@@ -254,6 +254,21 @@ func (p *plan) carryOut(pkg *catalog.Package, linked graph.Linked, listed map[st
 	linked.Bridges = slices.DeleteFunc(slices.Concat(bridges, edited.Bridges), func(b graph.Bridge) bool { return pkg.Channel(b.To.Channel) == nil })
 	linked.DeadEnds = append(linked.DeadEnds, edited.DeadEnds...)
 	return linked
+}
+
+// promote puts a release in the channels that Link does not. Where it is
+// published, its edges are those that Keep carries over.
+func (p *plan) promote(d *graph.Draft, r graph.Release) {
+	for _, channel := range p.promoted[r.Name] {
+		joining := r
+		if p.was != nil && p.was.Channel(channel) != nil {
+			if _, published := p.published.Chain(channel).Entry(r.Name); published {
+				joining = graph.Release{Bundle: r.Bundle}
+			}
+		}
+		joining.Channels = []string{channel}
+		d.Promote(joining)
+	}
 }
 
 // deprecate adds the deprecations of the options, but those of bundles that are
