@@ -78,7 +78,7 @@ func TestPublishedCatalogs(t *testing.T) {
 	}
 }
 
-// TestLongChannels ends in seconds only if no rule is quadratic, also where
+// TestLongChannels checks a long channel against what is published, also where
 // every entry has a finding.
 func TestLongChannels(t *testing.T) {
 	const n = 8000

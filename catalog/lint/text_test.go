@@ -21,7 +21,7 @@ func TestMisspellings(t *testing.T) {
 		{"entries:", "entires:", "error unknown-key"},
 		{"image:", "imgae:", "error unknown-key 1.0.0"},
 		{"properties:", "propertys:", "error unknown-key 1.0.0"},
-		{"version:", "verison:", "error unknown-key 1.0.0"},
+		{"version:", "vresion:", "error unknown-key 1.0.0"},
 		{"package: w", "pakage: w", "error unknown-key ~ write package"},
 		{"package: w", "package: ww", "error missing-package ~ did you mean w?"},
 		{"- name: w.v1.0.0", "- name: w.1.0.0", "error missing-bundle w.1.0.0 ~ is in no channel"},
