@@ -121,7 +121,7 @@ func TestActionFailsAChangeThatStrands(t *testing.T) {
 		t.Errorf("the report in %s is not the summary", o.outputs)
 	}
 	sarif := read(t, dir, "deploy", "out", "olmgraph.sarif")
-	if err := checkSARIF(t, sarif); err != nil || !strings.Contains(sarif, `"uri": "deploy/catalog/catalog.yaml"`) {
+	if err := checkSARIF(sarif); err != nil || !strings.Contains(sarif, `"uri": "deploy/catalog/catalog.yaml"`) {
 		t.Errorf("%v:\n%s", err, sarif)
 	}
 }

@@ -1,49 +1,37 @@
 package ci
 
 import (
+	"cmp"
 	"encoding/json"
-	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/report"
 	"github.com/olmgraph/olmgraph/internal/rules"
 )
 
-// sarifSchema is the OASIS schema as the gosec module ships it. That module is
-// only downloaded: requiring it would raise the versions of OLM's dependencies.
-var sarifSchema = sync.OnceValues(func() (*jsonschema.Schema, error) {
-	download := exec.Command("go", "mod", "download", "-json", "github.com/securego/gosec/v2@v2.26.1")
-	download.Dir = runnerTemp
-	out, err := download.Output()
-	if err != nil {
-		return nil, err
+// checkSARIF validates a log against the OASIS schema, which go-sarif holds. That
+// checks what it has decoded, so a key that it would drop is an error too.
+func checkSARIF(log string) error {
+	dec := json.NewDecoder(strings.NewReader(log))
+	dec.DisallowUnknownFields()
+	if err := dec.Decode(new(sarif.Report)); err != nil {
+		return err
 	}
-	var module struct{ Dir string }
-	if err := json.Unmarshal(out, &module); err != nil {
-		return nil, err
-	}
-	compiler := jsonschema.NewCompiler()
-	compiler.AssertFormat()
-	return compiler.Compile(filepath.Join(module.Dir, "report", "sarif", "testdata", "sarif-schema-2.1.0.json"))
-})
-
-func checkSARIF(t *testing.T, log string) error {
-	schema, err := sarifSchema()
-	if err != nil {
-		t.Fatalf("getting the schema: %v", err)
-	}
-	parsed, err := jsonschema.UnmarshalJSON(strings.NewReader(log))
+	decoded, err := sarif.FromString(log)
 	if err != nil {
 		return err
 	}
-	return schema.Validate(parsed)
+	// go-sarif writes these optional keys even if absent, without their defaults.
+	for _, run := range decoded.Runs {
+		run.Language, run.NewlineSequences = cmp.Or(run.Language, "en-US"), append(run.NewlineSequences, "\n")
+		run.Tool.Driver.Language = cmp.Or(run.Tool.Driver.Language, "en-US")
+	}
+	return decoded.Validate()
 }
 
 func TestSARIFMeetsItsSchema(t *testing.T) {
@@ -62,11 +50,11 @@ func TestSARIFMeetsItsSchema(t *testing.T) {
 		if err := format.Write(&log, report.Report{Findings: findings, Version: "devel"}); err != nil {
 			t.Fatal(err)
 		}
-		if err := checkSARIF(t, log.String()); err != nil {
+		if err := checkSARIF(log.String()); err != nil {
 			t.Error(err)
 		}
 	}
-	if checkSARIF(t, strings.Replace(log.String(), `"startLine": 1`, `"startLine": 0`, 1)) == nil {
+	if checkSARIF(strings.Replace(log.String(), `"startLine": 1`, `"startLine": 0`, 1)) == nil {
 		t.Error("the schema passed line 0")
 	}
 }
