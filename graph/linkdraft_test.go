@@ -199,6 +199,29 @@ func (s *story) checkWays(t *rapid.T, subscribed map[Membership]bool) {
 	}
 }
 
+func TestDraftsHoldBrokenChannels(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		versions := []string{"1.0.0", "1.0.1", "1.1.0", "1.2.0"}
+		name := rapid.SampledFrom(append([]string{"", "absent", "1.0.2"}, versions...))
+		entry := rapid.Custom(func(t *rapid.T) Entry {
+			return Entry{name.Draw(t, "name"), name.Draw(t, "replaces"), rapid.SliceOfN(name, 0, 2).Draw(t, "skips"), rapid.OneOf(rapid.Just(""), anyRange).Draw(t, "range")}
+		})
+		p := Package{Channels: []Channel{{"a", rapid.SliceOfN(entry, 0, 4).Draw(t, "a")}, {"b", rapid.SliceOfN(entry, 0, 4).Draw(t, "b")}}}
+		for _, v := range versions {
+			p.Bundles = append(p.Bundles, named(v))
+		}
+		s, gone := story{g: New(p), mode: rapid.SampledFrom(Modes()).Draw(t, "mode")}, rapid.SampledFrom(versions).Draw(t, "gone")
+		s.edit(func(d *Draft) { d.Withdraw(gone) })
+		s.edit(func(d *Draft) { d.Insert(release("1.0.2 @a @b r=1.0.0 s=1.0.1")) })
+		s.edit(func(d *Draft) { d.Keep(New(p)); d.Prune("1.0.0") })
+		for _, c := range s.g.Chains() {
+			if _, listed := c.Entry(gone); listed && s.mode != Declared {
+				t.Fatalf("%s is still in\n%s", gone, s.text)
+			}
+		}
+	})
+}
+
 func BenchmarkPruneHalf(b *testing.B) {
 	all := make([]Release, 100_000)
 	var p Package

@@ -166,7 +166,7 @@ func (t *track) revive(old []Bundle, gone map[string]*Release, patches bool) {
 		if t.entry(b.Name) == nil {
 			continue
 		}
-		newest := last.Name == "" && gone[old[len(old)-1].Name] != nil
+		newest := last.Name == "" && len(old) > 0 && gone[old[len(old)-1].Name] != nil
 		if patches && last.Name != "" && !supersedes(last, b) {
 			hop, _ := t.Chain(t.channel.Name).Next(b)
 			newest = gone[hop.To.Name] != nil && supersedes(hop.To, b)
