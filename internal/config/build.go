@@ -85,7 +85,7 @@ func (s *BuildSettings) checkBuild(c *checker) {
 		}
 	}
 	c.oneOf(s.Format, "format", string(catalog.YAML), string(catalog.JSON))
-	s.options = s.PackageSettings.read(c, build.Options{})
+	s.options = s.read(c, build.Options{})
 	if len(s.Packages) == 0 {
 		return
 	}

@@ -40,4 +40,3 @@ func Adjust(o lint.Options, findings []finding.Finding) []finding.Finding {
 	}
 	return append(errors, o.Adjust(others)...)
 }
-
