@@ -16,7 +16,7 @@ import (
 // TestTemplatesFromARegistry has the opm program and olmgraph pull the same
 // images, and requires the same bytes in both forms.
 func TestTemplatesFromARegistry(t *testing.T) {
-	registry := registrytest.Start(t)
+	opm, registry := opmWithImages(t), registrytest.Start(t)
 	var images []any
 	for _, version := range []string{"1.0.0", "1.0.1", "1.1.0"} {
 		images = append(images, registry.Put("widget:v"+version, registrytest.BundleImage(t, "../testdata/example/bundles/widget.v"+version)))
@@ -45,10 +45,7 @@ substitutions: [{name: %q, base: widget.v1.0.0}]
 			t.Fatal(err)
 		}
 		for level, form := range map[string]template.Form{"none": template.Objects, "bundle-object-to-csv-metadata": template.Metadata} {
-			want, err := opm(t, "alpha", "render-template", path, "--use-http", "-o", "yaml", "--migrate-level", level)
-			if err != nil {
-				t.Fatal(err)
-			}
+			want := opm("alpha", "render-template", path, "--use-http", "-o", "yaml", "--migrate-level", level)
 			got, rendered := renderTemplate(t.Context(), t, []byte(text), template.Options{Supply: supply, Form: form})
 			if diff := cmp.Diff(string(want), got); diff != "" {
 				t.Errorf("%s\nat level %s, opm (-) and we (+) differ: %v\n%s", text, level, rendered.Findings, diff)

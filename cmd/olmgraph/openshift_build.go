@@ -86,7 +86,7 @@ func (b *buildCommand) turnTo(cmd *cobra.Command, root string, v openshift.Versi
 }
 
 func (b *buildCommand) fromOperator(cmd *cobra.Command, operator *openshift.Operator, root string, named []template.Shelf, o build.Options) error {
-	if len(operator.Findings) > 0 {
+	if operator.Findings = o.Lint.Adjust(operator.Findings); len(operator.Findings) > 0 {
 		if err := b.emit(cmd, &build.Result{Name: operator.Dir, Findings: operator.Findings}); err != nil || verdict(operator.Findings, b.strict) != nil {
 			return err
 		}

@@ -151,6 +151,7 @@ func (b *buildCommand) render(cmd *cobra.Command, t *template.Template, options 
 	if err != nil {
 		return err
 	}
+	rendered.Findings = o.Lint.Adjust(rendered.Findings)
 	if len(rendered.Packages) == 0 {
 		return b.emit(cmd, &build.Result{Name: t.Path, Findings: rendered.Findings})
 	}

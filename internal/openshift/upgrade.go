@@ -31,13 +31,12 @@ func CheckUpgrade(ctx context.Context, step, published Step, o lint.Options) ([]
 		return findings, err
 	}
 	before, err := compare(ctx, published.From, published.To, o)
-	type fault struct{ rule, pkg, channel, bundle string }
-	had := map[fault]bool{}
+	had := map[finding.Key]bool{}
 	for _, f := range before {
-		had[fault{f.Rule, f.Package, f.Channel, f.Bundle}] = true
+		had[f.Key()] = true
 	}
 	for i, f := range findings {
-		if had[fault{f.Rule, f.Package, f.Channel, f.Bundle}] {
+		if had[f.Key()] {
 			f.Message += " (pre-existing " + string(f.Severity) + ")"
 			f.Preexisting, f.Severity = true, finding.Note
 			findings[i] = f

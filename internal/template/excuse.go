@@ -16,6 +16,7 @@ func Excuse(ctx context.Context, p *catalog.Package, findings []finding.Finding,
 		at                    finding.Position
 		rule, channel, bundle string
 	}
+	o.Excerpt = true
 	for _, shelf := range shelves {
 		if !failed(findings) {
 			break
@@ -27,7 +28,7 @@ func Excuse(ctx context.Context, p *catalog.Package, findings []finding.Finding,
 		if c.Package(p.Name) == nil {
 			continue
 		}
-		o.Against = &catalog.Catalog{Name: c.Name, Packages: []*catalog.Package{c.Package(p.Name)}}
+		o.Against = c
 		compared, err := lint.Check(ctx, &catalog.Catalog{Name: p.Name, Packages: []*catalog.Package{p}}, o)
 		if err != nil {
 			return err
