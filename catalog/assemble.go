@@ -67,7 +67,7 @@ func (c *Catalog) assemble(blobs []*blob) {
 
 func (c *Catalog) repeated(b *blob, schema string, first finding.Position) {
 	c.Problems = append(c.Problems, finding.Finding{
-		Rule: "duplicate-name", Severity: finding.Error, Position: b.ownerPos, Package: b.owner,
+		Rule: "duplicate-name", Severity: finding.Error, Position: b.ownerPos, Package: b.owner, Refused: true,
 		Message: fmt.Sprintf("package %s has a second %s blob", b.owner, schema),
 		Detail:  fmt.Sprintf("The first is at %s. opm rejects this.", first.Location()),
 		Fix:     "merge the two, or delete one",

@@ -103,7 +103,7 @@ func (b *blob) reject(f finding.Finding) {
 		f.Message = "this is not a catalog file, but opm reads every file in a catalog"
 		f.Fix = "move the file away, or list it in " + ignoreFile
 	}
-	f.Detail = "opm rejects this."
+	f.Detail, f.Refused = opmRejects, true
 	b.problems = append(b.problems, f)
 }
 
@@ -130,7 +130,7 @@ func (b *blob) checkHeader(root yamldoc.Node) {
 // remark records an error in text that could be read all the same.
 func (b *blob) remark(rule string, at yamldoc.Node, message, fix string) {
 	b.remarks = append(b.remarks, finding.Finding{
-		Rule: rule, Severity: finding.Error, Position: at.Pos(), Message: message, Detail: "opm rejects this.", Fix: fix,
+		Rule: rule, Severity: finding.Error, Position: at.Pos(), Message: message, Detail: opmRejects, Refused: true, Fix: fix,
 	})
 }
 
@@ -145,7 +145,7 @@ func (b *blob) decodeLoosely(n yamldoc.Node, pointer any) { b.note(n.Decode(poin
 func (b *blob) note(errs []*yamldoc.Error) {
 	for _, err := range errs {
 		f := err.Finding()
-		f.Detail = "opm rejects this."
+		f.Detail, f.Refused = opmRejects, true
 		b.remarks = append(b.remarks, f)
 	}
 }

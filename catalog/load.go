@@ -64,7 +64,7 @@ func LoadFS(ctx context.Context, fsys fs.FS, name string) (*Catalog, error) {
 	var files []File
 	for _, r := range results {
 		if r.err != nil {
-			problems = append(problems, yamldoc.Unreadable(r.Name, r.err))
+			problems = append(problems, unreadable(r.Name, r.err))
 		} else {
 			files = append(files, r.File)
 		}
@@ -83,12 +83,12 @@ func listFiles(fsys fs.FS, name string) (paths []disk.Path, problems, remarks []
 		if e, ok := errors.AsType[*fs.PathError](err); ok {
 			name = disk.Tree(fsys, name).Join(e.Path).String()
 		}
-		return nil, []finding.Finding{yamldoc.Unreadable(name, err)}, nil
+		return nil, []finding.Finding{unreadable(name, err)}, nil
 	}
 	ignored := func(e disk.Entry) bool { return matcher.Match(filepath.FromSlash(e.Rel), false) }
 	disk.Tree(fsys, name).Walk(func(dir disk.Path, members []disk.Entry, err error) (into []disk.Entry) {
 		if err != nil {
-			problems = append(problems, yamldoc.Unreadable(dir.String(), err))
+			problems = append(problems, unreadable(dir.String(), err))
 		}
 		for _, e := range members {
 			switch {

@@ -7,9 +7,18 @@ import (
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
+const opmRejects = "opm rejects this."
+
+// unreadable reports a file or folder that cannot be read.
+func unreadable(name string, err error) finding.Finding {
+	f := yamldoc.Unreadable(name, err)
+	f.Refused = true
+	return f
+}
+
 func refusal(pos finding.Position, message, fix string) finding.Finding {
 	return finding.Finding{
-		Rule: "opm-unreadable", Severity: finding.Error, Position: pos, Message: message, Fix: fix,
+		Rule: "opm-unreadable", Severity: finding.Error, Position: pos, Message: message, Fix: fix, Refused: true,
 		Detail: "olmgraph can read this, but opm cannot load the catalog as it stands.",
 	}
 }

@@ -127,7 +127,7 @@ func (b *blob) checkDuplicates(root yamldoc.Node) {
 		if d := duplicates[i]; len(duplicates) > 1 {
 			b.merged = true
 			b.warn("duplicate-key", d.Second.Key, finding.Finding{
-				Severity: finding.Error, Message: "this document has two schemas, so two blobs have run together",
+				Severity: finding.Error, Refused: true, Message: "this document has two schemas, so two blobs have run together",
 				Detail: fmt.Sprintf("The first is on line %d. Of each repeated key opm keeps only the last, and so loses a blob.", d.First.Key.Pos().Line),
 				Fix:    "put a line of --- between the blobs",
 			})

@@ -63,8 +63,10 @@ type Finding struct {
 	Fix string `json:"fix,omitempty"`
 	// Edits carry out the fix, where it has only one reading.
 	Edits []Edit `json:"edits,omitempty"`
+	// Refused is true if opm rejects the catalog for this problem.
+	Refused bool `json:"refused,omitempty"`
 	// Preexisting marks a problem that what is published has too. Such a
-	// finding is a note, unless opm refuses the catalog for it.
+	// finding is a note, unless it is Refused.
 	Preexisting bool `json:"preexisting,omitempty"`
 }
 

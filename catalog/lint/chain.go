@@ -96,7 +96,8 @@ var cycle = &check{
 				if !opm && !olm {
 					f.Severity = finding.Warning
 				}
-				p.record(f, opm)
+				f.Refused = opm
+				p.report(f)
 			}
 			if len(cycles) == 0 && len(c.Entries) > 0 && len(c.chain.Heads()) == 0 {
 				reportHeadless(p, c)
@@ -137,12 +138,13 @@ func reportHeadless(p *pass, c *channel) {
 		} else if !slices.Contains(e.Skips, newest.Name) {
 			continue
 		}
-		p.record(finding.Finding{
+		p.report(finding.Finding{
 			Position: e.EdgePos(edge, newest.Name), Channel: c.Name, Bundle: e.Name,
 			Message: fmt.Sprintf("channel %s has no head: %s %s its newest entry, %s", c.Name, e.Name, edge, newest.Name),
 			Detail:  "Every entry is replaced or skipped, so the edges run in a circle. " + bothRefuse,
 			Fix:     fmt.Sprintf("delete %s from the %s of %s", newest.Name, edge, e.Name),
-		}, true)
+			Refused: true,
+		})
 	}
 }
 

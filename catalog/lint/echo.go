@@ -58,13 +58,13 @@ func echoOf(rule string, r reach, f *finding.Finding) echo {
 
 // dropEchoes reports each misspelling once: the errors that it causes go, and
 // it becomes an error in their place.
-func dropEchoes(results []result) []result {
-	causes := map[echo][]*result{}
+func dropEchoes(results []finding.Finding) []finding.Finding {
+	causes := map[echo][]*finding.Finding{}
 	for i := range results {
 		r := &results[i]
 		if (r.Rule == "unknown-key" || r.Rule == "unknown-schema") && len(r.Edits) > 0 {
 			for _, s := range symptoms[r.Edits[0].Value] {
-				e := echoOf(s.of.rule, s.reach, &r.Finding)
+				e := echoOf(s.of.rule, s.reach, r)
 				causes[e] = append(causes[e], r)
 			}
 		}
@@ -75,14 +75,14 @@ func dropEchoes(results []result) []result {
 	for i := range results {
 		r := &results[i]
 		for _, reach := range []reach{inPackage, inChannel, inBundle} {
-			for _, cause := range causes[echoOf(r.Rule, reach, &r.Finding)] {
-				if !cause.refused {
-					cause.Severity, cause.refused = finding.Error, true
+			for _, cause := range causes[echoOf(r.Rule, reach, r)] {
+				if !cause.Refused {
+					cause.Severity, cause.Refused = finding.Error, true
 					cause.Detail += fmt.Sprintf(" So %s, and opm rejects the catalog.", r.Message)
 				}
 				r.Rule = ""
 			}
 		}
 	}
-	return slices.DeleteFunc(results, func(r result) bool { return r.Rule == "" })
+	return slices.DeleteFunc(results, func(r finding.Finding) bool { return r.Rule == "" })
 }

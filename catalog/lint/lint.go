@@ -11,13 +11,6 @@ import (
 	"github.com/olmgraph/olmgraph/internal/parallel"
 )
 
-// result is a finding with what only the check needs to know of it.
-type result struct {
-	finding.Finding
-	// refused is true if opm rejects the catalog for it. Nothing excuses that.
-	refused bool
-}
-
 // Check returns every finding about the catalog, those from loading it
 // included, sorted. The only error is that of ctx.
 func Check(ctx context.Context, c *catalog.Catalog, o Options) ([]finding.Finding, error) {
@@ -34,29 +27,29 @@ func Check(ctx context.Context, c *catalog.Catalog, o Options) ([]finding.Findin
 			p.published = published[name]
 		}
 	}
-	perPackage, err := parallel.Map(ctx, c.Packages, func(pkg *catalog.Package) [2][]result {
+	perPackage, err := parallel.Map(ctx, c.Packages, func(pkg *catalog.Package) [2][]finding.Finding {
 		p := now[pkg.Name]
 		results := p.run(o)
 		if p.published == nil || len(results) == 0 {
-			return [2][]result{results}
+			return [2][]finding.Finding{results}
 		}
-		return [2][]result{results, p.published.run(o)}
+		return [2][]finding.Finding{results, p.published.run(o)}
 	})
 	if err != nil {
 		return nil, err
 	}
-	results, before := loaded(c), []result(nil)
+	results, before := slices.Concat(c.Problems, c.Remarks), []finding.Finding(nil)
 	for _, both := range perPackage {
 		results, before = append(results, both[0]...), append(before, both[1]...)
 	}
 	if len(c.Packages) == 0 && len(c.Problems) == 0 {
-		results = append(results, result{Finding: emptyCatalogFinding(c)})
+		results = append(results, emptyCatalogFinding(c))
 	}
 	for _, blob := range c.Others {
 		for _, name := range []string{blob.Schema, blob.Package} {
 			if f, ok := unservable(name, blob.Pos); ok && name != "" {
-				f.Rule, f.Severity = invalidName.rule, finding.Error
-				results = append(results, result{f, true})
+				f.Rule, f.Severity, f.Refused = invalidName.rule, finding.Error, true
+				results = append(results, f)
 			}
 		}
 	}
@@ -65,9 +58,9 @@ func Check(ctx context.Context, c *catalog.Catalog, o Options) ([]finding.Findin
 	}
 	results = dropEchoes(results)
 	if o.Against != nil {
-		markPreexisting(results, dropEchoes(append(loaded(o.Against), before...)))
+		markPreexisting(results, dropEchoes(slices.Concat(o.Against.Problems, o.Against.Remarks, before)))
 	}
-	return o.settle(results), nil
+	return o.settle(results, func(f *finding.Finding) bool { return f.Refused }), nil
 }
 
 // newPasses indexes the catalog's packages, by name.
@@ -81,13 +74,4 @@ func newPasses(ctx context.Context, c *catalog.Catalog, o Options) (map[string]*
 		p.providers, around.passes[p.pkg.Name] = around, p
 	}
 	return around.passes, nil
-}
-
-// loaded returns the findings from reading the catalog.
-func loaded(c *catalog.Catalog) []result {
-	var results []result
-	for _, f := range slices.Concat(c.Problems, c.Remarks) {
-		results = append(results, result{f, f.Severity == finding.Error && f.Rule != "changed-scalar"})
-	}
-	return results
 }

@@ -51,7 +51,8 @@ var invalidName = &check{
 		}
 		for _, blob := range p.pkg.Others {
 			if f, ok := unservable(blob.Schema, blob.Pos); ok {
-				p.record(f, true)
+				f.Refused = true
+				p.report(f)
 			}
 		}
 	},

@@ -41,21 +41,20 @@ func (o Options) wants(rule string) bool { return !rules.Must(rule).OptIn || o.S
 // those from reading bundles, and sorts them. An error in reading stays
 // one, as what could not be read would be missing from the catalog.
 func (o Options) Adjust(findings []finding.Finding) []finding.Finding {
-	results := make([]result, len(findings))
-	for i, f := range findings {
-		results[i] = result{f, f.Severity == finding.Error && f.Rule != "bundle-validator"}
-	}
-	return o.settle(results)
+	return o.settle(slices.Clone(findings), func(f *finding.Finding) bool {
+		return f.Severity == finding.Error && f.Rule != "bundle-validator"
+	})
 }
 
-// settle returns the results as they are reported.
-func (o Options) settle(results []result) []finding.Finding {
-	var all []finding.Finding
-	for _, r := range results {
-		f := r.Finding
+// settle turns the findings, in place, into those that are reported. One that
+// is firm keeps its severity.
+func (o Options) settle(findings []finding.Finding, isFirm func(*finding.Finding) bool) []finding.Finding {
+	all := findings[:0]
+	for i := range findings {
+		f, firm := findings[i], isFirm(&findings[i])
 		ignored := slices.ContainsFunc(o.Ignore, func(i Ignore) bool { return i.matches(&f) })
 		switch severity := cmp.Or(o.Severities[f.Rule], f.Severity); {
-		case r.refused && (ignored || severity != f.Severity):
+		case firm && (ignored || severity != f.Severity):
 			f.Detail = strings.TrimSpace(f.Detail + " No setting can excuse that.")
 		case ignored:
 			continue
@@ -63,11 +62,14 @@ func (o Options) settle(results []result) []finding.Finding {
 			f.Severity = severity
 		}
 		if f.Preexisting {
-			if f.Message += " (pre-existing " + string(f.Severity) + ")"; !r.refused {
+			if f.Message += " (pre-existing " + string(f.Severity) + ")"; !firm {
 				f.Severity = finding.Note
 			}
 		}
 		all = append(all, f)
+	}
+	if len(all) == 0 {
+		return nil
 	}
 	finding.Sort(all)
 	return all

@@ -35,8 +35,7 @@ type pass struct {
 	manifests   manifestCache
 
 	check   *check
-	refused bool
-	results []result
+	results []finding.Finding
 }
 
 // channel pairs a channel's text with what OLM makes of it.
@@ -119,21 +118,19 @@ func (p *pass) entries() iter.Seq2[*channel, *catalog.Entry] {
 func (p *pass) whole() bool { return !p.pkg.Partial && !p.pkg.Undeclared }
 
 // report records a finding of the rule being run.
-func (p *pass) report(f finding.Finding) { p.record(f, p.refused) }
-
-// record is report for a rule whose findings opm refuses only sometimes.
-func (p *pass) record(f finding.Finding, refused bool) {
+func (p *pass) report(f finding.Finding) {
 	f.Rule, f.Severity, f.Package = p.check.rule, cmp.Or(f.Severity, p.check.severity()), p.pkg.Name
-	p.results = append(p.results, result{f, refused})
+	p.results = append(p.results, f)
 }
 
 // run applies the rules that the options leave on.
-func (p *pass) run(o Options) []result {
-	p.refused = true
+func (p *pass) run(o Options) []finding.Finding {
 	for _, p.check = range opmChecks {
 		p.check.run(p)
 	}
-	p.refused = false
+	for i := range p.results {
+		p.results[i].Refused = true
+	}
 	for _, p.check = range clusterChecks {
 		if o.wants(p.check.rule) {
 			p.check.run(p)

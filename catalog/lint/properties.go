@@ -17,10 +17,11 @@ var duplicateProperty = &check{
 	run: func(p *pass) {
 		for name, b := range p.bundles {
 			if found := b.Property(property.TypeCSVMetadata); len(found) > 1 {
-				p.record(finding.Finding{
+				p.report(finding.Finding{
 					Position: found[1].Pos, Bundle: name, Message: fmt.Sprintf("%s has %d olm.csv.metadata properties", name, len(found)),
 					Detail: "opm validate accepts this, but opm serve does not start.", Fix: "keep only one",
-				}, true)
+					Refused: true,
+				})
 			}
 			seen := map[string]bool{}
 			for _, api := range b.Property(property.TypeGVK) {

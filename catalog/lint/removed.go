@@ -52,26 +52,26 @@ var (
 )
 
 // comparePackages reports what concerns the published catalog as a whole.
-func comparePackages(c, published *catalog.Catalog) []result {
-	var results []result
+func comparePackages(c, published *catalog.Catalog) []finding.Finding {
+	var results []finding.Finding
 	if len(published.Problems) > 0 {
 		first := published.Problems[0]
-		results = append(results, result{Finding: finding.Finding{
+		results = append(results, finding.Finding{
 			Rule: publishedUnreadable.rule, Severity: publishedUnreadable.severity(), Position: finding.Position{File: c.Name},
 			Message: "part of the published catalog cannot be read, so the comparison may miss something",
 			Detail:  fmt.Sprintf("%s: %s", first.Location(), first.Message),
-		}})
+		})
 	}
 	for _, was := range published.Packages {
 		if was.Undeclared || was.Name == "" || c.Package(was.Name) != nil || mayHide(c, was.Name) {
 			continue
 		}
-		results = append(results, result{Finding: finding.Finding{
+		results = append(results, finding.Finding{
 			Rule: packageRemoved.rule, Severity: packageRemoved.severity(), Position: finding.Position{File: c.Name}, Package: was.Name,
 			Message: fmt.Sprintf("package %s is published, but is no longer in the catalog", was.Name),
 			Detail:  "Every Subscription to it fails to resolve, which also blocks the other Subscriptions of its namespace.",
 			Fix:     "keep the package and mark it with olmgraph deprecate",
-		}})
+		})
 	}
 	return results
 }

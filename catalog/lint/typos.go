@@ -138,7 +138,7 @@ var mistypedEdge = &check{
 	run: func(p *pass) {
 		for _, c := range p.channels {
 			for _, t := range c.typos() {
-				p.record(t.finding(c), t.leavesHead)
+				p.report(t.finding(c))
 			}
 		}
 	},
@@ -161,7 +161,7 @@ func (t typo) finding(c *channel) finding.Finding {
 			f.Fix = "move it to skipRange; replaces and skips take only names"
 		}
 	case t.leavesHead:
-		f.Severity = finding.Error
+		f.Severity, f.Refused = finding.Error, true
 		f.Detail = fmt.Sprintf("That leaves %s as a second head of channel %s. %s", t.likely, c.Name, bothRefuse)
 	}
 	if t.sure && f.Position != t.entry.Pos {

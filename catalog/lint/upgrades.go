@@ -30,7 +30,8 @@ var stranded = &check{
 				if f.Position = e.Pos; opmToo[e.Name] {
 					f.Detail += " opm rejects this too."
 				}
-				p.record(f, opmToo[e.Name])
+				f.Refused = opmToo[e.Name]
+				p.report(f)
 			}
 			for _, b := range p.departed(c) {
 				reportDeparted(p, c, b, why)

@@ -18,6 +18,7 @@ const defaultAddress = "127.0.0.1:50051"
 
 func newServe() *cobra.Command {
 	var address string
+	var config configFlag
 	cmd := &cobra.Command{
 		Use:   "serve CATALOG",
 		Short: "Offer a catalog over OLM's gRPC API",
@@ -25,8 +26,9 @@ func newServe() *cobra.Command {
 that it can be tried on a cluster before any image is built. It reads the
 catalog once, prints the address when it is ready, and runs until interrupted.
 
-It reports the catalog's findings first, but refuses only what opm could not
-serve: a catalog that strands clusters can be tried too.
+It reports the catalog's findings first, by the rule settings of olmgraph.yaml,
+but refuses only what opm could not serve: a catalog that strands clusters can
+be tried too.
 
 There is no authentication or encryption, so it listens on loopback unless
 --address says otherwise.`,
@@ -35,13 +37,17 @@ There is no authentication or encryption, so it listens on loopback unless
   olmgraph serve catalog --address 0.0.0.0:50051  # for a cluster to reach`,
 		Args: positional,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			settings, err := config.load(cmd)
+			if err != nil {
+				return err
+			}
 			// A port that is taken should not wait to be reported until a large catalog is indexed.
 			l, err := listen(address)
 			if err != nil {
 				return err
 			}
 			defer l.Close()
-			registry, packages, err := openRegistry(cmd, args[0])
+			registry, packages, err := openRegistry(cmd, args[0], settings.LintOptions())
 			if err != nil {
 				return err
 			}
@@ -50,6 +56,7 @@ There is no authentication or encryption, so it listens on loopback unless
 			return registry.Serve(cmd.Context(), l)
 		},
 	}
+	config.add(cmd)
 	cmd.Flags().StringVar(&address, "address", defaultAddress, "listen on this `HOST:PORT`; port 0 picks a free one")
 	return cmd
 }
@@ -71,12 +78,12 @@ func listen(address string) (net.Listener, error) {
 }
 
 // openRegistry shows a catalog's findings and indexes it. It also returns the number of packages.
-func openRegistry(cmd *cobra.Command, ref string) (*serve.Registry, int, error) {
+func openRegistry(cmd *cobra.Command, ref string, o lint.Options) (*serve.Registry, int, error) {
 	c, err := openCatalog(cmd, ref)
 	if err != nil {
 		return nil, 0, err
 	}
-	findings, err := lint.Check(cmd.Context(), c, lint.Options{})
+	findings, err := lint.Check(cmd.Context(), c, o)
 	if err != nil {
 		return nil, 0, err
 	}

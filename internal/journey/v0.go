@@ -175,7 +175,7 @@ func (m *v0) course(from *graph.Bundle) Course {
 func (s subject) unservable(ctx context.Context) ([]string, error) {
 	findings, err := lint.Check(ctx, &catalog.Catalog{Packages: []*catalog.Package{s.Package}, Remarks: s.Catalog.Remarks}, lint.Options{})
 	for _, f := range findings {
-		if strings.Contains(f.Detail, "opm rejects") {
+		if f.Refused {
 			return []string{fmt.Sprintf("opm will not serve this catalog to OLM v0 as it stands: %s (%s:%d).", f.Message, f.File, f.Line)}, err
 		}
 	}
