@@ -22,8 +22,8 @@ import (
 )
 
 const (
-	ciFile      = "ci.yaml"
-	releaseFile = "release-config.yaml"
+	ciFile       = "ci.yaml"
+	releaseFile  = "release-config.yaml"
 	templatesDir = "catalog-templates"
 )
 

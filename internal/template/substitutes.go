@@ -83,12 +83,12 @@ func (r *rendering) substitute(ctx context.Context) error {
 			"give a bundle of the same package, with a name of its own and a higher version or release")
 		f.Detail += " It says: " + err.Error()
 		r.add(f)
-		return nil
+	default:
+		for _, c := range made.Channels {
+			relink(r.packages[c.Package].Channel(c.Name), c.Entries, substituteAt)
+		}
 	}
-	for _, c := range made.Channels {
-		relink(r.packages[c.Package].Channel(c.Name), c.Entries, substituteAt)
-	}
-	return nil
+	return ctx.Err()
 }
 
 // relink gives a channel the entries that substitution made of its own, which

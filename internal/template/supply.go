@@ -128,7 +128,7 @@ func (s *search) inCatalogs(context.Context) error {
 		}
 		for _, u := range s.missing {
 			// A catalog of mixed forms has to give up its objects.
-			if there, ok := byImage[u.image]; ok && s.Options.Form == AsPublished && (s.form == AsPublished || s.formFrom == c) {
+			if there, ok := byImage[u.image]; ok && s.Form == AsPublished && (s.form == AsPublished || s.formFrom == c) {
 				if s.formFrom = c; shelf.Model && s.form != Metadata && hasObjects(there.b) {
 					s.form = Objects
 				} else {
