@@ -11,6 +11,7 @@ import (
 
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/disk"
+	"github.com/olmgraph/olmgraph/internal/layout"
 	"github.com/olmgraph/olmgraph/internal/parallel"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
@@ -32,7 +33,8 @@ type Source struct {
 
 // Find returns the bundles at or below the given folders, each once, sorted by
 // Dir. A folder that looks like a bundle but is none is returned too, and
-// fails when read. It is an error if a path is not a folder.
+// fails when read. Hidden folders, test fixtures and vendored code are passed
+// over. It is an error if a path is not a folder.
 func Find(ctx context.Context, paths ...string) ([]*Source, error) {
 	var all []*Source
 	seen := map[string]bool{}
@@ -45,6 +47,9 @@ func Find(ctx context.Context, paths ...string) ([]*Source, error) {
 		found, err := FindFS(ctx, os.DirFS(path), path)
 		if err != nil {
 			return nil, err
+		}
+		if len(found) == 0 {
+			found = oldStyleBundle(path)
 		}
 		for _, s := range found {
 			if key := realPath(s.Dir); !seen[key] {
@@ -73,11 +78,11 @@ func FindFS(ctx context.Context, fsys fs.FS, name string) ([]*Source, error) {
 	disk.Tree(fsys, name).Walk(func(dir disk.Path, members []disk.Entry, err error) (into []disk.Entry) {
 		f := &folder{Path: dir, members: members, err: err, parent: parents[dir.Rel]}
 		folders = append(folders, f)
-		if f.standard = f.has(manifestsDir) && f.has(metadataDir); f.standard && f.parent != nil {
+		if f.standard = f.has(manifestsDir) && f.has(metadataDir); f.standard && f.parent != nil && f.Base() != sdkBundleDir {
 			f.parent.holdsBundles = true
 		}
 		for _, e := range members {
-			if e.IsDir && !e.Hidden() && ctx.Err() == nil && (!f.standard || e.Base() != manifestsDir && e.Base() != metadataDir) {
+			if e.IsDir && !e.Hidden() && !layout.IsAside(e.Path) && ctx.Err() == nil && (!f.standard || e.Base() != manifestsDir && e.Base() != metadataDir) {
 				into, parents[e.Rel] = append(into, e), f
 			}
 		}
@@ -96,6 +101,9 @@ func FindFS(ctx context.Context, fsys fs.FS, name string) ([]*Source, error) {
 const (
 	manifestsDir = "manifests"
 	metadataDir  = "metadata"
+	// sdkBundleDir is where operator-sdk puts a project's one bundle. The
+	// folders beside it are the project's sources, not other releases.
+	sdkBundleDir = "bundle"
 )
 
 // folder is a candidate for being a bundle.
@@ -136,7 +144,7 @@ func (f *folder) source() *Source {
 		}
 		s.manifests = &manifests
 		return s
-	case f.has(manifestsDir) && holdsLoneCSV(manifests):
+	case f.has(manifestsDir) && f.placedAsBundle() && holdsLoneCSV(manifests):
 		s.manifests = &manifests
 		return broken("this bundle has no metadata folder", "add metadata/annotations.yaml with its package and channels")
 	case f.parent == nil || f.Base() == manifestsDir && f.parent.packageFile == nil:
@@ -148,6 +156,13 @@ func (f *folder) source() *Source {
 			"move its files into manifests/ and add metadata/annotations.yaml")
 	}
 	return nil
+}
+
+// placedAsBundle reports whether the folder's name or place suggests a bundle,
+// which tells one that lost its metadata from an example in the docs.
+func (f *folder) placedAsBundle() bool {
+	_, named := graph.VersionInName(f.Base())
+	return named || f.Base() == sdkBundleDir || f.parent == nil || f.parent.holdsBundles || f.parent.packageFile != nil
 }
 
 // versioned reports whether child is named as the folder of a release is, in a
@@ -164,7 +179,7 @@ func holdsLoneCSV(dir disk.Path) bool {
 	members, _ := dir.List() // what cannot be listed shows no CSV
 	found := false
 	for _, e := range members {
-		if e.IsDir || e.Hidden() || !isDataFile(e.Base()) {
+		if e.IsDir || e.Hidden() || !layout.IsDataFile(e.Base()) {
 			continue
 		}
 		f, err := yamldoc.Read(e.Path)
@@ -193,8 +208,4 @@ func declaresKind(text, kind string) bool {
 		}
 		rest = after
 	}
-}
-
-func isDataFile(name string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
 }

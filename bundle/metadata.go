@@ -7,6 +7,7 @@ import (
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/disk"
+	"github.com/olmgraph/olmgraph/internal/layout"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
@@ -20,7 +21,7 @@ const (
 // metadata is what a bundle's metadata folder says.
 type metadata struct {
 	log
-	// ofBundle is true if any file mentions a bundle annotation.
+	// ofBundle is true if any data file mentions a bundle annotation.
 	ofBundle bool
 
 	pkg, defaultChannel                        string
@@ -47,11 +48,11 @@ func readMetadata(dir disk.Path) metadata {
 			m.findings = append(m.findings, yamldoc.Unreadable(e.String(), err))
 			continue
 		}
-		m.ofBundle = m.ofBundle || strings.Contains(file.Text, annotationPrefix)
+		m.ofBundle = m.ofBundle || layout.IsDataFile(e.Base()) && strings.Contains(file.Text, annotationPrefix)
 		for root, err := range file.Roots() {
 			if err == nil {
 				m.readFile(root)
-			} else if isDataFile(e.Base()) {
+			} else if layout.IsDataFile(e.Base()) {
 				f := err.Finding()
 				f.Detail = "opm would pass over this file without a word, and lose whatever it declares."
 				m.findings = append(m.findings, f)
@@ -82,7 +83,7 @@ func (m *metadata) readFile(root yamldoc.Node) {
 }
 
 func (m *metadata) readAnnotations(annotations yamldoc.Node) {
-	m.annotations = map[string]string{}
+	m.annotations, m.ofBundle = map[string]string{}, true
 	for _, f := range annotations.Fields() {
 		m.annotations[f.Name] = f.Value.Text()
 	}

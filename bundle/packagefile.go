@@ -2,12 +2,14 @@ package bundle
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/disk"
+	"github.com/olmgraph/olmgraph/internal/layout"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
@@ -33,7 +35,7 @@ func (f *folder) findPackageFile() *packageFile {
 		return nil
 	}
 	for _, e := range f.members {
-		if e.IsDir || e.Hidden() || !isDataFile(e.Base()) {
+		if e.IsDir || e.Hidden() || !layout.IsDataFile(e.Base()) {
 			continue
 		}
 		file, err := yamldoc.Read(e.Path)
@@ -55,6 +57,24 @@ func (f *folder) findPackageFile() *packageFile {
 		}
 	}
 	return f.packageFile
+}
+
+// oldStyleBundle returns the bundle at path itself, if there is a package file
+// above it.
+func oldStyleBundle(path string) []*Source {
+	if !holdsLoneCSV(disk.Dir(path)) {
+		return nil
+	}
+	name := filepath.Base(path)
+	if name == "." {
+		name = filepath.Base(realPath(path))
+	}
+	parent := folder{Path: disk.Dir(filepath.Join(path, ".."))}
+	parent.members, _ = parent.List() // what cannot be listed shows no package file
+	if parent.findPackageFile() == nil {
+		return nil
+	}
+	return []*Source{parent.packageFile.source(parent.Join(name))}
 }
 
 // members gives each channel its head, all that this reaches by replaces, and

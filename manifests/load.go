@@ -10,10 +10,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/disk"
+	"github.com/olmgraph/olmgraph/internal/layout"
 	"github.com/olmgraph/olmgraph/internal/objects"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
@@ -37,7 +37,8 @@ type LoadOptions struct {
 }
 
 // Load reads files, and the YAML and JSON files at any depth of folders. It
-// leaves out bundles, hidden files and the templates of Helm charts.
+// leaves out bundles, hidden files, test fixtures, vendored code, the templates
+// of Helm charts and the base of operator-sdk's CSV.
 //
 // Folders make one set together unless they look like alternatives: several are
 // named after versions, or they hold the same object or package. Files that do
@@ -55,17 +56,20 @@ func Load(ctx context.Context, paths []string, opts LoadOptions) (*Manifests, er
 		return true
 	}
 	loader := objects.Loader{Stdin: opts.Stdin, Skip: func(dir string) bool {
+		if layout.IsAside(disk.Dir(dir)) && !slices.ContainsFunc(paths, func(p string) bool { return filepath.Clean(p) == dir }) {
+			return true
+		}
 		dir = realPath(dir)
-		isChart := filepath.Base(dir) == "templates" && exists(filepath.Join(dir, "..", "Chart.yaml"))
-		return dir == m.exclude || isChart || inBundle(dir)
+		return dir == m.exclude || isTemplateFolder(dir) || inBundle(dir)
 	}}
 	paths = slices.DeleteFunc(slices.Clone(paths), func(p string) bool {
 		return p != "-" && exists(p) && !isDir(p) && inBundle(realPath(filepath.Dir(p)))
 	})
-	var err error
-	if m.files, err = loader.Load(ctx, paths); err != nil {
+	files, err := loader.Load(ctx, paths)
+	if err != nil {
 		return nil, err
 	}
+	m.files = withoutStrays(files)
 	m.sets = divide(m.files)
 	return m, nil
 }
@@ -89,30 +93,6 @@ func (m *Manifests) loadFindings() []finding.Finding {
 		all = append(all, f.Findings...)
 	}
 	return all
-}
-
-// isBundleFolder reports whether dir holds the manifests of a bundle, in
-// today's layout or in the packagemanifest one.
-func isBundleFolder(dir string) bool {
-	parent, name := filepath.Dir(dir), filepath.Base(dir)
-	for _, annotations := range []string{"annotations.yaml", "annotations.yml"} {
-		if path := filepath.Join(parent, "metadata", annotations); exists(path) {
-			declared := firstDocument(path).Get("annotations", "operators.operatorframework.io.bundle.manifests.v1").Text()
-			return name == "manifests" || name == filepath.Clean(declared)
-		}
-	}
-	return hasPackageFile(dir) || hasPackageFile(parent)
-}
-
-func hasPackageFile(dir string) bool {
-	members, _ := os.ReadDir(dir) // what cannot be listed is reported when it is read
-	return slices.ContainsFunc(members, func(e os.DirEntry) bool {
-		if !strings.Contains(e.Name(), "package.y") {
-			return false
-		}
-		root := firstDocument(filepath.Join(dir, e.Name()))
-		return root.Get("packageName").Exists() && root.Get("channels").Exists()
-	})
 }
 
 // firstDocument is absent if the file cannot be read or parsed.

@@ -56,7 +56,7 @@ func (r *Stripped) CopyTo(ctx context.Context, dir string) error {
 		originals[realPath(path)] = true
 	}
 	var copies []disk.Change
-	scripts := map[string]os.FileMode{}
+	scripts := map[string]bool{}
 	for _, path := range sources {
 		rel, err := filepath.Rel(root, absolute(path))
 		if err != nil {
@@ -85,20 +85,12 @@ func (r *Stripped) CopyTo(ctx context.Context, dir string) error {
 		if c, err = disk.Replace(to, c.New); err != nil {
 			return err
 		}
-		if info, err := os.Stat(path); err == nil && c.Old == nil && info.Mode()&0o100 != 0 {
-			scripts[to] = info.Mode().Perm() | 0o200
+		if info, err := os.Stat(path); err == nil && info.Mode()&0o100 != 0 {
+			scripts[to] = true
 		}
 		copies = append(copies, c)
 	}
-	if err := disk.Apply(ctx, copies); err != nil {
-		return err
-	}
-	for path, mode := range scripts {
-		if err := os.Chmod(path, mode); err != nil {
-			return err
-		}
-	}
-	return nil
+	return disk.ApplyWithScripts(ctx, copies, scripts)
 }
 
 // everyFile returns the files of any kind that the arguments cover, and the

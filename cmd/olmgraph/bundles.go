@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,19 +15,26 @@ import (
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/config"
+	"github.com/olmgraph/olmgraph/internal/oci"
 	"github.com/olmgraph/olmgraph/internal/printable"
 )
 
 // findBundles returns the bundles of SOURCE arguments. One that holds none is
-// shown as an error, as it is most likely mistyped.
+// most likely mistyped, so it is pointed out, and is an error if all are so.
 func findBundles(cmd *cobra.Command, args []string) ([]*bundle.Source, error) {
 	return pullFlags{}.findSome(cmd, args)
 }
 
 func (f pullFlags) findSome(cmd *cobra.Command, args []string) ([]*bundle.Source, error) {
 	sources, err := f.find(cmd, args)
-	if err != nil || len(sources) > 0 {
-		return sources, err
+	if err != nil {
+		return nil, err
+	}
+	if len(sources) > 0 {
+		for _, arg := range barren(cmd.Context(), args, sources) {
+			say(cmd.ErrOrStderr(), "There is no bundle in or below %s.", arg)
+		}
+		return sources, nil
 	}
 	var findings []finding.Finding
 	for _, arg := range args {
@@ -39,6 +48,20 @@ func (f pullFlags) findSome(cmd *cobra.Command, args []string) ([]*bundle.Source
 		return nil, err
 	}
 	return nil, errFindings
+}
+
+// barren returns the folders among args that hold no bundle.
+func barren(ctx context.Context, args []string, sources []*bundle.Source) []string {
+	holders := map[string]bool{}
+	for _, s := range sources {
+		for dir := s.Dir; !holders[dir]; dir = filepath.Dir(dir) {
+			holders[dir] = true
+		}
+	}
+	// A bundle that two arguments lead to is listed under only one of them.
+	return slices.DeleteFunc(slices.Clone(args), func(arg string) bool {
+		return strings.HasPrefix(arg, oci.Prefix) || holders[filepath.Clean(arg)] || hasBundles(ctx, arg)
+	})
 }
 
 // bundleFlags are the flags of the commands that render and link bundles.

@@ -55,6 +55,7 @@ func (f *againstFlags) load(cmd *cobra.Command, paths []string, exclude string) 
 
 func newManifestsCheck() *cobra.Command {
 	var against againstFlags
+	var project configFlag
 	var out reportFlags
 	cmd := &cobra.Command{
 		Use:   "check PATH... [--catalog CATALOG]",
@@ -70,6 +71,10 @@ bundle images does not hold their CSVs; --bundles supplies those.`,
   helm template ./chart | olmgraph manifests check - --catalog catalog -o json`,
 		Args: positional,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			settings, err := project.load(cmd)
+			if err != nil {
+				return err
+			}
 			m, opts, err := against.load(cmd, args, "")
 			if err != nil {
 				return err
@@ -78,10 +83,11 @@ bundle images does not hold their CSVs; --bundles supplies those.`,
 			if opts.Catalog == nil {
 				checked += ", without a catalog"
 			}
-			return out.finish(cmd, report.Report{Findings: m.Check(opts)}, checked)
+			return out.finish(cmd, report.Report{Findings: settings.LintOptions().Adjust(m.Check(opts))}, checked)
 		},
 	}
 	against.add(cmd)
+	project.add(cmd)
 	out.add(cmd)
 	return cmd
 }

@@ -15,6 +15,7 @@ import (
 
 func newManifestsPlan() *cobra.Command {
 	var against againstFlags
+	var project configFlag
 	var format string
 	var strict bool
 	cmd := &cobra.Command{
@@ -30,11 +31,17 @@ object. It also gives the findings of check, on standard error.`,
 			if against.catalog == "" {
 				return usagef("--catalog is missing")
 			}
+			settings, err := project.load(cmd)
+			if err != nil {
+				return err
+			}
 			m, opts, err := against.load(cmd, args, "")
 			if err != nil {
 				return err
 			}
 			forecast := m.Plan(opts)
+			// Appending keeps an empty list from being null in JSON.
+			forecast.Findings = append(forecast.Findings[:0], settings.LintOptions().Adjust(forecast.Findings)...)
 			if format == "json" {
 				err = report.JSON(cmd.OutOrStdout(), forecast)
 			} else if err = showFindings(cmd, forecast.Findings); err == nil {
@@ -44,6 +51,7 @@ object. It also gives the findings of check, on standard error.`,
 		},
 	}
 	against.add(cmd)
+	project.add(cmd)
 	outputFlag(cmd, &format, "text", "json")
 	cmd.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")
 	return cmd

@@ -39,13 +39,19 @@ var ErrChanged = errors.New("it changed while olmgraph was working; run the comm
 // touched, so a full disk, a read-only folder or a cancelled ctx changes
 // nothing, and a kill leaves each file old or new. A replaced file keeps its
 // permissions, and a symlink is written through.
-func Apply(ctx context.Context, changes []Change) (err error) {
+func Apply(ctx context.Context, changes []Change) error {
+	return ApplyWithScripts(ctx, changes, nil)
+}
+
+// ApplyWithScripts is Apply, but a new file whose path is among scripts is
+// created executable.
+func ApplyWithScripts(ctx context.Context, changes []Change, scripts map[string]bool) (err error) {
 	changes = slices.DeleteFunc(slices.Clone(changes), Change.Empty)
 	var s stage
 	defer func() { s.clear(err != nil) }()
 	moves := make([]move, len(changes))
 	for i, c := range changes {
-		if moves[i], err = s.prepare(c); err != nil {
+		if moves[i], err = s.prepare(c, scripts[c.Path]); err != nil {
 			return pathError("write", c.Path, err)
 		}
 	}
@@ -105,7 +111,7 @@ const (
 	staleAfter = time.Hour
 )
 
-func (s *stage) prepare(c Change) (move, error) {
+func (s *stage) prepare(c Change, script bool) (move, error) {
 	target := c.Path
 	if resolved, err := filepath.EvalSymlinks(target); err == nil && c.New != nil {
 		target = resolved
@@ -117,7 +123,11 @@ func (s *stage) prepare(c Change) (move, error) {
 	}
 	s.files++
 	staged := filepath.Join(folder, strconv.Itoa(s.files))
-	f, err := os.OpenFile(staged, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	mode := fs.FileMode(0o666)
+	if script {
+		mode = 0o777
+	}
+	f, err := os.OpenFile(staged, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return move{}, err
 	}

@@ -6,10 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/disk"
+	"github.com/olmgraph/olmgraph/internal/layout"
 	"github.com/olmgraph/olmgraph/internal/parallel"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
@@ -110,6 +110,5 @@ func (l Loader) find(arg string) ([]source, error) {
 
 // isManifestName accepts what kubectl or kustomize would read in a folder.
 func isManifestName(name string) bool {
-	ext := strings.ToLower(filepath.Ext(name))
-	return ext == ".yaml" || ext == ".yml" || ext == ".json" || name == "Kustomization"
+	return layout.IsDataFile(name) || name == "Kustomization"
 }
