@@ -39,7 +39,10 @@ func (f *folder) findPackageFile() *packageFile {
 			continue
 		}
 		file, err := yamldoc.Read(e.Path)
-		if err != nil || !strings.Contains(file.Text, "packageName") || !strings.Contains(file.Text, "currentCSV") {
+		// One that is named so counts even if it is cut short, or its package
+		// would silently be missing.
+		named := strings.HasSuffix(e.Base(), ".package.yaml")
+		if err != nil || !named && (!strings.Contains(file.Text, "packageName") || !strings.Contains(file.Text, "currentCSV")) {
 			continue
 		}
 		p := &packageFile{}
@@ -49,6 +52,9 @@ func (f *folder) findPackageFile() *packageFile {
 			} else if !p.content.PackageName.Exists() {
 				p.decode(root, &p.content)
 			}
+		}
+		if named && !p.failed() && (!p.content.PackageName.Exists() || len(p.content.Channels) == 0) {
+			p.invalid(at(e.Path), "this package file lacks packageName or channels", "name the package, and give each channel its name and currentCSV")
 		}
 		if p.content.PackageName.Exists() || p.failed() {
 			p.channels = sync.OnceValue(func() map[string][]string { return p.members(f.members) })

@@ -38,11 +38,13 @@ func (i Ignore) matches(f *finding.Finding) bool {
 func (o Options) wants(rule string) bool { return !rules.Must(rule).OptIn || o.Severities[rule] != "" }
 
 // Adjust applies Severities and Ignore to findings from elsewhere, such as
-// those from reading bundles, and sorts them. An error in reading stays
+// those about bundles or manifests, and sorts them. An error in reading stays
 // one, as what could not be read would be missing from the catalog.
 func (o Options) Adjust(findings []finding.Finding) []finding.Finding {
 	return o.settle(slices.Clone(findings), func(f *finding.Finding) bool {
-		return f.Severity == finding.Error && f.Rule != "bundle-validator"
+		rule, known := rules.Lookup(f.Rule)
+		judgement := known && rule.Topic == "Manifests" || slices.Contains([]string{"bundle-validator", "stranded", "downgrade"}, f.Rule)
+		return f.Severity == finding.Error && !judgement
 	})
 }
 
