@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -52,23 +51,13 @@ func Find(ctx context.Context, paths ...string) ([]*Source, error) {
 			found = oldStyleBundle(path)
 		}
 		for _, s := range found {
-			if key := realPath(s.Dir); !seen[key] {
+			if key := disk.RealPath(s.Dir); !seen[key] {
 				seen[key], all = true, append(all, s)
 			}
 		}
 	}
 	slices.SortFunc(all, func(a, b *Source) int { return strings.Compare(a.Dir, b.Dir) })
 	return all, nil
-}
-
-func realPath(path string) string {
-	if abs, err := filepath.Abs(path); err == nil {
-		path = abs
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		path = resolved
-	}
-	return path
 }
 
 // FindFS is Find for one tree, which messages call name.

@@ -73,7 +73,7 @@ func oldStyleBundle(path string) []*Source {
 	}
 	name := filepath.Base(path)
 	if name == "." {
-		name = filepath.Base(realPath(path))
+		name = filepath.Base(disk.RealPath(path))
 	}
 	parent := folder{Path: disk.Dir(filepath.Join(path, ".."))}
 	parent.members, _ = parent.List() // what cannot be listed shows no package file

@@ -106,7 +106,9 @@ func (b *reading) addDependency(d declared) {
 		b.add(property.MustBuild(&gvk), d.pos)
 	case property.TypePackage:
 		var p property.Package
-		b.decodeValue(d, &p)
+		if b.decodeValue(d, &p); p.PackageName == "" && !b.failed() {
+			b.invalid(d.pos, "this dependency names no package, so OLM could never install the bundle", "add packageName to its value")
+		}
 		b.repeat(property.MustBuildPackageRequired(p.PackageName, p.Version), d.pos)
 	default:
 		b.repeat(property.Property{Type: d.Type, Value: b.faithful(d)}, d.pos)

@@ -46,7 +46,7 @@ type LoadOptions struct {
 func Load(ctx context.Context, paths []string, opts LoadOptions) (*Manifests, error) {
 	m := &Manifests{args: paths, bundles: map[string]bool{}}
 	if opts.Exclude != "" {
-		m.exclude = realPath(opts.Exclude)
+		m.exclude = disk.RealPath(opts.Exclude)
 	}
 	inBundle := func(dir string) bool {
 		if !isBundleFolder(dir) {
@@ -59,11 +59,11 @@ func Load(ctx context.Context, paths []string, opts LoadOptions) (*Manifests, er
 		if layout.IsAside(disk.Dir(dir)) && !slices.ContainsFunc(paths, func(p string) bool { return filepath.Clean(p) == dir }) {
 			return true
 		}
-		dir = realPath(dir)
+		dir = disk.RealPath(dir)
 		return dir == m.exclude || isTemplateFolder(dir) || inBundle(dir)
 	}}
 	paths = slices.DeleteFunc(slices.Clone(paths), func(p string) bool {
-		return p != "-" && exists(p) && !isDir(p) && inBundle(realPath(filepath.Dir(p)))
+		return p != "-" && exists(p) && !isDir(p) && inBundle(disk.RealPath(filepath.Dir(p)))
 	})
 	files, err := loader.Load(ctx, paths)
 	if err != nil {
@@ -117,15 +117,6 @@ func isDir(path string) bool {
 func absolute(path string) string {
 	if abs, err := filepath.Abs(path); err == nil {
 		return abs
-	}
-	return path
-}
-
-// realPath returns the absolute path with no symlinks, as far as it exists.
-func realPath(path string) string {
-	path = absolute(path)
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
 	}
 	return path
 }

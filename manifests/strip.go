@@ -162,14 +162,14 @@ func (r *Stripped) edit(pairs []pair) (failed []finding.Finding) {
 	failed = s.unlist(deleted)
 	readers := map[string]int{}
 	for _, f := range r.from.files {
-		readers[realPath(f.Path)]++
+		readers[disk.RealPath(f.Path)]++
 	}
 	for _, f := range r.from.files {
 		e := s.editors[f]
 		if e == nil {
 			continue
 		}
-		if target := realPath(f.Path); f.Path != objects.Stdin && (readers[target] > 1 || isBundleFolder(filepath.Dir(target))) {
+		if target := disk.RealPath(f.Path); f.Path != objects.Stdin && (readers[target] > 1 || isBundleFolder(filepath.Dir(target))) {
 			failed = append(failed, finding.Finding{
 				Rule: yamldoc.RuleUneditable, Severity: finding.Error, Position: finding.Position{File: f.Path},
 				Message: "a symlink shares this file with other manifests or a bundle, which would change too", Fix: "replace the link with a copy",

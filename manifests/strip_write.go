@@ -53,7 +53,7 @@ func (r *Stripped) CopyTo(ctx context.Context, dir string) error {
 	}
 	originals := map[string]bool{}
 	for _, path := range sources {
-		originals[realPath(path)] = true
+		originals[disk.RealPath(path)] = true
 	}
 	var copies []disk.Change
 	scripts := map[string]bool{}
@@ -65,7 +65,7 @@ func (r *Stripped) CopyTo(ctx context.Context, dir string) error {
 		to := filepath.Join(dir, rel)
 		c, changed := edited[absolute(path)]
 		switch {
-		case originals[realPath(to)]:
+		case originals[disk.RealPath(to)]:
 			return fmt.Errorf("the copy would overwrite %s, which is one of the originals", to)
 		case r.refused[filepath.Dir(path)] && !changed:
 			continue
@@ -103,13 +103,13 @@ func (m *Manifests) everyFile() (paths []string, root string, err error) {
 			return nil, "", errStdin
 		case !isDir(arg):
 			paths, dir = append(paths, filepath.Clean(arg)), filepath.Dir(dir)
-		case realPath(arg) == m.exclude:
+		case disk.RealPath(arg) == m.exclude:
 			return nil, "", fmt.Errorf("the copy would overwrite the originals in %s", arg)
 		default:
 			disk.Dir(arg).Walk(func(_ disk.Path, members []disk.Entry, listErr error) []disk.Entry {
 				err = errors.Join(err, listErr)
 				members = slices.DeleteFunc(members, func(e disk.Entry) bool {
-					return e.Base() == ".git" || e.IsDir && realPath(e.String()) == m.exclude
+					return e.Base() == ".git" || e.IsDir && disk.RealPath(e.String()) == m.exclude
 				})
 				for _, e := range members {
 					if !e.IsDir {
