@@ -3,6 +3,7 @@ package graph
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -59,17 +60,14 @@ func (g *Graph) Extension(spec ExtensionSpec) (*Extension, error) {
 			}
 		}
 	}
-	x := &Extension{spec: spec, rank: map[string]int{}, equal: map[string]int{}}
-	if len(spec.Channels) == 0 {
-		x.pool = slices.Clone(g.bundles)
-	} else {
-		for name := range places {
-			if b, ok := g.Bundle(name); ok {
-				x.pool = append(x.pool, b)
-			}
+	x := &Extension{spec: spec, rank: make(map[string]int, len(places)), equal: make(map[string]int, len(places))}
+	x.pool = make([]Bundle, 0, len(places))
+	// Taken newest first, the pool is nearly in order already.
+	for _, i := range slices.Backward(g.admitted(places, len(spec.Channels) == 0)) {
+		if b := g.bundles[i]; inRange(b.Version) {
+			x.pool = append(x.pool, b)
 		}
 	}
-	x.pool = slices.DeleteFunc(x.pool, func(b Bundle) bool { return !inRange(b.Version) })
 	slices.SortFunc(x.pool, func(a, b Bundle) int {
 		if order := x.prefer(a, b); order != 0 {
 			return order
@@ -79,8 +77,7 @@ func (g *Graph) Extension(spec ExtensionSpec) (*Extension, error) {
 	for rank, b := range slices.Backward(x.pool) {
 		x.rank[b.Name], x.equal[x.identity(b)] = rank, rank
 	}
-	var entries []Entry
-	var ranges []Range
+	entries, ranges := make([]Entry, 0, len(x.pool)), make([]Range, 0, len(x.pool))
 	for _, b := range x.pool {
 		for _, p := range places[b.Name] {
 			x.places = append(x.places, p)
@@ -89,6 +86,22 @@ func (g *Graph) Extension(spec ExtensionSpec) (*Extension, error) {
 	}
 	x.edges, x.fates = newEdgeIndex(entries, ranges), sync.OnceValue(x.settleFates)
 	return x, nil
+}
+
+// admitted returns the indices of the bundles that have a place, or of all, in
+// order. A package may have many more bundles than one channel does.
+func (g *Graph) admitted(places map[string][]place, all bool) []int {
+	if all {
+		return slices.Sorted(maps.Values(g.byName))
+	}
+	indices := make([]int, 0, len(places))
+	for name := range places {
+		if i, ok := g.byName[name]; ok {
+			indices = append(indices, i)
+		}
+	}
+	slices.Sort(indices)
+	return indices
 }
 
 const maxExtensionRangeLength = 64

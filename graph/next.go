@@ -18,10 +18,19 @@ func (c *Chain) edge(i int, installed Bundle) (Edge, bool) {
 	switch e := &c.entries[i]; {
 	case e.Replaces == installed.Name && e.Replaces != "":
 		return Replaces, true
-	case slices.Contains(c.skippedBy[installed.Name], e.Name):
+	case c.skips(e, installed.Name):
 		return Skips, true
 	}
 	return SkipRange, c.ranges[i].Contains(installed.Version)
+}
+
+// skips searches the shorter list, as one entry may skip all the others, and all
+// may skip one.
+func (c *Chain) skips(e *Entry, name string) bool {
+	if by := c.skippedBy[name]; len(by) < len(e.Skips) {
+		return slices.Contains(by, e.Name)
+	}
+	return slices.Contains(e.Skips, name)
 }
 
 // Declared returns a hop for every entry with an edge from the installed
