@@ -3,7 +3,6 @@ package impact
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/olmgraph/olmgraph/graph"
 )
@@ -92,7 +91,8 @@ func entries(c *graph.Chain) []graph.Entry {
 }
 
 func sameEdges(a, b graph.Entry) bool {
-	return a.Replaces == b.Replaces && a.SkipRange == b.SkipRange && sameMembers(a.Skips, b.Skips, strings.Compare)
+	return a.Replaces == b.Replaces && a.SkipRange == b.SkipRange &&
+		slices.Equal(slices.Sorted(slices.Values(a.Skips)), slices.Sorted(slices.Values(b.Skips)))
 }
 
 // subscribers returns what a cluster on the channel may be running, oldest

@@ -4,7 +4,6 @@
 package impact
 
 import (
-	"bytes"
 	"cmp"
 	"maps"
 	"slices"
@@ -51,7 +50,7 @@ type Package struct {
 	Change Change `json:"change"`
 	// DefaultChannel is zero unless it differs.
 	DefaultChannel Swap `json:"defaultChannel,omitzero"`
-	// Bundles count as changed if their image, properties or related images do.
+	// Bundles count as changed if their image does, or by catalog.Bundle.Changes.
 	Bundles Names `json:"bundles,omitzero"`
 	// Deprecations are named "package", "channel NAME" or "bundle NAME".
 	Deprecations Names     `json:"deprecations,omitzero"`
@@ -168,18 +167,6 @@ func (p *Package) installed(name string) (graph.Bundle, bool) {
 
 func (p *Package) byAge(a, b string) int { return p.Installed(a).Compare(p.Installed(b)) }
 
-// sameContent ignores order, which means nothing to OLM.
-func sameContent(a, b *catalog.Bundle) bool {
-	return a.Image == b.Image &&
-		sameMembers(a.Properties, b.Properties, func(p, q catalog.Property) int {
-			return cmp.Or(cmp.Compare(p.Type, q.Type), bytes.Compare(p.Value, q.Value))
-		}) &&
-		sameMembers(a.RelatedImages, b.RelatedImages, func(r, s catalog.RelatedImage) int {
-			return cmp.Or(cmp.Compare(r.Image, s.Image), cmp.Compare(r.Name, s.Name))
-		})
-}
-
-func sameMembers[T any](a, b []T, order func(T, T) int) bool {
-	return slices.CompareFunc(a, b, order) == 0 ||
-		slices.CompareFunc(slices.SortedFunc(slices.Values(a), order), slices.SortedFunc(slices.Values(b), order), order) == 0
-}
+// sameContent counts a move to another registry, as clusters must then pull from
+// there.
+func sameContent(a, b *catalog.Bundle) bool { return a.Image == b.Image && len(b.Changes(a)) == 0 }
