@@ -29,7 +29,9 @@ stand out from those that are only declared, and heads, bridges and stranded,
 skipped and deprecated bundles are marked. Broken catalogs are drawn too.
 
 The html format is a page that needs no network, in which a click on a version
-lights up its path. Without --package, every package is drawn.`,
+lights up its path. Without --package, every package is drawn.
+
+` + catalogHelp,
 		Example: `  olmgraph graph catalog
   olmgraph graph catalog --package widget --channel stable -o mermaid
   olmgraph graph catalog -o html > graph.html`,

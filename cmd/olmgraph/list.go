@@ -30,7 +30,9 @@ func newList() *cobra.Command {
 		Short: "List packages, channels, heads and bundles",
 		Long: `List prints a table of channels with their heads. For a single package, or with
 --bundles, a table of bundles follows. JSON always holds both, with each
-entry's edges and each bundle's image.`,
+entry's edges and each bundle's image.
+
+` + catalogHelp,
 		Example: `  olmgraph list catalog
   olmgraph list catalog --package widget --channel stable
   olmgraph list catalog -o json | jq -r '.packages[].bundles[].image'`,

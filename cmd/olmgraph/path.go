@@ -1,12 +1,12 @@
 package main
 
 import (
-	"encoding/json"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/olmgraph/olmgraph/internal/journey"
+	"github.com/olmgraph/olmgraph/internal/report"
 )
 
 func init() { register(groupCheck, newPath) }
@@ -23,7 +23,7 @@ it and where it ends. If that is short of the head, it says why and what mends
 it. If newer releases are in other channels, it gives the shortest way to them.
 It also says when the other version of OLM would do something else.
 
-The exit code is 1 unless the cluster gets to the head, or with --to, to that.
+The exit code is 1 unless the cluster gets to the head or, with --to, to that bundle.
 
 ` + catalogHelp,
 		Example: `  olmgraph path catalog --from 1.2.0
@@ -53,7 +53,7 @@ The exit code is 1 unless the cluster gets to the head, or with --to, to that.
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&pkg, "package", "p", "", "the package, if the catalog has several")
+	flags.StringVar(&pkg, "package", "", "the package, if the catalog has several")
 	flags.StringVar(&q.From, "from", "", "the installed bundle's name or version, in the catalog or not (default: a fresh install)")
 	flags.StringVar(&q.FromVersion, "from-version", "", "the version of a --from that has left the catalog, if its name does not give it")
 	flags.StringVar(&q.To, "to", "", "the name or version of the bundle to get to (default: the newest release)")
@@ -76,10 +76,7 @@ func showPath(cmd *cobra.Command, q journey.Question, format string) error {
 		return usageError{err}
 	}
 	if w := cmd.OutOrStdout(); format == "json" {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		err = encoder.Encode(answer)
+		err = report.JSON(w, answer)
 	} else {
 		err = answer.WriteText(w, q, useColor(w))
 	}

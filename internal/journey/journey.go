@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
+	"sync"
 
 	"github.com/operator-framework/operator-registry/alpha/declcfg"
 
@@ -43,120 +43,6 @@ type Question struct {
 	ReleaseField bool
 }
 
-// Stop is a bundle on a journey.
-type Stop struct {
-	Bundle  string `json:"bundle"`
-	Version string `json:"version"`
-}
-
-func stopAt(b graph.Bundle) Stop { return Stop{b.Name, b.Version.String()} }
-
-// Hop is one install or upgrade.
-type Hop struct {
-	Stop
-	Channel string     `json:"channel"`
-	Via     graph.Edge `json:"via"`
-	// SkipRange is set if Via is that.
-	SkipRange  string `json:"skipRange,omitempty"`
-	Downgrade  bool   `json:"downgrade,omitempty"`
-	Deprecated bool   `json:"deprecated,omitempty"`
-	// Early marks a change of channel that must be made while the old channel
-	// still has an upgrade to offer.
-	Early bool `json:"early,omitempty"`
-	// HeldBack is the bundle that OLM v0 would have preferred.
-	HeldBack *HeldBack `json:"heldBack,omitempty"`
-	// Providers are what OLM v0 installs with this hop, or since the last.
-	Providers []Provider `json:"providers,omitempty"`
-}
-
-// HeldBack is a bundle that a dependency or conflict rules out.
-type HeldBack struct {
-	Bundle string `json:"bundle"`
-	Reason string `json:"reason"`
-}
-
-func (h *HeldBack) String() string {
-	if need, ok := strings.CutPrefix(h.Reason, h.Bundle+" needs "); ok {
-		return h.Bundle + " is held back: it needs " + need
-	}
-	return h.Bundle + " is held back: " + h.Reason
-}
-
-// Provider is an install or upgrade of another package of the namespace.
-type Provider struct {
-	Stop
-	Package string     `json:"package"`
-	Channel string     `json:"channel"`
-	Catalog string     `json:"catalog"`
-	Via     graph.Edge `json:"via"`
-	// RequiredBy and Need are empty for an upgrade.
-	RequiredBy string `json:"requiredBy,omitempty"`
-	Need       string `json:"need,omitempty"`
-	// Before is true if it has an earlier InstallPlan than its hop.
-	Before bool `json:"before,omitempty"`
-}
-
-// Assumption is a dependency that is taken to be met by some other catalog.
-type Assumption struct {
-	Bundle string `json:"bundle"`
-	Need   string `json:"need"`
-}
-
-// Course is what one version of OLM does if left alone.
-type Course struct {
-	OLM     string        `json:"olm"`
-	Hops    []Hop         `json:"hops"`
-	Outcome graph.Outcome `json:"outcome"`
-	// End is nil if nothing is ever installed.
-	End *Stop `json:"end,omitempty"`
-	// Reason and Fix are for an outcome other than the head.
-	Reason string `json:"reason,omitempty"`
-	Fix    string `json:"fix,omitempty"`
-	// Providers are those that move after the last hop.
-	Providers []Provider   `json:"providers,omitempty"`
-	Assumed   []Assumption `json:"assumed,omitempty"`
-
-	// stations are the start, if something is installed, and then each hop's end.
-	stations []station
-	notes    []string
-}
-
-// Target is the bundle that was asked for, or else the newest release.
-type Target struct {
-	Stop
-	// Reached is true if it is the start, or on the hops or the way onward.
-	Reached bool `json:"reached"`
-	// Passed is true if OLM goes on from it unless it is stopped.
-	Passed bool `json:"passed,omitempty"`
-	asked  bool
-}
-
-// Answer is the result of a Question, and the command's JSON.
-type Answer struct {
-	Package  string   `json:"package"`
-	Channels []string `json:"channels"`
-	// From is nil for a fresh install.
-	From *Stop `json:"from,omitempty"`
-	Course
-	Target *Target `json:"target,omitempty"`
-	// Onward leads from OnwardFrom, through changes of channel, to Target or
-	// failing that to the newest release that can be reached.
-	Onward     []Hop `json:"onward,omitempty"`
-	OnwardFrom *Stop `json:"onwardFrom,omitempty"`
-	// Differs is what the other version of OLM does, if that is not the same.
-	Differs *Course  `json:"differs,omitempty"`
-	Notes   []string `json:"notes,omitempty"`
-}
-
-// Arrives reports whether the cluster gets to the bundle that was asked for,
-// or if none was, to the head.
-func (a *Answer) Arrives() bool {
-	if a.Target != nil && a.Target.asked {
-		return a.Target.Reached
-	}
-	return a.Outcome == graph.AtHead
-}
-
 // station is a cluster between two hops.
 type station struct {
 	graph.Bundle
@@ -178,19 +64,44 @@ type subject struct {
 	graph *graph.Graph
 }
 
+// check rejects a question that mixes the two versions of OLM, or contradicts
+// itself.
+func (q Question) check() error {
+	switch {
+	case q.OLM == V0 && len(q.Channels) > 1:
+		return errors.New("a Subscription has one channel; only --olm v1 takes several")
+	case q.OLM == V0 && (q.Version != "" || q.ReleaseField):
+		return errors.New("--version and --release-field need --olm v1")
+	case q.OLM == V1 && (q.StartingCSV != "" || len(q.With)+len(q.Providers) > 0):
+		return errors.New("--starting-csv, --provider and --with need --olm v0")
+	case q.StartingCSV != "" && q.From+q.FromVersion != "":
+		return errors.New("--starting-csv is for a fresh install; OLM ignores it once something is installed")
+	}
+	return nil
+}
+
 // Ask answers the question. An error means that the question is at fault, or is
 // that of ctx.
 func Ask(ctx context.Context, q Question) (*Answer, error) {
-	switch {
-	case q.OLM == V0 && len(q.Channels) > 1:
-		return nil, errors.New("a Subscription has one channel; only --olm v1 takes several")
-	case q.OLM == V0 && (q.Version != "" || q.ReleaseField):
-		return nil, errors.New("--version and --release-field need --olm v1")
-	case q.OLM == V1 && (q.StartingCSV != "" || len(q.With)+len(q.Providers) > 0):
-		return nil, errors.New("--starting-csv, --provider and --with need --olm v0")
-	case q.StartingCSV != "" && q.From+q.FromVersion != "":
-		return nil, errors.New("--starting-csv is for a fresh install; OLM ignores it once something is installed")
+	if err := q.check(); err != nil {
+		return nil, err
 	}
+	// Checking the package costs as much as all the rest, so it runs alongside.
+	var checking sync.WaitGroup
+	var refusal []string
+	if q.OLM == V0 {
+		checking.Go(func() { refusal = q.unservable(ctx) })
+	}
+	a, err := q.answer(ctx)
+	checking.Wait()
+	if err != nil {
+		return nil, err
+	}
+	a.Notes = append(a.Notes, refusal...)
+	return a, ctx.Err()
+}
+
+func (q Question) answer(ctx context.Context) (*Answer, error) {
 	sources := sourcesOf(q)
 	s := subject{q, sources[0].Packages[slices.Index(q.Catalog.Packages, q.Package)]}
 	a := &Answer{Package: q.Package.Name, Channels: append([]string{}, q.Channels...)}
@@ -219,13 +130,6 @@ func Ask(ctx context.Context, q Question) (*Answer, error) {
 	}
 	a.Course = asked.course(from)
 	a.Notes = slices.Concat(a.Notes, a.notes, s.deprecations(a.End))
-	if q.OLM == V0 {
-		notes, err := s.unservable(ctx)
-		if err != nil {
-			return nil, err
-		}
-		a.Notes = append(a.Notes, notes...)
-	}
 	if len(q.Channels) <= 1 && q.StartingCSV == "" {
 		if c := other.course(from); c.Outcome != a.Outcome || !slices.EqualFunc(c.Hops, a.Hops, func(a, b Hop) bool { return a.Stop == b.Stop }) {
 			a.Differs = &c
@@ -236,7 +140,14 @@ func Ask(ctx context.Context, q Question) (*Answer, error) {
 			return nil, err
 		}
 	}
-	return a, ctx.Err()
+	s.preferChangeOfChannel(a)
+	return a, nil
+}
+
+// edgeless reports whether no entry of the question's channels has an edge from
+// the bundle.
+func (s subject) edgeless(b graph.Bundle) bool {
+	return !slices.ContainsFunc(s.chains(), func(c *graph.Chain) bool { return len(c.Declared(b)) > 0 })
 }
 
 // hop describes a move from a bundle, which has no name before an install.
@@ -250,27 +161,6 @@ func (s subject) hop(from graph.Bundle, h graph.Hop) Hop {
 		hop.SkipRange = e.SkipRange
 	}
 	return hop
-}
-
-// newCourse returns a course that has yet to make a hop.
-func newCourse(olm string, start *station) Course {
-	c := Course{OLM: olm, Hops: []Hop{}}
-	if start != nil {
-		c.stations, c.End = []station{*start}, new(stopAt(start.Bundle))
-	}
-	return c
-}
-
-func (c *Course) add(hop Hop, to station) {
-	c.Hops, c.stations, c.End = append(c.Hops, hop), append(c.stations, to), &hop.Stop
-}
-
-// last returns where the course has got to, which is zero before an install.
-func (c *Course) last() station {
-	if len(c.stations) == 0 {
-		return station{}
-	}
-	return c.stations[len(c.stations)-1]
 }
 
 // chains returns the channels that the question names and the package has, or
@@ -319,7 +209,7 @@ func (s subject) elsewhere(b graph.Bundle) string {
 	if names == nil {
 		return ""
 	}
-	return fmt.Sprintf(" It is an entry of %s, not of %s; see --channel.", printable.List(names), printable.List(s.Channels))
+	return fmt.Sprintf(" It is an entry of %s, not of %s.", printable.List(names), printable.List(s.Channels))
 }
 
 // addSkip returns the fix that gives one bundle an edge from another.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/olmgraph/olmgraph/graph"
 )
@@ -48,9 +49,23 @@ func (s subject) goOn(ctx context.Context, a *Answer, m model, target graph.Bund
 	return nil
 }
 
+// preferChangeOfChannel puts the way on first in the fix for a cluster that is
+// only in the wrong channel, as an edge might jump any number of releases.
+func (s subject) preferChangeOfChannel(a *Answer) {
+	if !a.edgeless || len(a.Onward) == 0 || *a.OnwardFrom != *a.End || s.elsewhere(a.last().Bundle) == "" {
+		return
+	}
+	edge := a.Fix
+	if a.Fix = fmt.Sprintf("change to channel %s, which has an upgrade for it", a.Onward[0].Channel); edge != "" {
+		a.Notes = append(a.Notes, "If it is safe to pass over the releases between, you could instead "+edge+".")
+	}
+}
+
 // whyNoWay suggests how to get to a target that no change of channel leads to.
 func (s subject) whyNoWay(a *Answer, end graph.Bundle, best *visit, target graph.Bundle) []string {
 	switch {
+	case s.OLM == V1 && len(target.Refusals()) > 0:
+		return []string{fmt.Sprintf("OLM v1 refuses %s, as %s.", target.Name, strings.Join(target.Refusals(), " and "))}
 	case a.From == nil && s.OLM == V0 && s.To != "":
 		return []string{fmt.Sprintf("To install %s itself, name it as the startingCSV in a channel that has it.", target.Name)}
 	case a.From == nil && s.To != "":

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/olmgraph/olmgraph/graph"
@@ -32,8 +31,10 @@ func (p printer) line(style report.Style, format string, args ...any) {
 func (a *Answer) WriteText(w io.Writer, q Question, color bool) error {
 	p := printer{Writer: bufio.NewWriter(w), color: color, catalog: q.Catalog.Name}
 	const widest = 60
-	for _, hop := range slices.Concat(a.Hops, a.Onward) {
-		p.width = min(max(p.width, len(hop.Bundle)), widest)
+	for _, hops := range [][]Hop{a.Hops, a.Onward} {
+		for _, hop := range hops {
+			p.width = min(max(p.width, len(hop.Bundle)), widest)
+		}
 	}
 	start := "A fresh install of " + a.Package
 	if a.From != nil {
@@ -54,7 +55,7 @@ func (a *Answer) WriteText(w io.Writer, q Question, color bool) error {
 		notes = append(notes, fmt.Sprintf("%s needs %s, which no catalog given has. It is assumed to come from another; name that with --provider.", assumed.Bundle, assumed.Need))
 	}
 	if a.Differs != nil {
-		notes = append(notes, a.Differs.summary())
+		notes = append(notes, a.Differs.summary(&a.Course))
 	}
 	if len(notes) > 0 {
 		p.line("", "")
@@ -199,8 +200,9 @@ func (p printer) onward(a *Answer, held map[string]bool) {
 	}
 }
 
-// summary tells a course in a line or two.
-func (c *Course) summary() string {
+// summary tells a course in a line or two, without a reason that the other has
+// given already.
+func (c *Course) summary(other *Course) string {
 	var stops []string
 	for _, at := range c.stations {
 		stops = append(stops, at.Name)
@@ -209,5 +211,9 @@ func (c *Course) summary() string {
 	if len(stops) > 1 {
 		text += "goes " + printable.Route(stops) + " and "
 	}
-	return strings.TrimSpace(text + c.verdict() + ". " + c.Reason)
+	text += c.verdict() + "."
+	if c.Reason == "" || c.edgeless && other.edgeless && *c.End == *other.End {
+		return text
+	}
+	return text + " " + c.Reason
 }

@@ -131,13 +131,12 @@ func (m *v0) step(from station, channel string) (Hop, station, bool) {
 }
 
 func (m *v0) course(from *graph.Bundle) Course {
-	c := newCourse(V0, nil)
 	at := station{others: m.others}
 	if from != nil {
 		at.Bundle = *from
-		c = newCourse(V0, &at)
 	}
 	f := m.resolver.Forecast(m.namespace(at, strings.Join(m.Channels, "")))
+	c := newCourse(V0, at, len(f.Rounds))
 	assumed, contested := map[string]bool{}, false
 	for _, round := range append(f.Rounds, f.Rest) {
 		if hop, to, moved := m.read(c.last().Bundle, round, &c.Providers); moved {
@@ -165,21 +164,23 @@ func (m *v0) course(from *graph.Bundle) Course {
 		c.Reason, c.Fix = m.whyLoop(c)
 	case graph.Stuck:
 		c.Reason, c.Fix = m.whyStuck(c, f.Rest)
+		c.edgeless = m.edgeless(c.last().Bundle)
 	case graph.AtHead:
 	}
 	return c
 }
 
 // unservable returns a note if opm rejects the package, as OLM v0 is then never
-// shown it.
-func (s subject) unservable(ctx context.Context) ([]string, error) {
-	findings, err := lint.Check(ctx, &catalog.Catalog{Packages: []*catalog.Package{s.Package}, Remarks: s.Catalog.Remarks}, lint.Options{})
+// shown it. The caller must look at the error of ctx.
+func (q Question) unservable(ctx context.Context) []string {
+	excerpt := &catalog.Catalog{Packages: []*catalog.Package{q.Package}, Remarks: q.Catalog.Remarks}
+	findings, _ := lint.Check(ctx, excerpt, lint.Options{Excerpt: true})
 	for _, f := range findings {
 		if f.Refused {
-			return []string{fmt.Sprintf("opm will not serve this catalog to OLM v0 as it stands: %s (%s:%d).", f.Message, f.File, f.Line)}, err
+			return []string{fmt.Sprintf("opm will not serve this catalog to OLM v0 as it stands: %s (%s:%d).", f.Message, f.File, f.Line)}
 		}
 	}
-	return nil, err
+	return nil
 }
 
 func (m *v0) whyUnresolvable(err error) (reason, fix string) {

@@ -39,18 +39,23 @@ func (m *v1) step(from station, channel string) (Hop, station, bool) {
 }
 
 func (m *v1) course(from *graph.Bundle) Course {
-	c, path := newCourse(V1, nil), m.extension.Install()
+	var start station
+	path := m.extension.Install()
 	if from != nil {
-		c, path = newCourse(V1, &station{Bundle: *from}), m.extension.Walk(*from)
+		start.Bundle, path = *from, m.extension.Walk(*from)
 	}
+	c := newCourse(V1, start, len(path.Hops))
 	for _, hop := range path.Hops {
 		c.add(m.hop(c.last().Bundle, hop), station{Bundle: hop.To})
 	}
 	switch c.Outcome = path.Outcome; c.Outcome {
 	case graph.Unresolvable:
 		c.Reason, c.Fix = m.whyUnresolvable(path.End)
+		_, picks := m.extension.Pick(path.End)
+		c.edgeless = from != nil && !picks && len(m.extension.Pool()) > 0 && m.edgeless(path.End)
 	case graph.Stuck:
 		c.Reason, c.Fix = m.whyStuck(path.End)
+		c.edgeless = m.edgeless(path.End)
 	case graph.AtHead, graph.Loop:
 		c.notes = m.passedOver(path.End)
 	}
