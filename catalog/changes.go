@@ -22,6 +22,9 @@ func (b *Bundle) Changes(was *Bundle) []string {
 	if !slices.Equal(b.relatedIdentities(), was.relatedIdentities()) {
 		changed = append(changed, "relatedImages")
 	}
+	if slices.EqualFunc(b.Properties, was.Properties, func(p, q Property) bool { return p.Type == q.Type && bytes.Equal(p.Value, q.Value) }) {
+		return changed
+	}
 	now, before := b.valuesByType(), was.valuesByType()
 	types := maps.Clone(now)
 	maps.Copy(types, before)

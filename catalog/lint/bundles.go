@@ -113,13 +113,13 @@ var missingImage = &check{
 var invalidImage = &check{
 	rule: "invalid-image",
 	run: func(p *pass) {
-		valid := map[string]bool{"": true}
+		var checker imageref.Checker
 		check := func(b *catalog.Bundle, image string, pos finding.Position) {
-			if valid[image] {
+			if image == "" {
 				return
 			}
-			err := imageref.Check(image)
-			if valid[image] = err == nil; err == nil {
+			err := checker.Check(image)
+			if err == nil {
 				return
 			}
 			fix := "write it as REGISTRY/NAME:TAG or REGISTRY/NAME@sha256:DIGEST"

@@ -185,7 +185,7 @@ var brokenChain = &check{
 			for _, name := range slices.Concat(c.chain.Cycles()...) {
 				inCycle[name] = true
 			}
-			left := slices.DeleteFunc(opmStrands(c), func(e *catalog.Entry) bool {
+			left := slices.DeleteFunc(slices.Clone(c.opmStrands()), func(e *catalog.Entry) bool {
 				_, isStranded := p.stranding(c, e)
 				return isStranded || inCycle[e.Name]
 			})

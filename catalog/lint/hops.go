@@ -18,6 +18,19 @@ import (
 
 const storedVersionHarm = "OLM fails the InstallPlan where the cluster's CRD still lists a dropped version in status.storedVersions."
 
+// installs returns the moves whose bundles the rules here compare. There are
+// none where no bundle shows an API or a manifest.
+func (p *pass) installs() []arrival {
+	for _, b := range p.pkg.Bundles {
+		for i := range b.Properties {
+			if t := b.Properties[i].Type; t == property.TypeGVK || t == property.TypeBundleObject || t == property.TypeCSVMetadata {
+				return p.moves()
+			}
+		}
+	}
+	return nil
+}
+
 // loss gathers the moves to one bundle that lose the same thing.
 type loss struct {
 	// certain are those for which nothing in between can have helped.
@@ -72,7 +85,7 @@ func droppedAPIs(from, to release) map[graph.API]bool {
 var apiVersionDropped = &check{
 	rule: "crd-version-dropped",
 	run: func(p *pass) {
-		for _, a := range p.moves() {
+		for _, a := range p.installs() {
 			// One release often drops a version of a whole group of kinds.
 			lost, kinds := losses{}, map[string]map[string]bool{}
 			for _, m := range a.moves {
@@ -112,7 +125,7 @@ var apiVersionDropped = &check{
 var storedVersionDropped = &check{
 	rule: "stored-version-dropped",
 	run: func(p *pass) {
-		for _, a := range p.moves() {
+		for _, a := range p.installs() {
 			lost := losses{}
 			for _, m := range a.moves {
 				for _, c := range p.manifests.changedCRDs(m.from.text, a.to.text) {
@@ -162,7 +175,7 @@ var crdIncompatible = &check{
 	rule: "crd-incompatible",
 	run: func(p *pass) {
 		compared := map[crdChange][]crd.Break{}
-		for _, a := range p.moves() {
+		for _, a := range p.installs() {
 			lost, breaks := losses{}, map[string][]crd.Break{}
 			for _, m := range a.moves {
 				for _, c := range p.manifests.changedCRDs(m.from.text, a.to.text) {
@@ -204,7 +217,7 @@ func describeBreaks(breaks []crd.Break) string {
 var installModeLost = &check{
 	rule: "install-mode-lost",
 	run: func(p *pass) {
-		for _, a := range p.moves() {
+		for _, a := range p.installs() {
 			now := p.manifests.installModes(a.to.text)
 			if len(now) == 0 {
 				continue

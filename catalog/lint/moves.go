@@ -60,7 +60,7 @@ func (p *pass) findMoves() []arrival {
 			}
 		}
 		if p.published != nil {
-			for _, b := range p.departed(c) {
+			for _, b := range c.departed() {
 				try(c, p.published, b.Name)
 			}
 		}

@@ -14,6 +14,17 @@ import (
 
 var servableSchema = regexp.MustCompile(`^[a-zA-Z0-9][a-zA-Z0-9._-]*$`)
 
+// isKubernetesName is validation.IsDNS1123Subdomain without its regular
+// expression, which would be a twentieth of a large catalog's check.
+func isKubernetesName(name string) bool {
+	for label := range strings.SplitSeq(name, ".") {
+		if label == "" || label[0] == '-' || label[len(label)-1] == '-' || strings.Trim(label, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
+			return false
+		}
+	}
+	return len(name) <= validation.DNS1123SubdomainMaxLength
+}
+
 var invalidName = &check{
 	rule: "invalid-name",
 	run: func(p *pass) {
@@ -22,7 +33,7 @@ var invalidName = &check{
 			switch {
 			case name == "":
 				continue
-			case len(validation.IsDNS1123Subdomain(name)) > 0:
+			case !isKubernetesName(name):
 				f.Message = fmt.Sprintf("the bundle name %q is not a Kubernetes name", name)
 				f.Detail = "opm accepts this, but no cluster accepts a ClusterServiceVersion of that name."
 				f.Fix = "use lower-case letters, digits, dots and hyphens; a + in the version can be a hyphen in the name"

@@ -31,6 +31,7 @@ type pass struct {
 	withdrawals func() []catalog.Withdrawal
 	names       func() *nameIndex
 	moves       func() []arrival
+	skipRanges  func() []skipRange
 	unrefused   func() *graph.Graph
 	manifests   manifestCache
 
@@ -44,7 +45,10 @@ type channel struct {
 	chain  *graph.Chain
 	byName map[string]*catalog.Entry
 
-	typos      func() []typo
+	typos func() []typo
+	// departed is only asked for once pass.published is set.
+	departed   func() []departure
+	opmStrands func() []*catalog.Entry
 	downgrades func() []finding.Finding
 	// v1 is the channel under OLM v1, whatever that would refuse to install.
 	v1 func() *graph.Extension
@@ -53,6 +57,7 @@ type channel struct {
 func newPass(pkg *catalog.Package) *pass {
 	p := &pass{pkg: pkg, graph: pkg.Graph(), withdrawals: sync.OnceValue(pkg.Withdrawals)}
 	p.names, p.moves, p.unrefused = sync.OnceValue(p.indexNames), sync.OnceValue(p.findMoves), sync.OnceValue(p.withoutContent)
+	p.skipRanges = sync.OnceValue(p.findSkipRanges)
 	p.bundles, p.versions = make(map[string]*catalog.Bundle, len(pkg.Bundles)), make(map[string]graph.Bundle, len(pkg.Bundles))
 	for _, b := range pkg.Bundles {
 		if p.bundles[b.Name] != nil {
@@ -80,6 +85,8 @@ func (p *pass) newChannel(text *catalog.Channel) *channel {
 			c.byName[e.Name] = e
 		}
 	}
+	c.departed = sync.OnceValue(func() []departure { return p.findDeparted(c) })
+	c.opmStrands = sync.OnceValue(func() []*catalog.Entry { return opmStrands(c) })
 	c.typos = sync.OnceValue(func() []typo { return p.findTypos(c) })
 	c.downgrades = sync.OnceValue(func() []finding.Finding { return p.findDowngrades(c) })
 	c.v1 = sync.OnceValue(func() *graph.Extension {
@@ -92,8 +99,9 @@ func (p *pass) newChannel(text *catalog.Channel) *channel {
 // entries yields the first entry of each name.
 func (c *channel) entries() iter.Seq[*catalog.Entry] {
 	return func(yield func(*catalog.Entry) bool) {
+		distinct := len(c.byName) == len(c.Entries)
 		for i := range c.Entries {
-			if e := &c.Entries[i]; c.byName[e.Name] == e && !yield(e) {
+			if e := &c.Entries[i]; (distinct || c.byName[e.Name] == e) && !yield(e) {
 				return
 			}
 		}

@@ -15,7 +15,7 @@ var prunedPathLost = &check{
 		switches := p.lostSwitches()
 		for was, c := range p.keptChannels() {
 			reported := map[string]bool{}
-			for _, b := range p.departed(c) {
+			for _, b := range c.departed() {
 				reported[b.Name] = true
 			}
 			lost := lostRange(p.published, was, c)

@@ -2,7 +2,6 @@ package lint
 
 import (
 	"fmt"
-	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,21 +19,19 @@ type skipRange struct {
 	err     error
 }
 
-func (p *pass) skipRanges() iter.Seq[skipRange] {
-	return func(yield func(skipRange) bool) {
-		for c, e := range p.entries() {
-			if e.SkipRange == "" {
-				continue
-			}
-			r := skipRange{Entry: e, channel: c, holds: c.chain.Range(e.Name)}
-			if r.holds.Empty() {
-				_, r.err = graph.ParseRange(e.SkipRange)
-			}
-			if !yield(r) {
-				return
-			}
+func (p *pass) findSkipRanges() []skipRange {
+	var all []skipRange
+	for c, e := range p.entries() {
+		if e.SkipRange == "" {
+			continue
 		}
+		r := skipRange{Entry: e, channel: c, holds: c.chain.Range(e.Name)}
+		if r.holds.Empty() {
+			_, r.err = graph.ParseRange(e.SkipRange)
+		}
+		all = append(all, r)
 	}
+	return all
 }
 
 func (r skipRange) finding(message, detail string) finding.Finding {
@@ -65,7 +62,7 @@ func (p *pass) belowEntry(e *catalog.Entry, text string) string {
 var invalidRange = &check{
 	rule: "invalid-range",
 	run: func(p *pass) {
-		for r := range p.skipRanges() {
+		for _, r := range p.skipRanges() {
 			if r.err == nil {
 				continue
 			}
@@ -107,7 +104,7 @@ func holdings(r graph.Range) string {
 var misleadingRange = &check{
 	rule: "misleading-range",
 	run: func(p *pass) {
-		for r := range p.skipRanges() {
+		for _, r := range p.skipRanges() {
 			if meant, ok := misread(r.SkipRange, r.holds); ok && r.err == nil {
 				f := r.finding("does not mean what it seems to", fmt.Sprintf("opm accepts it, but to OLM it holds %s.", holdings(r.holds)))
 				f.Fix, f.Edits = rewriteRange(r.Entry, p.belowEntry(r.Entry, meant))
@@ -120,11 +117,14 @@ var misleadingRange = &check{
 var emptyRange = &check{
 	rule: "empty-range",
 	run: func(p *pass) {
-		for r := range p.skipRanges() {
+		for _, r := range p.skipRanges() {
 			if _, misleads := misread(r.SkipRange, r.holds); r.err != nil || misleads {
 				continue
 			}
 			b, known := p.versions[r.Name]
+			if !r.holds.Empty() && (!known || !r.holds.Contains(b.Version)) {
+				continue
+			}
 			f := r.finding("holds no version at all", "opm accepts it, but no cluster upgrades by it.")
 			f.Fix = "give the oldest version that may upgrade, then the entry's own, as in \">=1.0.0 <1.2.0\""
 			switch {
@@ -152,7 +152,7 @@ var rangeCoversLater = &check{
 				}
 			}
 		}
-		for r := range p.skipRanges() {
+		for _, r := range p.skipRanges() {
 			b, known := p.versions[r.Name]
 			// OLM v0 ignores the range of an entry that is off the chain.
 			if !known || r.holds.Above(b.Version).Empty() || r.channel.chain.Err() == nil && !r.channel.chain.OnChain(r.Name) {

@@ -19,9 +19,9 @@ type departure struct {
 	withdrawn bool
 }
 
-// departed returns the published entries and the withdrawn releases that the
+// findDeparted returns the published entries and the withdrawn releases that the
 // channel lacks.
-func (p *pass) departed(c *channel) []departure {
+func (p *pass) findDeparted(c *channel) []departure {
 	var all []departure
 	seen := map[string]bool{}
 	for _, w := range p.withdrawals() {
@@ -114,8 +114,8 @@ var startingCSVLost = &check{
 	run: func(p *pass) {
 		for was, c := range p.keptChannels() {
 			var names []string
-			for _, b := range p.departed(c) {
-				if was.byName[b.Name] != nil && c.chain.Fate(b.Bundle).Outcome == graph.AtHead && c.chain.Fate(b.Bundle).End.Version.Compare(b.Version) >= 0 {
+			for _, b := range c.departed() {
+				if fate := c.chain.Fate(b.Bundle); fate.Outcome == graph.AtHead && fate.End.Version.Compare(b.Version) >= 0 && was.byName[b.Name] != nil {
 					names = append(names, b.Name)
 				}
 			}

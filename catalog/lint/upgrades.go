@@ -16,14 +16,13 @@ var stranded = &check{
 	run: func(p *pass) {
 		for _, c := range p.channels {
 			opmToo := map[string]bool{}
-			for _, e := range opmStrands(c) {
+			for _, e := range c.opmStrands() {
 				opmToo[e.Name] = true
 			}
 			why := newStuckReasons(c.chain)
-			for i := range c.Entries {
-				e := &c.Entries[i]
+			for e := range c.entries() {
 				end, ok := p.stranding(c, e)
-				if !ok || c.byName[e.Name] != e {
+				if !ok {
 					continue
 				}
 				f := strandedFinding(c, p.versions[e.Name], end, why)
@@ -33,7 +32,7 @@ var stranded = &check{
 				f.Refused = opmToo[e.Name]
 				p.report(f)
 			}
-			for _, b := range p.departed(c) {
+			for _, b := range c.departed() {
 				reportDeparted(p, c, b, why)
 			}
 		}
@@ -77,8 +76,11 @@ func (p *pass) stranding(c *channel, e *catalog.Entry) (graph.Bundle, bool) {
 		return graph.Bundle{}, false
 	}
 	fate := c.chain.Fate(b)
+	if fate.Outcome != graph.Stuck {
+		return graph.Bundle{}, false
+	}
 	_, endKnown := p.versions[fate.End.Name]
-	return fate.End, fate.Outcome == graph.Stuck && endKnown
+	return fate.End, endKnown
 }
 
 // strandedFinding describes clusters on b that get stuck on end.
@@ -113,7 +115,10 @@ func strandedFinding(in *channel, b, end graph.Bundle, why func(graph.Bundle) st
 }
 
 // mostExplained bounds, for a channel, the findings that each search all of it.
-const mostExplained = 200
+func mostExplained(c *graph.Chain) int {
+	const fewest, entriesSearched = 10, 200_000
+	return max(fewest, entriesSearched/(1+len(c.Entries())))
+}
 
 // newStuckReasons returns a function that says why a cluster stays on a
 // bundle. Each answer searches the channel, so only the first few are exact.
@@ -121,7 +126,7 @@ func newStuckReasons(c *graph.Chain) func(graph.Bundle) string {
 	reasons := map[string]string{}
 	return func(end graph.Bundle) string {
 		if _, ok := reasons[end.Name]; !ok {
-			if len(reasons) >= mostExplained {
+			if len(reasons) >= mostExplained(c) {
 				return fmt.Sprintf("No entry that OLM v0 can choose has an edge from %s.", end.Name)
 			}
 			reasons[end.Name] = stuck.Reason(c, end)
@@ -145,15 +150,15 @@ func (p *pass) findDowngrades(c *channel) []finding.Finding {
 	var found []finding.Finding
 	examine := func(from graph.Bundle) {
 		hop, moves := c.chain.Next(from)
-		if _, toKnown := p.versions[hop.To.Name]; !moves || !toKnown {
+		if !moves || hop.To.Version.Compare(from.Version) > 0 {
 			return
 		}
 		f, ok := downgradeFinding(c, from, hop)
-		if !ok {
+		if _, toKnown := p.versions[hop.To.Name]; !ok || !toKnown {
 			return
 		}
 		// Once this range is cut, one further from the head may do the same.
-		if f.Edits != nil && len(found) < mostExplained {
+		if f.Edits != nil && len(found) < mostExplained(c.chain) {
 			for _, h := range c.chain.Declared(from) {
 				if h.Via == graph.SkipRange && h.To.Name != hop.To.Name && c.chain.OnChain(h.To.Name) && h.To.Version.Compare(from.Version) < 0 {
 					fix, edits := rewriteRange(c.byName[h.To.Name], c.chain.Range(h.To.Name).Below(h.To.Version).String())
@@ -170,7 +175,7 @@ func (p *pass) findDowngrades(c *channel) []finding.Finding {
 			examine(from)
 		}
 	}
-	for _, from := range p.departed(c) {
+	for _, from := range c.departed() {
 		examine(from.Bundle)
 	}
 	return found

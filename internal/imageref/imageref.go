@@ -15,6 +15,41 @@ func Check(image string) error {
 	return err
 }
 
+// Checker is Check for many references. They mostly share a few repositories,
+// so it parses each of those once. The zero value is ready.
+type Checker struct{ valid map[string]bool }
+
+// Check says why image is not a reference.
+func (c *Checker) Check(image string) error {
+	repository := Repository(image)
+	plain := plainSuffix(image[len(repository):])
+	if plain && c.valid[repository] {
+		return nil
+	}
+	err := Check(image)
+	if plain && err == nil {
+		if c.valid == nil {
+			c.valid = map[string]bool{}
+		}
+		c.valid[repository] = true
+	}
+	return err
+}
+
+// plainSuffix reports whether text is a tag, a SHA-256 digest or both, in a
+// form that is valid after any repository.
+func plainSuffix(text string) bool {
+	tag, digest, pinned := strings.Cut(text, "@sha256:")
+	if pinned && (len(digest) != 64 || strings.Trim(digest, "0123456789abcdef") != "") {
+		return false
+	}
+	if tag == "" {
+		return pinned
+	}
+	const word = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+	return len(tag) > 1 && len(tag) <= 128 && tag[0] == ':' && strings.Contains(word, tag[1:2]) && strings.Trim(tag[1:], word+".-") == ""
+}
+
 // Respell returns the reference that is meant by one with a transport such as
 // oci:// before it, or space around it. It is false for any other.
 func Respell(image string) (string, bool) {
