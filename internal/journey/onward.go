@@ -66,6 +66,8 @@ func (s subject) whyNoWay(a *Answer, end graph.Bundle, best *visit, target graph
 	switch {
 	case s.OLM == V1 && len(target.Refusals()) > 0:
 		return []string{fmt.Sprintf("OLM v1 refuses %s, as %s.", target.Name, strings.Join(target.Refusals(), " and "))}
+	case s.OLM == V1 && target.Deprecated && a.From != nil && !end.Deprecated:
+		return []string{fmt.Sprintf("No edge would help: OLM v1 never moves to a deprecated bundle, such as %s, from one in its version range that is not.", target.Name)}
 	case a.From == nil && s.OLM == V0 && s.To != "":
 		return []string{fmt.Sprintf("To install %s itself, name it as the startingCSV in a channel that has it.", target.Name)}
 	case a.From == nil && s.To != "":

@@ -208,7 +208,9 @@ func (c *Course) summary(other *Course) string {
 		stops = append(stops, at.Name)
 	}
 	text := fmt.Sprintf("OLM %s differs: it ", c.OLM)
-	if len(stops) > 1 {
+	if len(stops) > 1 && c.Hops[0].Via == graph.Install {
+		text += "installs " + printable.Route(stops) + " and "
+	} else if len(stops) > 1 {
 		text += "goes " + printable.Route(stops) + " and "
 	}
 	text += c.verdict() + "."
