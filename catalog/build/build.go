@@ -122,7 +122,7 @@ func (b *builder) read(ctx context.Context, g group, lenient bool) (*Result, err
 	if err != nil {
 		return nil, fmt.Errorf("reading bundles: %w", err)
 	}
-	wasDropped := droppedFrom(r.existing())
+	wasDropped, given := droppedFrom(r.existing()), revise.GivenIn(r.existing())
 	for _, out := range outcomes {
 		read := out.bundle
 		if b.exclusions.match(g.name, read) {
@@ -132,7 +132,7 @@ func (b *builder) read(ctx context.Context, g group, lenient bool) (*Result, err
 			r.gone = append(r.gone, read.Name)
 			continue
 		}
-		if read.Channels = o.channelsOf(read.Release); r.omit(read, o) {
+		if o.place(read, given[read.Name]); r.omit(read, o) {
 			continue
 		}
 		for _, f := range out.findings {

@@ -91,6 +91,15 @@ func droppedFrom(p *catalog.Package) func(graph.Bundle) bool {
 	}
 }
 
+// place gives a bundle its channels, and the edges that it was added with.
+// Channels that it was added with go before the options' rules, as they did then.
+func (o Options) place(b *bundle.Bundle, given revise.Given) {
+	if given.Apply(b); len(given.Channels) > 0 {
+		o.Channels = nil
+	}
+	b.Channels = o.channelsOf(b.Release)
+}
+
 // drops reports whether the options withdraw or prune a bundle.
 func (o Options) drops(b graph.Bundle) bool {
 	_, withdrawn := o.Withdraws(b)

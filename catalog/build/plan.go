@@ -40,6 +40,7 @@ func (r *Result) plan(o Options) *plan {
 	}
 	if p.was != nil {
 		p.published = p.was.Graph()
+		p.splice()
 		p.followExisting()
 	}
 	for _, release := range p.releases {
@@ -89,6 +90,31 @@ func (p *plan) knows(ref string, names []string) bool {
 			v, _ := graph.VersionInName(name)
 			return revise.Means(ref, graph.Bundle{Name: name, Version: v})
 		})
+}
+
+// splice repeats what add did to the chain for a bundle that was given its
+// replaces: a newer release that replaces the same bundle replaces it instead.
+// The semver modes come to that by themselves.
+func (p *plan) splice() {
+	if p.link.Mode != graph.Declared {
+		return
+	}
+	given := revise.GivenIn(p.was)
+	for i, r := range p.releases {
+		if given[r.Name].Replaces == "" {
+			continue
+		}
+		for j := i + 1; j < len(p.releases); j++ {
+			if newer := &p.releases[j]; newer.Replaces == r.Replaces && p.shareChain(r.Name, newer.Name) {
+				newer.Replaces = r.Name
+			}
+		}
+	}
+}
+
+// shareChain reports whether a published channel has both bundles on its chain.
+func (p *plan) shareChain(a, b string) bool {
+	return slices.ContainsFunc(p.published.Chains(), func(c *graph.Chain) bool { return c.OnChain(a) && c.OnChain(b) })
 }
 
 // followExisting adds what only the existing package knows: the channels that

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/operator-framework/operator-registry/alpha/property"
 
@@ -15,14 +14,14 @@ import (
 	"github.com/olmgraph/olmgraph/catalog/build"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
-	"github.com/olmgraph/olmgraph/internal/imageref"
 	"github.com/olmgraph/olmgraph/internal/printable"
 	"github.com/olmgraph/olmgraph/internal/revise"
 )
 
 // Add links bundles into their channels as a build would, and makes the
 // channels and packages that are new. It refuses a bundle that is withdrawn or
-// pruned, and other content under a published name.
+// pruned, and other content under a published name. Channels and edges that
+// it is given are recorded in the package, so that a build keeps them.
 type Add struct {
 	Sources []*bundle.Source
 	// Channels take the place of those that the bundles declare.
@@ -63,12 +62,15 @@ func (a Add) change(ctx context.Context, s *session) error {
 
 func (a Add) addTo(ctx context.Context, s *session, r *build.Result, o build.Options) error {
 	was := s.catalog.Package(r.Name)
-	for _, b := range r.Bundles {
-		a.override(b, cmp.Or(was, &catalog.Package{}))
+	asked, given := a.given(cmp.Or(was, &catalog.Package{})), make([]revise.Given, len(r.Bundles))
+	for i, b := range r.Bundles {
+		// A replaces goes on record even if declared, as it moves newer entries too.
+		given[i] = asked.Apply(b)
+		given[i].Replaces = asked.Replaces
 	}
 	o.BundleObjects = o.BundleObjects || s.wantsObjects(was)
 	if was == nil {
-		return a.create(ctx, s, r, o)
+		return a.create(ctx, s, r, o, given)
 	}
 	p := s.open(was)
 	rendered, err := build.Render(ctx, r.Bundles, was, o)
@@ -84,6 +86,7 @@ func (a Add) addTo(ctx context.Context, s *session, r *build.Result, o build.Opt
 			}
 		case s.admits(p, b, rendered[i], o):
 			fresh, p.Bundles = append(fresh, b), append(p.Bundles, rendered[i])
+			given[i].Record(p)
 		}
 	}
 	// What is to be said of a bundle was said when it was added.
@@ -104,43 +107,34 @@ func (a Add) addTo(ctx context.Context, s *session, r *build.Result, o build.Opt
 	return settleDefault(p, a.DefaultChannel)
 }
 
-// override puts what the edit says in place of what the bundle does. An edge may
-// give the version of a bundle that the package has.
-func (a Add) override(b *bundle.Bundle, p *catalog.Package) {
+// given returns the channels and edges of the edit. An edge may give the
+// version of a bundle that the package has.
+func (a Add) given(p *catalog.Package) revise.Given {
+	bundles := p.Graph().Bundles()
 	name := func(ref string) string {
-		for _, other := range p.Graph().Bundles() {
-			if revise.Means(ref, other) {
-				return other.Name
-			}
+		if i := slices.IndexFunc(bundles, func(b graph.Bundle) bool { return revise.Means(ref, b) }); i >= 0 {
+			return bundles[i].Name
 		}
 		return ref
 	}
-	if len(a.Channels) > 0 {
-		if b.Channels = a.Channels; !slices.Contains(a.Channels, b.DefaultChannel) {
-			b.DefaultChannel = ""
-		}
-	}
-	if a.Replaces != "" {
-		b.Replaces, b.Pos.Replaces = name(a.Replaces), b.Pos.Name
-	}
-	if a.SkipRange != "" {
-		b.SkipRange, b.Pos.SkipRange = a.SkipRange, b.Pos.Name
-	}
+	g := revise.Given{Channels: a.Channels, Replaces: name(a.Replaces), SkipRange: a.SkipRange}
 	for _, ref := range a.Skips {
-		if !slices.Contains(b.Skips, name(ref)) {
-			b.Skips, b.Pos.Skips = append(b.Skips, name(ref)), append(b.Pos.Skips, b.Pos.Name)
-		}
+		g.Skips = append(g.Skips, name(ref))
 	}
+	return g
 }
 
 // create builds a package that the catalog lacks.
-func (a Add) create(ctx context.Context, s *session, r *build.Result, o build.Options) error {
+func (a Add) create(ctx context.Context, s *session, r *build.Result, o build.Options, given []revise.Given) error {
 	if err := r.Link(ctx, o); err != nil {
 		return err
 	}
 	if r.Failed() || r.Package == nil {
 		s.Findings = append(s.Findings, r.Findings...)
 		return nil
+	}
+	for _, g := range given {
+		g.Record(r.Package)
 	}
 	s.packages = append(s.packages, r.Package)
 	s.Findings = append(s.Findings, slices.DeleteFunc(r.Findings, func(f finding.Finding) bool {
@@ -160,64 +154,6 @@ func (s *session) wantsObjects(p *catalog.Package) bool {
 	}
 	newest, _ := p.Graph().Newest()
 	return p.Bundle(newest.Name).Property(property.TypeBundleObject) != nil
-}
-
-func (s *session) checkSame(p *catalog.Package, b, published *catalog.Bundle) {
-	changes := b.Changes(published)
-	if len(changes) == 0 {
-		return
-	}
-	f := finding.Finding{
-		Rule: "bundle-changed", Position: b.Pos, Bundle: b.Name,
-		Message: fmt.Sprintf("%s is published with other content: it differs in %s", b.Name, printable.List(changes)),
-		Detail:  "OLM does not reinstall a bundle, so old and new clusters would run different things under one name.",
-		Fix:     "publish the change as a new version",
-	}
-	if slices.Contains(changes, "image") {
-		f.Detail = fmt.Sprintf("The published image is %s, and this one is %s. %s", published.Image, b.Image, f.Detail)
-	}
-	s.refuse(p, f)
-}
-
-// admits reports whether a new bundle may be added, and refuses it if not.
-func (s *session) admits(p *catalog.Package, b *bundle.Bundle, rendered *catalog.Bundle, o build.Options) bool {
-	f := finding.Finding{
-		Rule: ruleGone, Position: rendered.Pos, Bundle: b.Name,
-		Fix: "publish a new version, or leave this one out with --exclude " + printable.Shell(b.Name),
-	}
-	w, withdrawn := o.Withdraws(b.Bundle)
-	for _, record := range p.Withdrawals() {
-		if other, _ := record.Bundle(); record.Name == b.Name || other.Version.String() == b.Version.String() {
-			w, withdrawn = record, true
-		}
-	}
-	below, pruned := p.PrunedBelow()
-	if o.PruneBelow != nil && (!pruned || o.PruneBelow.Compare(below) > 0) {
-		below, pruned = *o.PruneBelow, true
-	}
-	switch {
-	case withdrawn:
-		f.Message, f.Detail = fmt.Sprintf("%s is withdrawn", b.Name), recordedAt(w)
-	case pruned && b.Version.Compare(below) < 0:
-		f.Message = fmt.Sprintf("%s is below %s, where package %s is pruned", b.Name, below, p.Name)
-	case len(b.Channels) == 0:
-		f.Rule, f.Position = "unlisted-bundle", cmp.Or(b.Pos.Channels, b.Pos.Name)
-		f.Message, f.Fix = fmt.Sprintf("%s declares no channel", b.Name), "name one with --channel"
-	default:
-		return true
-	}
-	s.refuse(p, f)
-	return false
-}
-
-const ruleGone = "withdrawn-bundle"
-
-func recordedAt(w catalog.Withdrawal) string {
-	detail := fmt.Sprintf("The record is at %s.", w.Pos.Location())
-	if w.Reason != "" {
-		detail += " The reason given: " + w.Reason
-	}
-	return detail
 }
 
 // link puts new bundles into their channels, and published ones into more.
@@ -277,34 +213,6 @@ func followNewest(p, was *catalog.Package, fresh []*bundle.Bundle, o build.Optio
 		head, _ := c.Head()
 		if i := slices.IndexFunc(fresh, func(b *bundle.Bundle) bool { return b.Name == head.Name }); i >= 0 && (was.Description != "" || was.Icon != nil) {
 			revise.Describe(p, was, fresh[i].Description, fresh[i].Icon)
-		}
-	}
-}
-
-// checkImages catches a forgotten --image, and one that names no version.
-func (s *session) checkImages(p, was *catalog.Package, fresh []*bundle.Bundle) {
-	newest, _ := was.Graph().Newest()
-	for _, b := range fresh {
-		rendered, model := p.Bundle(b.Name), cmp.Or(was.Bundle(newest.Name), &catalog.Bundle{})
-		i := slices.IndexFunc(p.Bundles, func(other *catalog.Bundle) bool { return other.Image == rendered.Image })
-		switch other := p.Bundles[i]; {
-		case rendered.Image == "" && model.Image != "":
-			template := imageref.Repository(model.Image) + ":v{{.Version}}"
-			if strings.Contains(model.Image, newest.Version.String()) {
-				template = strings.ReplaceAll(model.Image, newest.Version.String(), "{{.Version}}")
-			}
-			s.report(p, finding.Finding{
-				Rule: "image-omitted", Severity: finding.Warning, Position: rendered.Pos, Bundle: b.Name,
-				Message: fmt.Sprintf("%s gets no image, unlike %s", b.Name, model.Name),
-				Detail:  "Its objects go inline, which OLM v0 installs and OLM v1 does not.",
-				Fix:     "name the image, as with --image " + printable.Shell(template),
-			})
-		case rendered.Image != "" && other.Identity != rendered.Identity:
-			s.refuse(p, finding.Finding{
-				Rule: "invalid-image", Position: rendered.Pos, Bundle: b.Name,
-				Message: fmt.Sprintf("%s and %s would both have the image %s", other.Name, b.Name, other.Image),
-				Fix:     "use {{.Version}} or {{.Name}} in the image template",
-			})
 		}
 	}
 }

@@ -45,6 +45,11 @@ func (e Deprecate) change(_ context.Context, s *session) error {
 	if err != nil {
 		return err
 	}
+	for _, set := range s.options.For(r.pkg.Name).Deprecations {
+		if set.Schema == d.Schema && (set.Name == d.Name || revise.Means(set.Name, r.Bundle)) && (e.Undo || set.Message != d.Message) {
+			return fmt.Errorf("the settings have this deprecation, with the message %q, so the next build would undo the edit; change olmgraph.yaml first", set.Message)
+		}
+	}
 	switch p := s.open(r.pkg); {
 	case e.Undo:
 		p.Deprecations = slices.DeleteFunc(p.Deprecations, func(old catalog.Deprecation) bool { return old.Schema == d.Schema && old.Name == d.Name })

@@ -194,7 +194,9 @@ func (s *session) check(ctx context.Context, problems []finding.Finding) error {
 		case f.Preexisting || known[f.Key()]:
 			continue
 		case f.Rule == revise.RuleChannelRemoved && s.mayEmpty:
-			f.Severity, f.Fix = finding.Warning, ""
+			f.Severity = finding.Warning
+			f.Fix = "validate --against takes this for an error; accept it with these lines in olmgraph.yaml:\n" +
+				fmt.Sprintf("ignore:\n  - rule: %s\n    package: %s\n    channel: %s\n    reason: It is pruned.", f.Rule, revise.Quoted(f.Package), revise.Quoted(f.Channel))
 		case f.Severity == finding.Error && s.hint != "":
 			f.Fix = s.hint
 		}

@@ -8,7 +8,6 @@ import (
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
-	"github.com/olmgraph/olmgraph/internal/printable"
 	"github.com/olmgraph/olmgraph/internal/revise"
 )
 
@@ -75,49 +74,4 @@ func keepDefault(p, was *catalog.Package, asked string) error {
 		return nil
 	}
 	return settleDefault(p, asked)
-}
-
-// Prune drops the releases below a version. Their names and edges pass to the
-// oldest entry that stays, and the package records the version.
-type Prune struct {
-	// Package may be empty if the catalog has only one.
-	Package string
-	Below   graph.Version
-	// DropChannels permits dropping a channel that has nothing newer. Its
-	// clusters go on when they switch to the channel of the next release.
-	DropChannels bool
-	// DefaultChannel, if set, becomes the package's.
-	DefaultChannel string
-}
-
-func (e Prune) change(_ context.Context, s *session) error {
-	was, err := revise.Pick(s.catalog, e.Package)
-	if err != nil {
-		return err
-	}
-	p := s.open(was)
-	var names []string
-	for _, b := range was.Graph().Bundles() {
-		if b.Version.Compare(e.Below) < 0 {
-			names = append(names, b.Name)
-		}
-	}
-	if len(names) > 0 && s.leavesSome(p, len(names), was.Pos) {
-		d := revise.Draft(p, s.linkOptions(p), 0)
-		d.Prune(names...)
-		revise.Store(p, d, names, nil)
-		revise.MarkPruned(p, e.Below)
-	}
-	s.mayEmpty = e.DropChannels
-	for _, c := range was.Graph().Chains() {
-		if head, _ := c.Head(); !e.DropChannels && p.Channel(c.Name) == nil && len(c.Entries()) > 0 {
-			s.refuse(p, finding.Finding{
-				Rule: "channel-emptied", Position: was.Channel(c.Name).Pos, Channel: c.Name,
-				Message: fmt.Sprintf("pruning below %s would empty channel %s", e.Below, c.Name),
-				Detail:  "Every Subscription to it would fail to resolve until its channel is changed.",
-				Fix:     fmt.Sprintf("keep its head with --below %s, or pass --drop-channels", printable.Shell(head.Version.Semver.String())),
-			})
-		}
-	}
-	return keepDefault(p, was, e.DefaultChannel)
 }

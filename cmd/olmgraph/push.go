@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -111,6 +113,9 @@ func (p *pushCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	if p.layout != "" && source.OnDisk(args[0]) && liesIn(p.layout, args[0]) {
+		return usagef("--layout %s is inside the catalog, where opm would reject its files", p.layout)
+	}
 	c, err := p.check(cmd, args[0])
 	if err != nil {
 		return err
@@ -138,6 +143,20 @@ func (p *pushCommand) run(cmd *cobra.Command, args []string) error {
 		say(w, "Some bundles have no image, and OLM v1 cannot install those: see build --image.")
 	}
 	return p.print(cmd, oci.Pinned(image, built.Digest), built)
+}
+
+// liesIn reports whether path, which need not exist, is dir or is below it.
+func liesIn(path, dir string) bool {
+	outer, err := os.Stat(dir)
+	if err != nil {
+		return false
+	}
+	for path, _ = filepath.Abs(path); path != filepath.Dir(path); path = filepath.Dir(path) {
+		if info, err := os.Stat(path); err == nil && os.SameFile(info, outer) {
+			return true
+		}
+	}
+	return false
 }
 
 func hasInlineBundle(p *catalog.Package) bool {

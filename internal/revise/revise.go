@@ -57,7 +57,7 @@ func Draft(p *catalog.Package, o graph.LinkOptions, fresh int) *graph.Draft {
 }
 
 // Store finishes a draft and makes it the channels of p. Bundles that it has
-// dropped go, as do the deprecations of what is gone, which opm would reject.
+// dropped go, with their records and the deprecations that opm would reject.
 // Withdrawals are recorded, new ones with the reason given under their name.
 func Store(p *catalog.Package, d *graph.Draft, dropped []string, reasons map[string]string) graph.Linked {
 	linked, withdrawn := d.Finish()
@@ -74,6 +74,10 @@ func Store(p *catalog.Package, d *graph.Draft, dropped []string, reasons map[str
 		return d.Schema == declcfg.SchemaBundle && gone[d.Name] || d.Schema == declcfg.SchemaChannel && !kept && p.Channel(d.Name) != nil
 	})
 	p.Channels, p.Bundles = channels, slices.DeleteFunc(p.Bundles, func(b *catalog.Bundle) bool { return gone[b.Name] })
+	p.Properties = slices.DeleteFunc(p.Properties, func(property catalog.Property) bool {
+		g, ok := asGiven(property)
+		return ok && gone[g.Name]
+	})
 	record(p, withdrawn, reasons)
 	return linked
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/operator-framework/operator-registry/alpha/declcfg"
 
@@ -104,9 +105,12 @@ func (w *writer) rewritePackage(was, now *catalog.Package) {
 	if !sameIcon {
 		b.put(root, "icon", b.ordered(now.Icon), now.Icon == nil)
 	}
-	if sameProperties {
-		return
+	if !sameProperties {
+		b.rewriteProperties(was.Properties, now.Properties)
 	}
+}
+
+func (b blob) rewriteProperties(was, now []catalog.Property) {
 	type wire struct {
 		Type  string          `json:"type"`
 		Value json.RawMessage `json:"value"`
@@ -119,7 +123,7 @@ func (w *writer) rewritePackage(was, now *catalog.Package) {
 				b.put(item, "value", json.RawMessage(canonical(now.Value)), false)
 			}
 		},
-	}.edit(b, root, was.Properties, now.Properties)
+	}.edit(b, b.root(), was, now)
 }
 
 func sameProperty(a, b catalog.Property) bool { return a.Type == b.Type && sameJSON(a.Value, b.Value) }
@@ -189,9 +193,12 @@ func (w *writer) rewriteBundles(was, now *catalog.Package) {
 		switch b := fresh[old.Name]; {
 		case b == nil:
 			w.at(old.Pos).remove()
-		case !had[old.Name] && !sameBundle(old, b):
+		case had[old.Name] || sameBundle(old, b):
+		case w.wrote(w.at(old.Pos), only(old)):
 			w.at(old.Pos).remove()
 			w.insert(w.at(old.Pos), false, only(b))
+		default:
+			w.at(old.Pos).rewriteBundle(old, b)
 		}
 		others[i], had[old.Name] = named{old.Name, old.Identity.Version, old.Pos}, true
 	}
@@ -202,9 +209,49 @@ func (w *writer) rewriteBundles(was, now *catalog.Package) {
 	}
 }
 
+// wrote reports whether a document has the lines that part is written as, and
+// so no comment or unknown key that writing it anew would lose.
+func (w *writer) wrote(b blob, part *catalog.Package) bool {
+	lines := func(text string) []string {
+		all := strings.Split(text, "\n")
+		for i, line := range all {
+			all[i] = strings.TrimSuffix(strings.TrimSpace(line), ",")
+		}
+		slices.Sort(all)
+		return slices.DeleteFunc(all, func(line string) bool { return line == "" || line == "---" })
+	}
+	return slices.Equal(lines(b.Docs[b.index].Text()), lines(string(w.encode(part, b.format()))))
+}
+
+func (b blob) rewriteBundle(was, now *catalog.Bundle) {
+	if was.Image != now.Image {
+		b.put(b.root(), "image", now.Image, false)
+	}
+	b.rewriteProperties(was.Properties, now.Properties)
+	list[catalog.RelatedImage]{
+		key: "relatedImages", id: func(r catalog.RelatedImage) string { return r.Name + " " + r.Image },
+		wire: func(r catalog.RelatedImage) any { return b.ordered(declcfg.RelatedImage{Name: r.Name, Image: r.Image}) },
+	}.edit(b, b.root(), was.RelatedImages, now.RelatedImages)
+}
+
+// sameBundle ignores the order of properties and images, which an edit in place
+// leaves as the user has it.
 func sameBundle(a, b *catalog.Bundle) bool {
-	return a == b || a.Image == b.Image && slices.EqualFunc(a.Properties, b.Properties, sameProperty) &&
-		slices.EqualFunc(a.RelatedImages, b.RelatedImages, func(r, s catalog.RelatedImage) bool { return r.Name == s.Name && r.Image == s.Image })
+	members := func(b *catalog.Bundle) []string {
+		var all []string
+		for _, p := range b.Properties {
+			all = append(all, propertyID(p))
+		}
+		for _, r := range b.RelatedImages {
+			all = append(all, r.Name+" "+r.Image)
+		}
+		slices.Sort(all)
+		return all
+	}
+	sameImage := func(r, s catalog.RelatedImage) bool { return r.Name == s.Name && r.Image == s.Image }
+	return a == b || a.Image == b.Image &&
+		(slices.EqualFunc(a.Properties, b.Properties, sameProperty) && slices.EqualFunc(a.RelatedImages, b.RelatedImages, sameImage) ||
+			slices.Equal(members(a), members(b)))
 }
 
 func (w *writer) rewriteDeprecations(was, now *catalog.Package) {
