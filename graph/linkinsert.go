@@ -25,6 +25,7 @@ func (d *Draft) Promote(r Release) {
 
 // Splice is Insert for a release whose edges hold exactly as given, whatever
 // the mode. A newer entry that replaced the same bundle now replaces it.
+// Declared mode still brings along the bundles that it replaces.
 func (d *Draft) Splice(r Release) {
 	d.insert(r, func(t *track) {
 		for _, b := range t.chain[t.above(r.Bundle):] {
@@ -32,7 +33,11 @@ func (d *Draft) Splice(r Release) {
 				e.Replaces = r.Name
 			}
 		}
-		t.add(r.entry())
+		if d.options.Mode == Declared {
+			t.insertDeclared(r)
+		} else {
+			t.add(r.entry())
+		}
 	})
 }
 

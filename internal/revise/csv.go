@@ -14,8 +14,8 @@ import (
 	"github.com/olmgraph/olmgraph/graph"
 )
 
-// CSV is what a catalog still shows of a bundle's ClusterServiceVersion.
-type CSV struct {
+// shownCSV is what a catalog still shows of a bundle's ClusterServiceVersion.
+type shownCSV struct {
 	// Release has only edges. In olm.csv.metadata that is only the skipRange.
 	graph.Release
 	Description string
@@ -23,8 +23,8 @@ type CSV struct {
 	Whole bool
 }
 
-// CSVOf returns nil for a bundle with neither its objects nor their metadata.
-func CSVOf(b *catalog.Bundle) *CSV {
+// csvOf returns nil for a bundle with neither its objects nor their metadata.
+func csvOf(b *catalog.Bundle) *shownCSV {
 	type annotated struct {
 		Annotations map[string]json.RawMessage
 		Description string
@@ -57,7 +57,7 @@ func CSVOf(b *catalog.Bundle) *CSV {
 		if _, err := graph.ParseRange(declared); err != nil {
 			declared, _ = graph.RespellRange(declared)
 		}
-		return &CSV{
+		return &shownCSV{
 			Release:     graph.Release{Replaces: csv.Spec.Replaces, Skips: csv.Spec.Skips, SkipRange: strings.TrimSpace(declared)},
 			Description: csv.Spec.Description, Whole: p.Type == property.TypeBundleObject,
 		}
@@ -74,7 +74,7 @@ func described(p *catalog.Package) bool {
 		byName[b.Name] = b
 	}
 	for _, b := range slices.Backward(bundles) {
-		if csv := CSVOf(byName[b.Name]); csv != nil && csv.Description == p.Description {
+		if csv := csvOf(byName[b.Name]); csv != nil && csv.Description == p.Description {
 			return false
 		}
 	}

@@ -34,11 +34,11 @@ func Draft(p *catalog.Package, o graph.LinkOptions, fresh int) *graph.Draft {
 	for _, b := range p.Bundles {
 		byName[b.Name] = b
 	}
-	read := map[string]*CSV{}
+	read := map[string]*shownCSV{}
 	options := graph.DraftOptions{LinkOptions: o, Declared: func(name string) (graph.Release, bool) {
 		csv, done := read[name]
 		if b := byName[name]; !done && b != nil {
-			csv = CSVOf(b)
+			csv = csvOf(b)
 			read[name] = csv
 		}
 		if csv == nil {
