@@ -59,9 +59,9 @@ func (w workspace) write(name, text string) {
 	w.must(os.WriteFile(filepath.Join(w.dir, name), []byte(text), 0o666))
 }
 
-func (w workspace) read(name string) string {
+func (w workspace) catalog() string {
 	w.t.Helper()
-	data, err := os.ReadFile(filepath.Join(w.dir, name))
+	data, err := os.ReadFile(filepath.Join(w.dir, catalogFile))
 	w.must(err)
 	return string(data)
 }
@@ -110,7 +110,7 @@ func (w workspace) interrupt(script string, signal syscall.Signal, before, after
 	_ = cmd.Process.Signal(signal) // it may have finished
 	<-done
 
-	now := w.read(catalogFile)
+	now := w.catalog()
 	if now != before && now != after {
 		w.t.Fatalf("the file is neither old nor new: %d bytes", len(now))
 	}
@@ -129,9 +129,9 @@ func TestFaultSignalInMidWrite(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := newWorkspace(t)
 			w.expect(w.shell(buildOlder), exitOK, "")
-			before := w.read(catalogFile)
+			before := w.catalog()
 			w.expect(w.shell(script), exitOK, "")
-			after := w.read(catalogFile)
+			after := w.catalog()
 			for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
 				// Every attempt must leave a sound catalog; one that hits is enough.
 				hit := false
@@ -141,7 +141,7 @@ func TestFaultSignalInMidWrite(t *testing.T) {
 				t.Logf("%v stopped a write: %t", signal, hit)
 			}
 			w.expect(w.shell(script), exitOK, "")
-			if w.read(catalogFile) != after {
+			if w.catalog() != after {
 				t.Error("running the command again does not finish the work")
 			}
 		})
@@ -179,9 +179,9 @@ func TestFaultDisk(t *testing.T) {
 		t.Run("quota/"+name, func(t *testing.T) {
 			w := newWorkspace(t)
 			w.expect(w.shell(buildOlder), exitOK, "")
-			before := w.read(catalogFile)
+			before := w.catalog()
 			w.expect(w.shell("ulimit -f 1024; "+script), exitFailure, "catalog.yaml: file too large")
-			if w.read(catalogFile) != before || !slices.Equal(w.files(), []string{catalogFile}) {
+			if w.catalog() != before || !slices.Equal(w.files(), []string{catalogFile}) {
 				t.Errorf("the failed write left %v", w.files())
 			}
 		})

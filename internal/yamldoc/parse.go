@@ -16,9 +16,9 @@ import (
 const (
 	// MaxDepth bounds nesting, aliases followed.
 	MaxDepth = 1000
-	// MaxAliasBytes and MaxAliasGrowth, a multiple of its own size, bound how
-	// much a document's aliases may add to it.
-	MaxAliasBytes  = 32 << 20
+	// MaxAliasBytes bounds how much a document's aliases may add to it.
+	MaxAliasBytes = 32 << 20
+	// MaxAliasGrowth bounds the same as a multiple of the document's size.
 	MaxAliasGrowth = 100
 )
 
