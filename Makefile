@@ -50,7 +50,7 @@ e2e:
 
 FUZZTIME ?= 2m
 fuzz:
-	sh scripts/fuzz.sh $(FUZZTIME)
+	sh scripts/fuzz.sh $(FUZZTIME) ./...
 
 # olmgraph beside opm. BENCH='-parts opm -runs 3' narrows it.
 bench:
