@@ -146,28 +146,35 @@ func TestRandomDependencies(t *testing.T) {
 		}
 		p := newPair(t, texts...)
 		distinct[strings.Join(texts, "\n")] = true
-		var ns graph.Namespace
-		for _, name := range w.packages {
-			if held[name] == nil || name != "app" && !chance(t, 4, "already there") {
-				continue
-			}
-			g := p.graph(0, name)
-			if name != "app" && chance(t, 4, "orphan") {
-				// An orphan's dependencies race with the Subscriptions.
-				if b := bundleOf(t, g, oneOf(t, "version", held[name]...)); len(b.Dependencies()) == 0 {
-					ns.Orphans = append(ns.Orphans, graph.Operator{Package: name, Bundle: *b})
-				}
-				continue
-			}
-			sub := drawSubscription(t, g, held[name])
-			if sub.Installed != nil && sub.Installed.Content == nil && len(texts) > 1 {
-				sub.Installed = nil // another catalog may have a namesake
-			}
-			ns.Subscriptions = append(ns.Subscriptions, sub)
-		}
+		ns := drawNamespace(t, p, w.packages, held, len(texts) > 1)
 		met.note("orphan", len(ns.Orphans) > 0)
 		met.follow(t, p, ns)
 	})
 	met["distinct catalogs"] = len(distinct)
 	met.require(t, "provider", "provider from another catalog", "provider upgraded", "held back", "contested", "orphan", unsatisfiable, prevented)
+}
+
+// drawNamespace subscribes to the app, and has some of the other packages there already. Held gives the
+// versions of each package in the first catalog.
+func drawNamespace(t *rapid.T, p pair, packages []string, held map[string][]string, severalCatalogs bool) graph.Namespace {
+	var ns graph.Namespace
+	for _, name := range packages {
+		if held[name] == nil || name != "app" && !chance(t, 4, "already there") {
+			continue
+		}
+		g := p.graph(0, name)
+		if name != "app" && chance(t, 4, "orphan") {
+			// An orphan's dependencies race with the Subscriptions.
+			if b := bundleOf(t, g, oneOf(t, "version", held[name]...)); len(b.Dependencies()) == 0 {
+				ns.Orphans = append(ns.Orphans, graph.Operator{Package: name, Bundle: *b})
+			}
+			continue
+		}
+		sub := drawSubscription(t, g, held[name])
+		if sub.Installed != nil && sub.Installed.Content == nil && severalCatalogs {
+			sub.Installed = nil // another catalog may have a namesake
+		}
+		ns.Subscriptions = append(ns.Subscriptions, sub)
+	}
+	return ns
 }

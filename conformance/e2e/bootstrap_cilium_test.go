@@ -33,8 +33,8 @@ func TestBootstrapCiliumStrippedWaitsIsAdoptedAndCrossesABridge(t *testing.T) {
 	s.olmgraph("manifests", "strip", "manifests", "--in-place")
 	s.wantFinding(s.foresee("check", "manifests", 0), "warning", "starting-csv-unpublished")
 	s.apply("manifests")
-	src := s.serve(ciliumSource, "catalog")
-	s.waitForCondition("cilium", "ResolutionFailed", "no operators found with name cilium.v1.12.3")
+	src := s.serve(ciliumSource)
+	s.waitForFailure("cilium", "no operators found with name cilium.v1.12.3")
 
 	s.olmgraph("add", "catalog", "bundles/cilium.v1.12.3")
 	f := s.foresee("plan", "manifests", 0)
@@ -54,5 +54,5 @@ func TestBootstrapCiliumGeneratedIsAdopted(t *testing.T) {
 	s.olmgraph("manifests", "generate", "bundles/cilium.v1.13.0", "--namespace", "cilium", "--output-dir", "generated")
 	f := s.foresee("plan", "generated", 0)
 	s.apply("generated")
-	s.takeOver(f, "cilium", "cilium-olm", func() { s.serve("cilium-catalog", "catalog") })
+	s.takeOver(f, "cilium", "cilium-olm", func() { s.serve("cilium-catalog") })
 }

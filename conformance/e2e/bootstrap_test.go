@@ -97,8 +97,8 @@ func (s *scenario) wantOrphan(manifests, source, subscription, csv string) {
 	}
 	s.apply(manifests)
 	s.waitForCSV(csv)
-	s.serve(source, "catalog")
-	s.waitForCondition(subscription, v1alpha1.SubscriptionResolutionFailed, "is not referenced by a subscription")
+	s.serve(source)
+	s.waitForFailure(subscription, "is not referenced by a subscription")
 	if plans := s.plannedBundles(); len(plans) > 0 {
 		s.t.Errorf("OLM made InstallPlans for %v", plans)
 	}
@@ -126,7 +126,7 @@ func TestBootstrapStrippedIsAdoptedAndCrossesABridge(t *testing.T) {
 		t.Fatalf("predicted %v, want an install and an upgrade", f.Plans)
 	}
 	s.apply(exampleManifests)
-	s.takeOver(f, "widget", "widget-operator", func() { s.serve("widget-catalog", "catalog") })
+	s.takeOver(f, "widget", "widget-operator", func() { s.serve("widget-catalog") })
 
 	s.changeChannel("widget", "stable-1.1")
 	s.waitForInstalled("widget", "widget.v1.1.0")
@@ -138,8 +138,8 @@ func TestBootstrapWaitsForAnUnpublishedRelease(t *testing.T) {
 	s.olmgraph("manifests", "strip", "manifests", "--in-place")
 	s.wantFinding(s.foresee("check", exampleManifests, 0), "warning", "starting-csv-unpublished")
 	s.apply(exampleManifests)
-	src := s.serve("widget-catalog", "catalog")
-	s.waitForCondition("widget", v1alpha1.SubscriptionResolutionFailed, "no operators found with name widget.v1.0.0")
+	src := s.serve("widget-catalog")
+	s.waitForFailure("widget", "no operators found with name widget.v1.0.0")
 	if plans := s.plannedBundles(); len(plans) > 0 {
 		t.Errorf("OLM made InstallPlans for %v", plans)
 	}
@@ -158,7 +158,7 @@ func TestBootstrapGeneratedIsAdopted(t *testing.T) {
 	if got := s.kubectl("auth", "can-i", "list", "widgets."+s.group, "--as", account); strings.TrimSpace(got) != "yes" {
 		t.Errorf("before OLM, may the operator list its Widgets? %s", got)
 	}
-	s.takeOver(f, "widget", "widget-operator", func() { s.serve("widget-catalog", "catalog") })
+	s.takeOver(f, "widget", "widget-operator", func() { s.serve("widget-catalog") })
 }
 
 func TestBootstrapBringsInADependencyOnTheWay(t *testing.T) {
@@ -172,7 +172,7 @@ func TestBootstrapBringsInADependencyOnTheWay(t *testing.T) {
 		t.Fatalf("predicted %v, want an install and an upgrade with a dependency", f.Plans)
 	}
 	s.apply(exampleManifests)
-	s.takeOver(f, "widget", "widget-operator", func() { s.serve("widget-catalog", "catalog") })
+	s.takeOver(f, "widget", "widget-operator", func() { s.serve("widget-catalog") })
 }
 
 // The second plan is the one that OLM makes although the first install has failed.
@@ -184,7 +184,7 @@ func TestBootstrapWithAnotherSelectorIsNotAdopted(t *testing.T) {
 	f := s.foresee("plan", exampleManifests, 1)
 	s.wantFinding(f, "error", "selector-mismatch")
 	s.apply(exampleManifests)
-	s.serve("widget-catalog", "catalog")
+	s.serve("widget-catalog")
 	s.waitFor("OLM to fail on the selector, after the predicted plans", func() error {
 		history := s.kubectl("get", "csv", "--output", "jsonpath={.items[*].status.conditions[*].message}")
 		if made := s.plannedBundles(); !strings.Contains(history, "field is immutable") || len(made) != len(f.Plans) {

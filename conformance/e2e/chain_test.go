@@ -12,7 +12,7 @@ import (
 func TestChain(t *testing.T) {
 	s := newScenario(t)
 	s.buildCatalog("1.0.0", "1.0.1", "1.1.0")
-	src := s.serve("widget-catalog", "catalog")
+	src := s.serve("widget-catalog")
 
 	const manifests = "manifests/widget.v1.0.0/"
 	s.edit(manifests+"07-subscription.yaml", "channel: stable-1.0", "channel: stable-1.0\n  startingCSV: widget.v1.0.0")

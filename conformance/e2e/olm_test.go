@@ -100,17 +100,17 @@ func (s *scenario) subscription(name string) *v1alpha1.Subscription {
 	return sub
 }
 
-// waitForCondition waits until a condition of a Subscription is true with a message that contains text, and
-// returns it. The reason is not enough: a catalog that OLM has yet to read gives the same one as a real conflict.
-func (s *scenario) waitForCondition(subscription string, kind v1alpha1.SubscriptionConditionType, text string) (c v1alpha1.SubscriptionCondition) {
+// waitForFailure waits until a Subscription reports ResolutionFailed with a message that contains text.
+// The reason is not enough: a catalog that OLM has yet to read gives the same one as a real conflict.
+func (s *scenario) waitForFailure(subscription, text string) {
 	s.t.Helper()
+	const kind = v1alpha1.SubscriptionResolutionFailed
 	s.waitFor(fmt.Sprintf("Subscription %s to report %s with %q", subscription, kind, text), func() error {
-		if c = s.subscription(subscription).Status.GetCondition(kind); c.Status != corev1.ConditionTrue || !strings.Contains(c.Message, text) {
+		if c := s.subscription(subscription).Status.GetCondition(kind); c.Status != corev1.ConditionTrue || !strings.Contains(c.Message, text) {
 			return fmt.Errorf("it is %s (%s): %s", c.Status, c.Reason, c.Message)
 		}
 		return nil
 	})
-	return c
 }
 
 // waitForCSV waits until a CSV has succeeded.

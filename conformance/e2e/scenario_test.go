@@ -164,13 +164,13 @@ func (s *scenario) output(name string, args ...string) string {
 	return r.stdout
 }
 
-// olmgraph runs a command that must succeed, and returns its standard output.
-func (s *scenario) olmgraph(args ...string) string {
+// olmgraph runs a command that must succeed.
+func (s *scenario) olmgraph(args ...string) {
 	s.t.Helper()
-	return s.output("olmgraph", args...)
+	s.output("olmgraph", args...)
 }
 
-// kubectl is like olmgraph, in the scenario's namespace.
+// kubectl runs a command that must succeed in the scenario's namespace, and returns its standard output.
 func (s *scenario) kubectl(args ...string) string {
 	s.t.Helper()
 	return s.output("kubectl", append([]string{"--namespace", s.namespace}, args...)...)

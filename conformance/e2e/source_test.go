@@ -33,13 +33,13 @@ type source struct {
 	stderr  strings.Builder
 }
 
-// serve offers a catalog to the scenario's namespace as the CatalogSource name: widget-catalog, for the example.
+// serve offers the folder "catalog" to the scenario's namespace as the CatalogSource name: widget-catalog, for the example.
 //
 // Whether a CSV applied beside its Subscription is orphaned is a race with the resolver.
 // To lose it for certain, apply the manifests before calling serve.
-func (s *scenario) serve(name, catalog string) *source {
+func (s *scenario) serve(name string) *source {
 	s.t.Helper()
-	src := &source{s: s, catalog: catalog, address: "127.0.0.1:0"}
+	src := &source{s: s, catalog: "catalog", address: "127.0.0.1:0"}
 	s.t.Cleanup(src.stop)
 	src.start()
 	_, err := cluster.olm.OperatorsV1alpha1().CatalogSources(s.namespace).Create(s.t.Context(), &v1alpha1.CatalogSource{

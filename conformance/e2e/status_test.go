@@ -93,7 +93,7 @@ func TestStatusWaitFollowsChain(t *testing.T) {
 	s := newScenario(t)
 	s.edit("bundles/widget.v1.1.0/metadata/annotations.yaml", "stable-1.1", "stable-1.0")
 	s.buildCatalog("1.0.0", "1.0.1", "1.1.0")
-	s.serve("widget-catalog", "catalog")
+	s.serve("widget-catalog")
 
 	// These start before there is anything to report on.
 	waits := []func() (statusReport, string){s.startWait("--version", "1.1.0"), s.startWait("--catalog", "catalog"), s.startWait()}
@@ -118,7 +118,7 @@ func TestStatusWaitFollowsChain(t *testing.T) {
 func TestStatusFollowsPodsAndOperands(t *testing.T) {
 	s := newScenario(t)
 	s.buildCatalog("1.0.0", "1.0.1")
-	s.serve("widget-catalog", "catalog")
+	s.serve("widget-catalog")
 	s.subscribeFromFirst("Manual")
 	s.waitForReasons("False:OLM_NotInstalled True:Config_ApprovalRequired False", 1)
 	s.approve("widget.v1.0.0")
@@ -196,8 +196,8 @@ func TestStatusRepairsOrphan(t *testing.T) {
 	s.apply(statusManifests)
 	s.waitForCSV("widget.v1.0.0")
 	s.buildCatalog("1.0.0", "1.0.1")
-	s.serve("widget-catalog", "catalog")
-	s.waitForCondition("widget", "ResolutionFailed", "not referenced by a subscription")
+	s.serve("widget-catalog")
+	s.waitForFailure("widget", "not referenced by a subscription")
 	s.waitForReasons("True False True:Config_OrphanCSV", 1)
 	before := s.waitForPod("widget-operator")
 
