@@ -14,7 +14,7 @@ import (
 )
 
 // blob is what one document of a catalog says. At most one of the pointers is
-// set.
+// set. It holds no yamldoc.Node, as those are only borrowed.
 type blob struct {
 	doc             *yamldoc.Doc
 	empty, unparsed bool
@@ -35,17 +35,18 @@ type blob struct {
 
 func readBlob(doc *yamldoc.Doc) *blob {
 	b := &blob{doc: doc}
-	root, err := doc.Parse()
-	switch {
-	case err != nil:
-		b.unparsed = true
-		b.reject(err.Finding())
-		return b
-	case !root.Exists():
-		b.empty = true
-		return b
-	}
-	return b.read(root)
+	doc.Borrow(func(root yamldoc.Node, err *yamldoc.Error) {
+		switch {
+		case err != nil:
+			b.unparsed = true
+			b.reject(err.Finding())
+		case !root.Exists():
+			b.empty = true
+		default:
+			b.read(root)
+		}
+	})
+	return b
 }
 
 // read fills b from a document's root, or from an entry of a template.

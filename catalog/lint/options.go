@@ -44,7 +44,7 @@ func (o Options) Adjust(findings []finding.Finding) []finding.Finding {
 	return o.settle(slices.Clone(findings), func(f *finding.Finding) bool {
 		rule, known := rules.Lookup(f.Rule)
 		judgement := known && rule.Topic == "Manifests" || slices.Contains([]string{"bundle-validator", "stranded", "downgrade"}, f.Rule)
-		return f.Severity == finding.Error && !judgement
+		return f.Refused || f.Severity == finding.Error && !judgement
 	})
 }
 

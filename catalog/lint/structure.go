@@ -67,7 +67,7 @@ var defaultChannel = &check{
 	rule: "default-channel",
 	run: func(p *pass) {
 		name := p.pkg.DefaultChannel
-		if p.pkg.Undeclared || len(p.channels) == 0 || name != "" && (p.pkg.Partial || p.graph.Chain(name) != nil) {
+		if p.pkg.Undeclared || len(p.channels) == 0 || name != "" && (p.pkg.Partial || p.named[name] != nil || p.named[""] != nil) {
 			return
 		}
 		var names []string
@@ -97,7 +97,7 @@ var defaultChannel = &check{
 var emptyChannel = &check{
 	rule: "empty-channel",
 	run: func(p *pass) {
-		if len(p.channels) == 0 && p.whole() {
+		if len(p.channels) == 0 && p.whole() && p.pkg.Name != "" {
 			p.report(finding.Finding{
 				Position: p.pkg.Pos, Message: fmt.Sprintf("package %s has no channel", p.pkg.Name), Detail: opmRejects,
 				Fix: "add an olm.channel blob that lists its bundles",

@@ -102,7 +102,8 @@ func (d *decoding) structure(n Node, name string, v reflect.Value) {
 		return
 	}
 	s := layoutOf(v.Type())
-	for _, f := range n.Fields() {
+	var room [8]Field
+	for _, f := range n.fieldsIn(room[:0]) {
 		i := slices.Index(s.keys, f.Name)
 		if i < 0 && !d.Exact {
 			i = slices.IndexFunc(s.keys, func(key string) bool { return strings.EqualFold(key, f.Name) })

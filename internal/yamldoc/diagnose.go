@@ -180,7 +180,7 @@ func (d *Doc) faultyLine(err error) int {
 	line := min(first+1, len(starts)-1)
 	if len(text) <= mostProbed {
 		line = first + sort.Search(len(starts)-1-first, func(i int) bool {
-			_, e := parseYAML(text[:starts[first+i+1]])
+			_, e := parseYAML(text[:starts[first+i+1]], nil)
 			return e != nil && e.Error() == err.Error()
 		})
 	}

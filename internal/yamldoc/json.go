@@ -37,7 +37,7 @@ func (f *File) splitJSON() int {
 // with a mistake in it.
 func readsAsYAML(text string) bool {
 	first, _, _ := strings.Cut(text, "\n---")
-	_, err := parseYAML(first)
+	_, err := parseYAML(first, nil)
 	return err == nil || strings.HasPrefix(text, "---")
 }
 

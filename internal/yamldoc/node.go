@@ -115,8 +115,12 @@ func (n Node) Fields() []Field {
 	if n.Kind() != Map {
 		return nil
 	}
-	y := target(n.y)
-	fields := n.doc.appendFields(make([]Field, 0, len(y.Content)/2), y)
+	return n.fieldsIn(make([]Field, 0, len(target(n.y).Content)/2))
+}
+
+// fieldsIn is Fields for a mapping, using the capacity of room.
+func (n Node) fieldsIn(room []Field) []Field {
+	fields := n.doc.appendFields(room, target(n.y))
 	for _, pair := range slices.Backward(repeats(fields)) {
 		fields[pair[0]].Key = Node{}
 	}
@@ -209,27 +213,27 @@ type Duplicate struct{ First, Second Field }
 // Duplicates returns the repeated keys at and below n. Overriding a merged key
 // is no repeat.
 func (n Node) Duplicates() []Duplicate {
-	var found []Duplicate
-	var own []Field
-	var walk func(y *yaml.Node)
-	walk = func(y *yaml.Node) {
-		if y.Kind == yaml.MappingNode {
-			own = own[:0]
-			for i := 0; i < len(y.Content); i += 2 {
-				if key := target(y.Content[i]); !isMerge(key) {
-					own = append(own, Field{Name: resolve(key).asKey(), Key: n.doc.node(y.Content[i]), Value: n.doc.node(y.Content[i+1])})
-				}
-			}
-			for _, pair := range repeats(own) {
-				found = append(found, Duplicate{own[pair[0]], own[pair[1]]})
+	if n.y == nil {
+		return nil
+	}
+	var room [16]Field
+	return n.doc.appendDuplicates(nil, n.y, room[:0])
+}
+
+func (d *Doc) appendDuplicates(found []Duplicate, y *yaml.Node, room []Field) []Duplicate {
+	if y.Kind == yaml.MappingNode {
+		own := room
+		for i := 0; i < len(y.Content); i += 2 {
+			if key := target(y.Content[i]); !isMerge(key) {
+				own = append(own, Field{Name: resolve(key).asKey(), Key: d.node(y.Content[i]), Value: d.node(y.Content[i+1])})
 			}
 		}
-		for _, child := range y.Content {
-			walk(child)
+		for _, pair := range repeats(own) {
+			found = append(found, Duplicate{own[pair[0]], own[pair[1]]})
 		}
 	}
-	if n.y != nil {
-		walk(n.y)
+	for _, child := range y.Content {
+		found = d.appendDuplicates(found, child, room)
 	}
 	return found
 }

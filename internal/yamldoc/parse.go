@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -25,7 +26,20 @@ const (
 // Parse returns the root of the document, which does not exist if the document
 // holds only comments, space or null. Every call parses anew, so that the
 // caller decides how long the tree takes up memory.
-func (d *Doc) Parse() (Node, *Error) {
+func (d *Doc) Parse() (Node, *Error) { return d.parse(nil) }
+
+// spareNodes holds room for the first nodes of a document, which for most is all.
+var spareNodes = sync.Pool{New: func() any { return new([4096]yaml.Node) }}
+
+// Borrow is Parse for a caller that keeps no Node once use has returned. The
+// tree's memory then serves the next document.
+func (d *Doc) Borrow(use func(Node, *Error)) {
+	room := spareNodes.Get().(*[4096]yaml.Node)
+	defer spareNodes.Put(room)
+	use(d.parse(room[:]))
+}
+
+func (d *Doc) parse(room []yaml.Node) (Node, *Error) {
 	text := d.Text()
 	if !utf8.ValidString(text) {
 		return Node{}, d.badCharacter()
@@ -38,7 +52,7 @@ func (d *Doc) Parse() (Node, *Error) {
 		root = (&jsonTree{text: text}).value()
 	default:
 		var err error
-		if root, err = parseYAML(text); err != nil {
+		if root, err = parseYAML(text, room); err != nil {
 			return Node{}, d.yamlError(err)
 		}
 	}
@@ -57,8 +71,8 @@ var msgTooDeep = fmt.Sprintf("values are nested deeper than the limit of %d leve
 
 var errTrailing = errors.New("text follows the end of the document")
 
-func parseYAML(text string) (*yaml.Node, error) {
-	if root, ok := parseShortcut(text); ok {
+func parseYAML(text string, room []yaml.Node) (*yaml.Node, error) {
+	if root, ok := parseShortcut(text, room); ok {
 		return root, nil
 	}
 	return parseWithLibrary(text)

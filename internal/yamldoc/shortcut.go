@@ -34,9 +34,9 @@ type shortcut struct {
 }
 
 // parseShortcut returns the root of a document, or false to leave it to the
-// library.
-func parseShortcut(text string) (*yaml.Node, bool) {
-	p := shortcut{text: text, line: 1}
+// library. It overwrites room before it allocates any node.
+func parseShortcut(text string, room []yaml.Node) (*yaml.Node, bool) {
+	p := shortcut{text: text, line: 1, nodes: room}
 	if !p.survey() {
 		return nil, false
 	}
@@ -171,7 +171,7 @@ func (p *shortcut) node(kind yaml.Kind) *yaml.Node {
 	}
 	n := &p.nodes[0]
 	p.nodes = p.nodes[1:]
-	n.Kind, n.Line, n.Column = kind, p.line, p.at-p.lineStart+1
+	*n = yaml.Node{Kind: kind, Line: p.line, Column: p.at - p.lineStart + 1}
 	if p.hasWide {
 		n.Column = characters(p.text[p.lineStart:p.at]) + 1
 	}

@@ -36,7 +36,7 @@ func difference(got, want *yaml.Node) string {
 // then reads it as the library does.
 func takesShortcut(t *testing.T, text string) bool {
 	t.Helper()
-	got, ok := parseShortcut(text)
+	got, ok := parseShortcut(text, nil)
 	if !ok {
 		return false
 	}
