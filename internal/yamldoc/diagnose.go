@@ -106,6 +106,9 @@ func (d *Doc) knownCause(from, to int) *Error {
 // badCharacter reports the first byte or character that YAML forbids.
 func (d *Doc) badCharacter() *Error {
 	text := d.Text()
+	if strings.HasPrefix(text, "\x1f\x8b") || strings.HasPrefix(text, "PK\x03\x04") {
+		return d.errorAt(0, "this is compressed, binary data, not YAML or JSON", "unpack it first")
+	}
 	for i, r := range text {
 		switch _, size := utf8.DecodeRuneInString(text[i:]); {
 		case r == 0:
