@@ -118,7 +118,8 @@ type mapping struct {
 
 // read reports whether ci.yaml asks for templates, or may do so for all one can tell.
 func (o *Operator) read(ctx context.Context) (bool, error) {
-	section := o.root(o.Dir, ciFile).Field("fbc")
+	root, _ := o.root(o.Dir, ciFile)
+	section := root.Field("fbc")
 	var fbc struct {
 		Enabled   bool      `json:"enabled"`
 		Promotion string    `json:"version_promotion_strategy"`
@@ -158,6 +159,7 @@ func (o *Operator) read(ctx context.Context) (bool, error) {
 // exist if a release is about to create it.
 func (o *Operator) readTemplate(ctx context.Context, m mapping, section yamldoc.Node, released bool) (*template.Template, error) {
 	at, schema := cmp.Or(m.Name.Node, m.Type.Node, section), template.Schema(m.Type.Value)
+	typeFix := fmt.Sprintf("set type to %s or %s", template.Basic, template.Semver)
 	switch {
 	case m.Name.Value == "" || len(m.Catalogs) == 0:
 		o.fail(at, "a mapping needs template_name and catalog_names", "name a file in "+templatesDir+", and the catalogs that are made from it")
@@ -165,8 +167,11 @@ func (o *Operator) readTemplate(ctx context.Context, m mapping, section yamldoc.
 	case !filepath.IsLocal(m.Name.Value):
 		o.fail(at, fmt.Sprintf("the template %s is not in %s", m.Name.Value, templatesDir), "move it there")
 		return nil, nil
+	case schema == "":
+		o.fail(cmp.Or(m.Type.Node, at), "this mapping has no type", typeFix)
+		return nil, nil
 	case schema != template.Basic && schema != template.Semver:
-		o.fail(cmp.Or(m.Type.Node, at), fmt.Sprintf("%q is not a type of template that can be mapped", schema), fmt.Sprintf("set type to %s or %s", template.Basic, template.Semver))
+		o.fail(cmp.Or(m.Type.Node, at), fmt.Sprintf("%q is not a type of template that can be mapped", schema), typeFix)
 		return nil, nil
 	}
 	path := disk.Dir(filepath.Join(o.Dir, templatesDir)).Join(filepath.ToSlash(filepath.Clean(m.Name.Value)))
@@ -189,7 +194,7 @@ func (o *Operator) readTemplate(ctx context.Context, m mapping, section yamldoc.
 func (o *Operator) readReleases(mappings []mapping) map[string][]template.Release {
 	releases := map[string][]template.Release{}
 	for _, s := range o.Bundles {
-		root := o.root(s.Dir, releaseFile)
+		root, found := o.root(s.Dir, releaseFile)
 		var file struct {
 			Merge     bool `json:"merge"`
 			Templates []struct {
@@ -201,7 +206,14 @@ func (o *Operator) readReleases(mappings []mapping) map[string][]template.Releas
 				SkipRange      yamldoc.Text   `json:"skipRange"`
 			} `json:"catalog_templates"`
 		}
-		o.decode(root, &file)
+		before := len(o.Findings)
+		if o.decode(root, &file); found && len(file.Templates) == 0 && len(o.Findings) == before {
+			o.Findings = append(o.Findings, finding.Finding{
+				Rule: "ignored-content", Severity: finding.Warning, Position: cmp.Or(root.Pos(), finding.Position{File: filepath.Join(s.Dir, releaseFile)}),
+				Message: "this file names no template, so it adds the bundle to no catalog",
+				Fix:     "add catalog_templates, or delete the file",
+			})
+		}
 		for _, w := range file.Templates {
 			at := cmp.Or(w.Name.Node, root)
 			switch {
@@ -231,22 +243,23 @@ func (o *Operator) readReleases(mappings []mapping) map[string][]template.Releas
 	return releases
 }
 
-// root returns the first document of a file, which need not exist.
-func (o *Operator) root(dir, name string) yamldoc.Node {
+// root returns the first document of a file, which need not exist. It is false
+// if the file is absent or at fault.
+func (o *Operator) root(dir, name string) (yamldoc.Node, bool) {
 	file, err := yamldoc.Read(disk.Dir(dir).Join(name))
 	if err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
 			o.Findings = append(o.Findings, yamldoc.Unreadable(filepath.Join(dir, name), err))
 		}
-		return yamldoc.Node{}
+		return yamldoc.Node{}, false
 	}
 	for root, fault := range file.Roots() {
 		if fault != nil {
 			o.Findings = append(o.Findings, fault.Finding())
 		}
-		return root
+		return root, fault == nil
 	}
-	return yamldoc.Node{}
+	return yamldoc.Node{}, true
 }
 
 // decode allows no unknown key, as Red Hat's schemas do not.
