@@ -3,10 +3,13 @@ package status
 import (
 	"context"
 	"io"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/olmgraph/olmgraph/finding"
@@ -25,6 +28,8 @@ type Dump struct {
 	Probes    []Probe
 }
 
+const noneInDump = "the dump holds none"
+
 // Read loads the dump. The error is for a malformed probe, or a path that cannot
 // be read at all; faults inside files are in the Snapshot's Problems.
 func (d Dump) Read(ctx context.Context) (*Snapshot, error) {
@@ -36,12 +41,11 @@ func (d Dump) Read(ctx context.Context) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	const why = "the dump holds none"
 	for _, kind := range []schema.GroupKind{kindSubscription, kindCSV, kindDeployment} {
-		s.unread[scope{kind, ""}] = why
+		s.unread[scope{kind, ""}] = noneInDump
 	}
 	for _, p := range s.probes {
-		p.unread[""] = why
+		p.unread[""] = noneInDump
 	}
 	// A condition needs a time, even if the dump has none.
 	s.Time = time.Unix(0, 0)
@@ -54,17 +58,28 @@ func (d Dump) Read(ctx context.Context) (*Snapshot, error) {
 	return s, nil
 }
 
+var objectKey = regexp.MustCompile(`\b(apiVersion|kind)\b`)
+
 // discreetFindings returns a file's faults without quoting it: text that does
 // not parse may be an operand's.
 func discreetFindings(file *objects.File) []finding.Finding {
 	if file.Stream == nil || len(file.Findings) == 0 {
 		return file.Findings
 	}
+	// A must-gather also keeps what other programs printed, errors included,
+	// under names that end in .json.
+	bystander := file.Arg != "-" && file.Path != filepath.Clean(file.Arg) && !objectKey.MatchString(file.Stream.Text)
 	var found []finding.Finding
 	for _, err := range file.Stream.Roots() {
-		if err != nil {
-			found = append(found, err.Discreet().Finding())
+		if err == nil {
+			continue
 		}
+		f := err.Discreet().Finding()
+		if bystander {
+			f.Severity, f.Fix, f.Detail = finding.Warning, "", "The file shows no sign of a Kubernetes object, and was passed over."
+			return []finding.Finding{f}
+		}
+		found = append(found, f)
 	}
 	return found
 }
@@ -75,6 +90,8 @@ func (d Dump) take(s *Snapshot, o *objects.Object) {
 		if o.Group() == p.Group && strings.EqualFold(o.Kind, p.Kind) {
 			delete(p.unread, "")
 			p.read(o)
+		} else if p.unread[""] == noneInDump && p.resembles(o) {
+			p.unread[""] += "; did you mean " + kindOf(o).String() + "?"
 		}
 	}
 	if d.Namespace != "" && o.Namespace != d.Namespace {
@@ -85,6 +102,13 @@ func (d Dump) take(s *Snapshot, o *objects.Object) {
 		s.advance(o.Node.Get("metadata", "creationTimestamp"))
 		s.advanceBelow(o.Node.Get("status"))
 	}
+}
+
+// resembles reports whether the probe may be meant for o's kind, but lacks the
+// right group, or has a plural as kubectl takes.
+func (p *probe) resembles(o *objects.Object) bool {
+	plural, _ := meta.UnsafeGuessKindToResource(kindOf(o).WithVersion(""))
+	return strings.EqualFold(p.Kind, o.Kind) || strings.EqualFold(p.Kind, plural.Resource)
 }
 
 var timeKeys = []string{"lastTransitionTime", "lastUpdateTime", "lastUpdated"}

@@ -8,8 +8,8 @@ import (
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
-// FormatVersion is the version of the Document that this release writes.
-const FormatVersion = 1
+// formatVersion is the version of the Document that this release writes.
+const formatVersion = 1
 
 // Document is the stored form of reports: what "olmgraph status -o json" prints.
 // Keys may be added within a version. Every release reads all earlier versions.
@@ -20,7 +20,7 @@ type Document struct {
 
 // NewDocument returns the reports ready for encoding/json.
 func NewDocument(reports []Report) Document {
-	return Document{Version: FormatVersion, Reports: append([]Report{}, reports...)}
+	return Document{Version: formatVersion, Reports: append([]Report{}, reports...)}
 }
 
 // ParseDocument reads a stored Document, which errors call name.
@@ -39,10 +39,10 @@ func ParseDocument(name string, data []byte) (Document, error) {
 		return Document{}, fmt.Errorf("%s is not a report saved by olmgraph status -o json", name)
 	}
 	root := roots[0]
-	doc := Document{Version: FormatVersion}
+	doc := Document{Version: formatVersion}
 	errs := root.Decode(&doc)
-	if doc.Version < 1 || doc.Version > FormatVersion {
-		return Document{}, fmt.Errorf("%s: this olmgraph reads report format %d, not %d", root.Get("version").Pos().Location(), FormatVersion, doc.Version)
+	if doc.Version < 1 || doc.Version > formatVersion {
+		return Document{}, fmt.Errorf("%s: this olmgraph reads report format %d, not %d", root.Get("version").Pos().Location(), formatVersion, doc.Version)
 	}
 	if len(errs) > 0 {
 		return Document{}, errs[0]

@@ -17,6 +17,8 @@ import (
 type forecast struct {
 	*graph.Forecast
 	index int
+	// planned is the bundle that comes before the forecast's hops, if any.
+	planned string
 }
 
 // channelOf returns the package and the channel that a Subscription follows in
@@ -38,6 +40,9 @@ func (e *evaluation) forecastFor(op *operator) *forecast {
 	}
 	var ns graph.Namespace
 	var shared graph.Forecast
+	// OLM does not resolve a namespace while each Subscription waits for a plan,
+	// so those plans stand even if the catalog has changed since.
+	frozen := !slices.ContainsFunc(e.neighbours[op.id.Namespace], func(other *operator) bool { return other.sub != nil && !other.awaitsPlan() })
 	for _, other := range e.neighbours[op.id.Namespace] {
 		if e.forecasts[other] = nil; other.sub == nil {
 			continue
@@ -48,8 +53,12 @@ func (e *evaluation) forecastFor(op *operator) *forecast {
 		}
 		spec := other.sub.Spec
 		installed, known := e.installed(other, g)
+		planned := ""
+		if b, listed := g.Bundle(other.targetName()); frozen && listed && other.target == nil {
+			installed, known, planned = &b, true, b.Name
+		}
 		if known {
-			e.forecasts[other] = &forecast{&shared, len(ns.Subscriptions)}
+			e.forecasts[other] = &forecast{&shared, len(ns.Subscriptions), planned}
 			ns.Subscriptions = append(ns.Subscriptions, graph.Subscription{Package: spec.Package, Channel: spec.Channel, StartingCSV: spec.StartingCSV, Installed: installed})
 		}
 	}
@@ -57,6 +66,10 @@ func (e *evaluation) forecastFor(op *operator) *forecast {
 		shared = e.resolver.Forecast(ns)
 	}
 	return e.forecasts[op]
+}
+
+func (op *operator) awaitsPlan() bool {
+	return op.sub.Status.InstallPlanRef != nil && op.sub.Status.State == v1alpha1.SubscriptionStateUpgradePending
 }
 
 // installed returns the bundle that OLM looks for a successor of: the newest CSV,
@@ -100,16 +113,19 @@ func (w *walk) checkCatalog() {
 	}
 	path := ahead.Path(ahead.index)
 	w.report.Outcome = path.Outcome
+	if ahead.planned != "" {
+		w.report.Remaining = []string{ahead.planned}
+	}
 	for _, hop := range path.Hops {
 		w.report.Remaining = append(w.report.Remaining, hop.To.Name)
 	}
-	if len(path.Hops) > 0 {
+	if len(w.report.Remaining) > 0 {
 		route := w.report.Remaining
 		if c := cmp.Or(w.target, w.serving); c != nil {
 			route = append([]string{c.Name}, route...)
 		}
 		w.note(fact{cause: upgradesRemain, at: f.at,
-			message: fmt.Sprintf("%s to go in channel %s: %s", printable.Count(len(path.Hops), "hop"), chain.Name, printable.Route(route))})
+			message: fmt.Sprintf("%s to go in channel %s: %s", printable.Count(len(w.report.Remaining), "hop"), chain.Name, printable.Route(route))})
 	}
 	switch path.Outcome {
 	case graph.AtHead:
@@ -138,8 +154,10 @@ func (w *walk) checkStranded(g *graph.Graph, chain *graph.Chain, ahead *forecast
 	}
 	f := fact{cause: stranded, at: w.top(), message: fmt.Sprintf("%s never upgrades in channel %s, whose head is %s", end.Name, chain.Name, head.Name)}
 	f.detail, f.fix = whyStuck(chain, ahead, end)
-	f.detail += " OLM shows no fault."
-	if len(path.Hops) > 0 {
+	if _, failed := w.condition(v1alpha1.SubscriptionResolutionFailed); !failed {
+		f.detail += " OLM shows no fault."
+	}
+	if len(w.report.Remaining) > 0 {
 		f.message = fmt.Sprintf("upgrades will stop at %s, short of %s, the head of channel %s", end.Name, head.Name, chain.Name)
 	}
 	if len(path.Hops) == 0 && w.sub.Status.State == v1alpha1.SubscriptionStateAtLatest {

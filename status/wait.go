@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/printable"
 )
@@ -109,7 +110,9 @@ func (w *waiter) awaited(s *Snapshot, reports []Report) []string {
 		waiting = append(waiting, "there is no operator yet")
 	}
 	for _, p := range s.Problems {
-		waiting = append(waiting, p.Location()+": "+p.Message)
+		if p.Severity == finding.Error {
+			waiting = append(waiting, p.Location()+": "+p.Message)
+		}
 	}
 	before, now := w.calm, time.Now()
 	w.calm = map[Object]calm{}

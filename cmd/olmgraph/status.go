@@ -25,6 +25,8 @@ type statusFlags struct {
 	wait                           bool
 	timeout                        time.Duration
 	options                        status.WaitOptions
+	// probed are the packages that --probe flags name.
+	probed []string
 }
 
 func newStatus() *cobra.Command {
@@ -95,21 +97,35 @@ func (f *statusFlags) run(cmd *cobra.Command, names []string) error {
 	if err := errors.Join(showFindings(cmd, snapshot.Problems), f.print(cmd, reports)); err != nil {
 		return err
 	}
-	unmatched := snapshot.Unmatched(names)
-	switch w := cmd.ErrOrStderr(); {
+	switch w, unmatched := cmd.ErrOrStderr(), snapshot.Unmatched(names); {
 	case len(names) > 0 && len(unmatched) > 0:
 		say(w, "There is no operator %s %s.", printable.List(unmatched), f.from.place)
 		return errFindings
 	case len(reports) == 0:
 		say(w, "There is no Subscription or ClusterServiceVersion %s.", f.from.place)
 		return errFindings
-	case len(unmatched) > 0:
-		say(w, "The probes for %s were not run: there is no such operator %s.", printable.List(unmatched), f.from.place)
+	}
+	if err := f.checkProbed(cmd, snapshot); err != nil {
+		return err
 	}
 	if slices.ContainsFunc(reports, func(r status.Report) bool { return r.Failed() }) {
 		return errFindings
 	}
 	return verdict(snapshot.Problems, false)
+}
+
+// checkProbed names the probes whose package is not there. One from a flag fails
+// the run; a file's may be meant for another namespace.
+func (f *statusFlags) checkProbed(cmd *cobra.Command, snapshot *status.Snapshot) error {
+	const format = "The probes for %s were not run: there is no such operator %s."
+	if skipped := snapshot.Unmatched(f.probed); len(f.probed) > 0 && len(skipped) > 0 {
+		say(cmd.ErrOrStderr(), format, printable.List(skipped), f.from.place)
+		return errFindings
+	}
+	if skipped := snapshot.Unmatched(nil); len(f.options.Names) == 0 && len(skipped) > 0 {
+		say(cmd.ErrOrStderr(), format, printable.List(skipped), f.from.place)
+	}
+	return nil
 }
 
 // prepare checks the flags, and reads everything but the cluster's objects.
@@ -123,7 +139,9 @@ func (f *statusFlags) prepare(cmd *cobra.Command, names []string) ([]status.Prob
 		if err != nil {
 			return nil, usagef("--probe %s: %v", printable.Shell(text), err)
 		}
-		probes = append(probes, p)
+		if probes = append(probes, p); p.Package != "" && !slices.Contains(f.probed, p.Package) {
+			f.probed = append(f.probed, p.Package)
+		}
 	}
 	if f.catalog == "-" && slices.Contains(f.from.files, "-") {
 		return nil, usagef("-f and --catalog cannot both be standard input")
@@ -205,12 +223,16 @@ func (f *statusFlags) await(cmd *cobra.Command, source status.Source) error {
 		}
 		waiting = p.Waiting
 	}
-	reports, err := status.Wait(ctx, source, f.options)
+	recorded := &recordedSource{Source: source}
+	reports, err := status.Wait(ctx, recorded, f.options)
 	if err != nil && !errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return err
 	}
-	if printErr := f.print(cmd, reports); printErr != nil || err == nil {
-		return printErr
+	if err := f.print(cmd, reports); err != nil {
+		return err
+	}
+	if err == nil {
+		return f.checkProbed(cmd, recorded.last)
 	}
 	say(w, "Timed out after %s, waiting for:", f.timeout)
 	for _, line := range waiting {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -97,4 +98,15 @@ func (f *statusSource) cluster(probes []status.Probe) (status.Source, error) {
 	}
 	f.place = "in namespace " + cluster.Namespace + "; choose another with -n, or all with -A"
 	return cluster, nil
+}
+
+// recordedSource keeps the result of its last reading.
+type recordedSource struct {
+	status.Source
+	last *status.Snapshot
+}
+
+func (s *recordedSource) Read(ctx context.Context) (_ *status.Snapshot, err error) {
+	s.last, err = s.Source.Read(ctx)
+	return s.last, err
 }
