@@ -28,6 +28,8 @@ func refusal(pos finding.Position, message, fix string) finding.Finding {
 func opmRefusals(f *yamldoc.File, blobs []*blob) []finding.Finding {
 	start := finding.Position{File: f.Name, Line: 1, Column: 1}
 	switch {
+	case len(blobs) == 0 && f.Encoding.BOM:
+		return []finding.Finding{refusal(start, "opm rejects a file that holds only a byte order mark", "delete the file")}
 	case len(blobs) == 0 || len(blobs) == 1 && blobs[0].unparsed:
 		return nil
 	case f.Encoding.UTF16:

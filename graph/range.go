@@ -75,21 +75,22 @@ func ParseRange(text string) (r Range, err error) {
 	// The predicate can change only beside a version that the text names.
 	cuts := append(make([]cut, 0, 8), lowest)
 	for term := range strings.SplitSeq(text, " ") {
-		for _, v := range namedVersions(term) {
+		for _, v := range namedVersions(term, strings.Contains(text, "x")) {
 			cuts = append(cuts, below(v), above(v))
 		}
 	}
 	return sample(cuts, holds), nil
 }
 
-// namedVersions returns every version that a term could compare with.
-func namedVersions(term string) []semver.Version {
+// namedVersions returns every version that a term could compare with. An x
+// anywhere near it, even in its operator, may make it a wildcard.
+func namedVersions(term string, wild bool) []semver.Version {
 	term = strings.TrimLeftFunc(term, func(r rune) bool { return r < '0' || r > '9' })
 	var named []semver.Version
 	if v, err := semver.Parse(term); err == nil {
 		named = append(named, v)
 	}
-	if !strings.Contains(term, "x") {
+	if !wild {
 		return named
 	}
 	flat := strings.Replace(strings.Replace(term, ".x.x", ".x", 1), ".x", ".0", 1)

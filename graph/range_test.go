@@ -54,6 +54,7 @@ func TestRangeAgreesWithOLMsLibrary(t *testing.T) {
 
 func FuzzRange(f *testing.F) {
 	f.Add(">=1.2.x <2.x || 3.0.0-rc.1", "1.2.0")
+	f.Add("x=1.2", "1.2.0")
 	f.Add("1.0.0 || || 2.0.0", "2.0.0")
 	f.Add("<v1.4,>=1", "1.0.0-0")
 	f.Fuzz(func(t *testing.T, text, version string) {

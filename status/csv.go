@@ -84,7 +84,8 @@ func (w *walk) checkOrphan(c *csv, at subject) {
 	name, _ := json.Marshal(c.Name) // cannot fail for a string
 	patch := fmt.Sprintf(`{"status":{"currentCSV":%s,"installedCSV":%s}}`, name, name)
 	f.fix = "relink it, which restarts no pod:\n" +
-		w.kubectl("patch", subscriptionResource, w.sub.Name, "--subresource=status", "--type=merge", "-p", patch) + "\n" + then + " " + danger
+		w.kubectl("patch", subscriptionResource, w.sub.Name, "--subresource=status", "--type=merge", "-p", patch) + "\n" +
+		then + " If OLM is resolving at that moment it overwrites the patch: check, and run it again.\n" + danger
 	w.degraded(f)
 }
 

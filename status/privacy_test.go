@@ -95,6 +95,9 @@ func FuzzDump(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		s := readText(t, text, phaseProbe)
 		evaluate(t, s, opts)
+		for i := range s.Problems {
+			s.Problems[i].Line, s.Problems[i].Column = 0, 0 // either may equal a numeric marker
+		}
 		checkUnmarked(t, s.Problems)
 	})
 }

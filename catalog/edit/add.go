@@ -38,7 +38,7 @@ type Add struct {
 	SkipRange string
 }
 
-func (a Add) change(ctx context.Context, s *session) error {
+func (a Add) change(ctx context.Context, s *transaction) error {
 	if _, err := graph.ParseRange(a.SkipRange); a.SkipRange != "" && err != nil {
 		return fmt.Errorf("the skipRange %q does not parse: %w", a.SkipRange, err)
 	}
@@ -60,7 +60,7 @@ func (a Add) change(ctx context.Context, s *session) error {
 	return nil
 }
 
-func (a Add) addTo(ctx context.Context, s *session, r *build.Result, o build.Options) error {
+func (a Add) addTo(ctx context.Context, s *transaction, r *build.Result, o build.Options) error {
 	was := s.catalog.Package(r.Name)
 	asked, given := a.given(cmp.Or(was, &catalog.Package{})), make([]revise.Given, len(r.Bundles))
 	for i, b := range r.Bundles {
@@ -125,7 +125,7 @@ func (a Add) given(p *catalog.Package) revise.Given {
 }
 
 // create builds a package that the catalog lacks.
-func (a Add) create(ctx context.Context, s *session, r *build.Result, o build.Options, given []revise.Given) error {
+func (a Add) create(ctx context.Context, s *transaction, r *build.Result, o build.Options, given []revise.Given) error {
 	if err := r.Link(ctx, o); err != nil {
 		return err
 	}
@@ -145,7 +145,7 @@ func (a Add) create(ctx context.Context, s *session, r *build.Result, o build.Op
 
 // wantsObjects reports whether the newest bundle of the package, or of the
 // first other one if it is nil, has olm.bundle.object.
-func (s *session) wantsObjects(p *catalog.Package) bool {
+func (s *transaction) wantsObjects(p *catalog.Package) bool {
 	if p == nil && len(s.catalog.Packages) > 0 {
 		p = s.catalog.Packages[0]
 	}
@@ -157,7 +157,7 @@ func (s *session) wantsObjects(p *catalog.Package) bool {
 }
 
 // link puts new bundles into their channels, and published ones into more.
-func (a Add) link(s *session, p *catalog.Package, o graph.LinkOptions, fresh, joining []*bundle.Bundle) {
+func (a Add) link(s *transaction, p *catalog.Package, o graph.LinkOptions, fresh, joining []*bundle.Bundle) {
 	d := revise.Draft(p, o, len(fresh))
 	for _, b := range fresh {
 		if a.Replaces != "" {
@@ -184,7 +184,7 @@ func (a Add) link(s *session, p *catalog.Package, o graph.LinkOptions, fresh, jo
 
 // noteSkipped says where a bundle has joined a channel only as a skipped entry,
 // unless that is what the mode is for.
-func (s *session) noteSkipped(p *catalog.Package, g *graph.Graph, r graph.Release, mode graph.Mode) {
+func (s *transaction) noteSkipped(p *catalog.Package, g *graph.Graph, r graph.Release, mode graph.Mode) {
 	for _, channel := range r.Channels {
 		if by := g.Chain(channel).SkippedBy(r.Name); len(by) > 0 && mode != graph.SemverSkipPatch {
 			s.report(p, finding.Finding{

@@ -15,7 +15,7 @@ import (
 )
 
 // checkSame refuses other content under a published name.
-func (s *session) checkSame(p *catalog.Package, b, published *catalog.Bundle) {
+func (s *transaction) checkSame(p *catalog.Package, b, published *catalog.Bundle) {
 	changes := b.Changes(published)
 	if len(changes) == 0 {
 		return
@@ -33,7 +33,7 @@ func (s *session) checkSame(p *catalog.Package, b, published *catalog.Bundle) {
 }
 
 // admits reports whether a new bundle may be added, and refuses it if not.
-func (s *session) admits(p *catalog.Package, b *bundle.Bundle, rendered *catalog.Bundle, o build.Options) bool {
+func (s *transaction) admits(p *catalog.Package, b *bundle.Bundle, rendered *catalog.Bundle, o build.Options) bool {
 	f := finding.Finding{
 		Rule: ruleGone, Position: rendered.Pos, Bundle: b.Name,
 		Fix: "publish a new version, or leave this one out with --exclude " + printable.Shell(b.Name),
@@ -74,7 +74,7 @@ func recordedAt(w catalog.Withdrawal) string {
 }
 
 // checkImages catches a forgotten --image, and one that names no version.
-func (s *session) checkImages(p, was *catalog.Package, fresh []*bundle.Bundle) {
+func (s *transaction) checkImages(p, was *catalog.Package, fresh []*bundle.Bundle) {
 	newest, _ := was.Graph().Newest()
 	for _, b := range fresh {
 		rendered, model := p.Bundle(b.Name), cmp.Or(was.Bundle(newest.Name), &catalog.Bundle{})

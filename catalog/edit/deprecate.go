@@ -26,7 +26,7 @@ type Deprecate struct {
 	Undo bool
 }
 
-func (e Deprecate) change(_ context.Context, s *session) error {
+func (e Deprecate) change(_ context.Context, s *transaction) error {
 	if e.Channel != "" && e.Bundle != "" {
 		return errors.New("a deprecation is of a channel or of a bundle, not both")
 	}

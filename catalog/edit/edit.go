@@ -22,8 +22,8 @@ import (
 
 // Edit is one of Add, Remove, Promote, Prune and Deprecate.
 type Edit interface {
-	// change makes the edit to the session's copies of packages.
-	change(ctx context.Context, s *session) error
+	// change makes the edit to the transaction's copies of packages.
+	change(ctx context.Context, s *transaction) error
 }
 
 // Options adjust an edit.
@@ -68,7 +68,7 @@ func Apply(ctx context.Context, path string, e Edit, o Options) (*Result, error)
 		return nil, err
 	}
 	// What cannot be read may hold the very package.
-	s := &session{catalog: c, options: o.Build, Result: Result{Before: revise.Only(c), Findings: c.Problems}}
+	s := &transaction{catalog: c, options: o.Build, Result: Result{Before: revise.Only(c), Findings: c.Problems}}
 	if !s.Refused() {
 		err = e.change(ctx, s)
 		s.Findings = revise.Adjust(o.Build.Lint, s.Findings)
@@ -90,8 +90,8 @@ func Apply(ctx context.Context, path string, e Edit, o Options) (*Result, error)
 	return &s.Result, nil
 }
 
-// session is an edit under way.
-type session struct {
+// transaction is an edit under way.
+type transaction struct {
 	Result
 	catalog *catalog.Catalog
 	options build.Options
@@ -104,7 +104,7 @@ type session struct {
 }
 
 // open returns a copy of a package, for the edit to change.
-func (s *session) open(was *catalog.Package) *catalog.Package {
+func (s *transaction) open(was *catalog.Package) *catalog.Package {
 	if was.Undeclared {
 		s.refuse(was, finding.Finding{
 			Rule: "missing-package", Position: was.Pos, Message: fmt.Sprintf("package %s has no olm.package blob", was.Name),
@@ -116,19 +116,19 @@ func (s *session) open(was *catalog.Package) *catalog.Package {
 	return p
 }
 
-func (s *session) report(p *catalog.Package, f finding.Finding) {
+func (s *transaction) report(p *catalog.Package, f finding.Finding) {
 	f.Package = p.Name
 	s.Findings = append(s.Findings, f)
 }
 
-func (s *session) refuse(p *catalog.Package, f finding.Finding) {
+func (s *transaction) refuse(p *catalog.Package, f finding.Finding) {
 	f.Severity = finding.Error
 	s.report(p, f)
 }
 
 // try works out the edited files, reads them as anybody else would, and checks
 // what they say against the catalog as it was.
-func (s *session) try(ctx context.Context) error {
+func (s *transaction) try(ctx context.Context) error {
 	changes, findings, err := revise.Changes(ctx, s.catalog, s.packages...)
 	if s.Findings = append(s.Findings, findings...); err != nil || s.Refused() {
 		return err
@@ -169,7 +169,7 @@ func (s *session) try(ctx context.Context) error {
 
 // check lints the edited packages, with the others, which may depend on them or
 // provide what they need.
-func (s *session) check(ctx context.Context, problems []finding.Finding) error {
+func (s *transaction) check(ctx context.Context, problems []finding.Finding) error {
 	before, after := *s.Before, *s.After
 	before.Packages, after.Packages, after.Problems = s.catalog.Packages, slices.Clone(after.Packages), problems
 	for _, p := range s.catalog.Packages {

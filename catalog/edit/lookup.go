@@ -22,7 +22,7 @@ type release struct {
 
 // findBundle returns the one bundle, present or withdrawn, that a name or a
 // version means: in the named package, or in any if that is empty.
-func (s *session) findBundle(pkg, ref string) (release, error) {
+func (s *transaction) findBundle(pkg, ref string) (release, error) {
 	packages := s.catalog.Packages
 	if pkg != "" {
 		p, err := revise.Pick(s.catalog, pkg)
@@ -66,7 +66,7 @@ func (s *session) findBundle(pkg, ref string) (release, error) {
 }
 
 // linkOptions say how an edit that reads no bundle links a package.
-func (s *session) linkOptions(p *catalog.Package) graph.LinkOptions {
+func (s *transaction) linkOptions(p *catalog.Package) graph.LinkOptions {
 	o := s.options.For(p.Name)
 	return graph.LinkOptions{Mode: o.Mode, NoBridges: o.NoBridges}
 }

@@ -20,7 +20,7 @@ type Promote struct {
 	DefaultChannel string
 }
 
-func (e Promote) change(_ context.Context, s *session) error {
+func (e Promote) change(_ context.Context, s *transaction) error {
 	if len(e.Channels) == 0 || slices.Contains(e.Channels, "") {
 		return errors.New("a promotion needs the name of a channel")
 	}

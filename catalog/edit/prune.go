@@ -23,7 +23,7 @@ type Prune struct {
 	DefaultChannel string
 }
 
-func (e Prune) change(_ context.Context, s *session) error {
+func (e Prune) change(_ context.Context, s *transaction) error {
 	was, err := revise.Pick(s.catalog, e.Package)
 	if err != nil {
 		return err

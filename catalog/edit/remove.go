@@ -22,7 +22,7 @@ type Remove struct {
 	AllowWaiting bool
 }
 
-func (e Remove) change(_ context.Context, s *session) error {
+func (e Remove) change(_ context.Context, s *transaction) error {
 	r, err := s.findBundle(e.Package, e.Bundle)
 	if err != nil {
 		return err
@@ -57,7 +57,7 @@ func (e Remove) change(_ context.Context, s *session) error {
 }
 
 // leavesSome refuses to drop every bundle of a package.
-func (s *session) leavesSome(p *catalog.Package, dropped int, at finding.Position) bool {
+func (s *transaction) leavesSome(p *catalog.Package, dropped int, at finding.Position) bool {
 	if dropped < len(p.Graph().Bundles()) {
 		return true
 	}

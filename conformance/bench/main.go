@@ -24,7 +24,7 @@ func main() {
 	}
 }
 
-// bench is one session's programs and scratch folder.
+// bench is one run's programs and scratch folder.
 type bench struct {
 	dir, olmgraph, opm string
 	// corpus is empty if the published catalogs are not at hand.

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -206,7 +207,17 @@ func TestStatusRepairsOrphan(t *testing.T) {
 	if len(repair) != 1 {
 		t.Fatalf("want one command in:\n%s", text)
 	}
-	s.output("sh", "-c", repair[0])
+	// As the report says, OLM may overwrite the patch with the result of a resolution under way.
+	s.waitFor("the repair to hold", func() error {
+		sub := s.subscription("widget")
+		if sub.Status.InstalledCSV == "" {
+			s.output("sh", "-c", repair[0])
+		}
+		if sub.Status.InstalledCSV == "" || sub.Status.InstallPlanRef == nil {
+			return errors.New("the Subscription is not linked, or has no plan")
+		}
+		return nil
+	})
 
 	s.waitForApproval("widget.v1.0.1")
 	if r := s.onlyReport(s.waitForReasons("True False False", 0).stdout); r.CSV != "widget.v1.0.0" {

@@ -149,6 +149,7 @@ func TestPin(t *testing.T) {
 
 func FuzzLayer(f *testing.F) {
 	f.Add(registrytest.Archive(f, "c/a=1", "c/d/", "c/s -> ../c/d", "c/h == c/a"), registrytest.Archive(f, "c/s/b=2", "c/.wh.a", "c/d/.wh..wh..opq"))
+	f.Add(registrytest.Archive(f, "\xff/b=1"), registrytest.Archive(f, "c/\xff=1"))
 	f.Fuzz(func(t *testing.T, lower, upper []byte) {
 		u := newUnpacker([]string{"c"}, 1<<20)
 		if u.layer(bytes.NewReader(lower)) == nil && u.layer(bytes.NewReader(upper)) == nil {

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
@@ -149,6 +150,8 @@ func (u *unpacker) read(archive *tar.Reader) ([]entry, error) {
 			continue
 		case max(len(h.Name), len(h.Linkname)) > maxPath:
 			return nil, fmt.Errorf("a path is longer than %d bytes", maxPath)
+		case !utf8.ValidString(h.Name):
+			return nil, fmt.Errorf("the path %q is not UTF-8", h.Name)
 		case within(path.Clean(strings.TrimLeft(h.Name, "/")), ".."):
 			return nil, fmt.Errorf("the path %q leads outside the image", h.Name)
 		}
