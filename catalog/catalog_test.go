@@ -23,7 +23,7 @@ const (
 )
 
 var loadSeeds = []string{
-	"", "\ufeff", "\n", "---\n", "# only a comment\n", blobA + "---\n", blobA + "---\n\n", blobA + "---\n---\n",
+	"", "\ufeff", "\ufeff{\"schema\": \"\x7f\"}", "\n", "---\n", "# only a comment\n", blobA + "---\n", blobA + "---\n\n", blobA + "---\n---\n",
 	"# header\n---\n" + blobA, "\n---\n" + blobA, "---\n# header\n" + blobA, "---\n---\n" + blobA,
 	blobA + "---\n---\n" + blobB, blobA + "---\n---\n---\n" + blobB, blobA + "--- # c\n" + blobB, blobA + "---\n# c\n---\n" + blobB,
 	"--- {schema: olm.package, name: a}\n", "\ufeff---\n" + blobA + "---\n" + blobB,

@@ -36,8 +36,8 @@ func opmRefusals(f *yamldoc.File, blobs []*blob) []finding.Finding {
 		return []finding.Finding{refusal(start, "opm cannot read UTF-16", "save the file as UTF-8")}
 	case f.Encoding.CR && len(blobs) > 1:
 		return []finding.Finding{refusal(start, "opm sees only the first document where lines end in a bare carriage return", "save the file with LF or CRLF line endings")}
-	case f.Encoding.BOM && len(blobs) > 1 && f.Docs[1].JSON:
-		return []finding.Finding{refusal(start, "opm does not recognise a JSON stream that follows a byte order mark", "save the file as UTF-8 without a byte order mark")}
+	case f.Encoding.BOM && f.Docs[0].JSON && !readsAsYAML(f.Text):
+		return []finding.Finding{refusal(start, "opm does not recognise JSON that follows a byte order mark", "save the file as UTF-8 without a byte order mark")}
 	}
 	// opm's splitter drops a "---" line only if text has gathered before it,
 	// and takes whatever has gathered for a blob.
@@ -66,4 +66,11 @@ func opmRefusals(f *yamldoc.File, blobs []*blob) []finding.Finding {
 		}
 	}
 	return found
+}
+
+// readsAsYAML reports whether JSON text survives being taken for YAML, as opm
+// takes whatever does not begin with a brace.
+func readsAsYAML(text string) bool {
+	_, err := yamldoc.New("", []byte("---\n"+text)).Docs[0].Parse()
+	return err == nil
 }

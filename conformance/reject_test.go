@@ -108,8 +108,8 @@ func judge(t fataler, files map[string]string) error {
 		t.Fatalf("checking: %v", err)
 	}
 	verdict := opmValidate(fsys)
-	if verdict != nil && finding.Count(findings, finding.Error) == 0 {
-		t.Fatalf("we find no error, but opm says: %v", verdict)
+	if verdict != nil && !slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Refused && f.Severity == finding.Error }) {
+		t.Fatalf("we find no error that opm refuses, but it says: %v", verdict)
 	}
 	for _, f := range findings {
 		if verdict == nil && strings.Contains(f.Detail, "opm rejects") {

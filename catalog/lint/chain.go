@@ -161,10 +161,10 @@ func opmWalk(c *channel) map[string]bool {
 	return walked
 }
 
-// opmStrands returns the entries of a resolvable channel that opm neither
+// opmStrands returns the entries of a channel with one head that opm neither
 // reaches nor sees skipped.
 func opmStrands(c *channel) []*catalog.Entry {
-	if c.chain.Err() != nil {
+	if len(c.chain.Heads()) != 1 {
 		return nil
 	}
 	var left []*catalog.Entry

@@ -37,6 +37,9 @@ func TestDocs(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
+			if _, err := exec.LookPath("git"); err != nil && strings.Contains(string(text), "\n$ git ") {
+				t.Skip("the examples need git")
+			}
 			got := replayPage(t, string(text))
 			if *update && got != string(text) {
 				err = os.WriteFile(page, []byte(got), 0o666)
