@@ -3,13 +3,19 @@
 package e2e
 
 import (
+	"fmt"
+	"hash/crc32"
 	"path/filepath"
 	"testing"
 
 	"github.com/olmgraph/olmgraph/internal/corpus"
 )
 
-const ciliumSource = "certified-operators"
+// ciliumSource names the scenario's CatalogSource. The scenarios take turns in one namespace, and OLM caches
+// a catalog by namespace and name for minutes, so each needs a name of its own.
+func ciliumSource(t *testing.T) string {
+	return fmt.Sprintf("cilium-%x", crc32.ChecksumIEEE([]byte(t.Name())))
+}
 
 // newCiliumScenario has the published manifests of one release in "manifests", and all the bundles.
 func newCiliumScenario(t *testing.T, version string) *scenario {
@@ -17,14 +23,15 @@ func newCiliumScenario(t *testing.T, version string) *scenario {
 	published := corpus.Path(t, "cilium")
 	s := newScenarioIn(t, "cilium")
 	s.copy(filepath.Join(published, "bundles"), "bundles")
-	s.copy(filepath.Join(published, "manifests", "cilium.v"+version), "manifests", "sourceNamespace: openshift-marketplace", "sourceNamespace: cilium")
+	s.copy(filepath.Join(published, "manifests", "cilium.v"+version), "manifests",
+		"sourceNamespace: openshift-marketplace", "sourceNamespace: cilium", "source: certified-operators", "source: "+ciliumSource(t))
 	return s
 }
 
 func TestBootstrapCiliumWithCSVIsNeverUpgraded(t *testing.T) {
 	s := newCiliumScenario(t, "1.12.3")
 	s.olmgraph("build", "bundles", "--output-dir", "catalog")
-	s.wantOrphan("manifests", ciliumSource, "cilium", "cilium.v1.12.3-xfe4b1a1")
+	s.wantOrphan("manifests", ciliumSource(t), "cilium", "cilium.v1.12.3-xfe4b1a1")
 }
 
 func TestBootstrapCiliumStrippedWaitsIsAdoptedAndCrossesABridge(t *testing.T) {
@@ -33,7 +40,7 @@ func TestBootstrapCiliumStrippedWaitsIsAdoptedAndCrossesABridge(t *testing.T) {
 	s.olmgraph("manifests", "strip", "manifests", "--in-place")
 	s.wantFinding(s.foresee("check", "manifests", 0), "warning", "starting-csv-unpublished")
 	s.apply("manifests")
-	src := s.serve(ciliumSource)
+	src := s.serve(ciliumSource(t))
 	s.waitForFailure("cilium", "no operators found with name cilium.v1.12.3")
 
 	s.olmgraph("add", "catalog", "bundles/cilium.v1.12.3")
