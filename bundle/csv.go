@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/olmgraph/olmgraph/graph"
-	"github.com/olmgraph/olmgraph/internal/imageref"
+	"github.com/olmgraph/olmgraph/internal/oci/imageref"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 

@@ -9,9 +9,8 @@ import (
 	"strings"
 
 	"github.com/olmgraph/olmgraph/graph"
-	"github.com/olmgraph/olmgraph/internal/disk"
-	"github.com/olmgraph/olmgraph/internal/layout"
-	"github.com/olmgraph/olmgraph/internal/parallel"
+	"github.com/olmgraph/olmgraph/internal/base/parallel"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
@@ -71,7 +70,7 @@ func FindFS(ctx context.Context, fsys fs.FS, name string) ([]*Source, error) {
 			f.parent.holdsBundles = true
 		}
 		for _, e := range members {
-			if e.IsDir && !e.Hidden() && !layout.IsAside(e.Path) && ctx.Err() == nil && (!f.standard || e.Base() != manifestsDir && e.Base() != metadataDir) {
+			if e.IsDir && !e.Hidden() && !disk.IsAside(e.Path) && ctx.Err() == nil && (!f.standard || e.Base() != manifestsDir && e.Base() != metadataDir) {
 				into, parents[e.Rel] = append(into, e), f
 			}
 		}
@@ -168,7 +167,7 @@ func holdsLoneCSV(dir disk.Path) bool {
 	members, _ := dir.List() // what cannot be listed shows no CSV
 	found := false
 	for _, e := range members {
-		if e.IsDir || e.Hidden() || !layout.IsDataFile(e.Base()) {
+		if e.IsDir || e.Hidden() || !disk.IsDataFile(e.Base()) {
 			continue
 		}
 		f, err := yamldoc.Read(e.Path)

@@ -9,7 +9,7 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"github.com/operator-framework/operator-registry/alpha/property"
 
-	"github.com/olmgraph/olmgraph/internal/layout"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
@@ -52,7 +52,7 @@ func (c *manifestCache) parse(file *yamldoc.File) *manifest {
 func parseManifest(file *yamldoc.File) *manifest {
 	m := &manifest{file: file.Name}
 	// Only what is named or worded as a manifest has to be one.
-	meant := layout.IsDataFile(file.Name) || strings.HasPrefix(file.Text, "apiVersion:")
+	meant := disk.IsDataFile(file.Name) || strings.HasPrefix(file.Text, "apiVersion:")
 	for root, err := range file.Roots() {
 		kind := root.Get("kind").Text()
 		switch {

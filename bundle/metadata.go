@@ -6,8 +6,7 @@ import (
 	"strings"
 
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/disk"
-	"github.com/olmgraph/olmgraph/internal/layout"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
@@ -48,11 +47,11 @@ func readMetadata(dir disk.Path) metadata {
 			m.findings = append(m.findings, yamldoc.Unreadable(e.String(), err))
 			continue
 		}
-		m.ofBundle = m.ofBundle || layout.IsDataFile(e.Base()) && strings.Contains(file.Text, annotationPrefix)
+		m.ofBundle = m.ofBundle || disk.IsDataFile(e.Base()) && strings.Contains(file.Text, annotationPrefix)
 		for root, err := range file.Roots() {
 			if err == nil {
 				m.readFile(root)
-			} else if layout.IsDataFile(e.Base()) {
+			} else if disk.IsDataFile(e.Base()) {
 				f := err.Finding()
 				f.Detail = "opm would pass over this file without a word, and lose whatever it declares."
 				m.findings = append(m.findings, f)

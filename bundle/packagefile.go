@@ -8,8 +8,7 @@ import (
 	"sync"
 
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/disk"
-	"github.com/olmgraph/olmgraph/internal/layout"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
@@ -35,7 +34,7 @@ func (f *folder) findPackageFile() *packageFile {
 		return nil
 	}
 	for _, e := range f.members {
-		if e.IsDir || e.Hidden() || !layout.IsDataFile(e.Base()) {
+		if e.IsDir || e.Hidden() || !disk.IsDataFile(e.Base()) {
 			continue
 		}
 		file, err := yamldoc.Read(e.Path)

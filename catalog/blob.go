@@ -9,7 +9,7 @@ import (
 	"github.com/operator-framework/operator-registry/alpha/declcfg"
 
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/layout"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
@@ -95,7 +95,7 @@ func (b *blob) reject(f finding.Finding) {
 
 // isDataFile reports whether a file may be YAML or JSON, going by its name.
 func isDataFile(name string) bool {
-	return layout.IsDataFile(name) || filepath.Ext(name) == ""
+	return disk.IsDataFile(name) || filepath.Ext(name) == ""
 }
 
 // checkHeader applies the rules that opm has for top-level keys alone.

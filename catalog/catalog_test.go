@@ -13,7 +13,7 @@ import (
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
-	"github.com/olmgraph/olmgraph/internal/corpus"
+	"github.com/olmgraph/olmgraph/internal/testkit/corpus"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 	"github.com/joelanford/ignore"
 
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/disk"
-	"github.com/olmgraph/olmgraph/internal/parallel"
+	"github.com/olmgraph/olmgraph/internal/base/parallel"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 

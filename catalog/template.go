@@ -3,7 +3,7 @@ package catalog
 import (
 	"context"
 
-	"github.com/olmgraph/olmgraph/internal/parallel"
+	"github.com/olmgraph/olmgraph/internal/base/parallel"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 

@@ -14,8 +14,8 @@ import (
 	"github.com/olmgraph/olmgraph/catalog/edit"
 	"github.com/olmgraph/olmgraph/conformance/olm"
 	"github.com/olmgraph/olmgraph/graph"
-	"github.com/olmgraph/olmgraph/internal/corpus"
-	"github.com/olmgraph/olmgraph/internal/edittest"
+	"github.com/olmgraph/olmgraph/internal/testkit/corpus"
+	"github.com/olmgraph/olmgraph/internal/testkit/edittest"
 )
 
 // askOLM loads and validates an edited catalog as opm does, and has OLM's

@@ -15,7 +15,7 @@ import (
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/conformance/olm"
 	"github.com/olmgraph/olmgraph/graph"
-	"github.com/olmgraph/olmgraph/internal/corpus"
+	"github.com/olmgraph/olmgraph/internal/testkit/corpus"
 )
 
 func glob(t *testing.T, pattern string) []string {

@@ -9,8 +9,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/olmgraph/olmgraph/bundle"
-	"github.com/olmgraph/olmgraph/internal/oci/registrytest"
 	"github.com/olmgraph/olmgraph/internal/template"
+	"github.com/olmgraph/olmgraph/internal/testkit/registrytest"
 )
 
 // TestTemplatesFromARegistry has the opm program and olmgraph pull the same

@@ -18,7 +18,7 @@ import (
 	"github.com/olmgraph/olmgraph/catalog/build"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
-	"github.com/olmgraph/olmgraph/internal/corpus"
+	"github.com/olmgraph/olmgraph/internal/testkit/corpus"
 )
 
 // forEachOperator runs a test on the bundles of our example and of each

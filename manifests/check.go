@@ -9,9 +9,9 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/objects"
-	"github.com/olmgraph/olmgraph/internal/pairing"
-	"github.com/olmgraph/olmgraph/internal/printable"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
+	"github.com/olmgraph/olmgraph/internal/kube/objects"
+	"github.com/olmgraph/olmgraph/internal/kube/pairing"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 

@@ -12,9 +12,8 @@ import (
 	"slices"
 
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/disk"
-	"github.com/olmgraph/olmgraph/internal/layout"
-	"github.com/olmgraph/olmgraph/internal/objects"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
+	"github.com/olmgraph/olmgraph/internal/kube/objects"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
@@ -56,7 +55,7 @@ func Load(ctx context.Context, paths []string, opts LoadOptions) (*Manifests, er
 		return true
 	}
 	loader := objects.Loader{Stdin: opts.Stdin, Skip: func(dir string) bool {
-		if layout.IsAside(disk.Dir(dir)) && !slices.ContainsFunc(paths, func(p string) bool { return filepath.Clean(p) == dir }) {
+		if disk.IsAside(disk.Dir(dir)) && !slices.ContainsFunc(paths, func(p string) bool { return filepath.Clean(p) == dir }) {
 			return true
 		}
 		dir = disk.RealPath(dir)

@@ -9,8 +9,8 @@ import (
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/objects"
-	"github.com/olmgraph/olmgraph/internal/pairing"
+	"github.com/olmgraph/olmgraph/internal/kube/objects"
+	"github.com/olmgraph/olmgraph/internal/kube/pairing"
 )
 
 const (

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/olmgraph/olmgraph/internal/disk"
-	"github.com/olmgraph/olmgraph/internal/layout"
-	"github.com/olmgraph/olmgraph/internal/objects"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
+	"github.com/olmgraph/olmgraph/internal/kube/objects"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
@@ -47,7 +46,7 @@ func hasPackageFile(dir string) bool {
 func mentioning(members []disk.Entry, word string) []*yamldoc.File {
 	var files []*yamldoc.File
 	for _, e := range members {
-		if e.IsDir || e.Hidden() || !layout.IsDataFile(e.Base()) {
+		if e.IsDir || e.Hidden() || !disk.IsDataFile(e.Base()) {
 			continue
 		}
 		if f, err := yamldoc.Read(e.Path); err == nil && strings.Contains(f.Text, word) {

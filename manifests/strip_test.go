@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/olmgraph/olmgraph/internal/corpus"
+	"github.com/olmgraph/olmgraph/internal/testkit/corpus"
 )
 
 func TestStripCiliumRemovesOnlyItsCSVFiles(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/disk"
-	"github.com/olmgraph/olmgraph/internal/objects"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
+	"github.com/olmgraph/olmgraph/internal/kube/objects"
 )
 
 var errStdin = errors.New("standard input is not a file; its result is a stream")

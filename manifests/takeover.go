@@ -5,8 +5,8 @@ import (
 
 	"github.com/operator-framework/operator-registry/alpha/property"
 
-	"github.com/olmgraph/olmgraph/internal/objects"
-	"github.com/olmgraph/olmgraph/internal/pairing"
+	"github.com/olmgraph/olmgraph/internal/kube/objects"
+	"github.com/olmgraph/olmgraph/internal/kube/pairing"
 )
 
 // Fate is what OLM does with a bootstrap object.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 
-	"github.com/olmgraph/olmgraph/internal/printable"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
 
 const operatorGroupFix = "give the namespace exactly one OperatorGroup, whose targets the CSV's installModes support and whose service account, if any, exists"

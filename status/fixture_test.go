@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/olmgraph/olmgraph/catalog"
-	"github.com/olmgraph/olmgraph/internal/sketch"
+	"github.com/olmgraph/olmgraph/internal/testkit/notation"
 	"github.com/olmgraph/olmgraph/status"
 )
 
@@ -204,7 +204,7 @@ func channel(t testing.TB, entries string, more ...string) *catalog.Catalog {
 	t.Helper()
 	text := "schema: olm.channel\npackage: demo\nname: stable\nentries: " + entries + "\n"
 	given := catalog.File{Name: "catalog.yaml", Data: []byte(strings.Join(append(more, text), "\n---\n"))}
-	rest, err := sketch.Rest(t.Context(), given)
+	rest, err := notation.Rest(t.Context(), given)
 	if err != nil {
 		t.Fatal(err)
 	}

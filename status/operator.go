@@ -8,7 +8,7 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 
 	"github.com/olmgraph/olmgraph/catalog"
-	"github.com/olmgraph/olmgraph/internal/pairing"
+	"github.com/olmgraph/olmgraph/internal/kube/pairing"
 )
 
 type csv = v1alpha1.ClusterServiceVersion

@@ -8,15 +8,15 @@ import (
 	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/catalog/edit"
 	"github.com/olmgraph/olmgraph/graph"
-	"github.com/olmgraph/olmgraph/internal/edittest"
-	"github.com/olmgraph/olmgraph/internal/sketch"
+	"github.com/olmgraph/olmgraph/internal/testkit/edittest"
+	"github.com/olmgraph/olmgraph/internal/testkit/notation"
 )
 
 // Whatever the catalog, an edit that fails leaves it as it was, and one that
 // succeeds has nothing left to do.
 func FuzzApply(f *testing.F) {
 	const head = "schema: olm.package\nname: widget\ndefaultChannel: a\n---\nschema: olm.channel\npackage: widget\nname: a\n"
-	bundles := sketch.Blob("widget", "widget.v1.0.0", "1.0.0") + sketch.Blob("widget", "widget.v1.1.0", "1.1.0") + sketch.Blob("widget", "widget.v1.2.0", "1.2.0")
+	bundles := notation.Blob("widget", "widget.v1.0.0", "1.0.0") + notation.Blob("widget", "widget.v1.1.0", "1.1.0") + notation.Blob("widget", "widget.v1.2.0", "1.2.0")
 	for _, entries := range []string{
 		"entries: [{name: widget.v1.0.0}, {name: widget.v1.1.0, replaces: widget.v1.0.0}, {name: widget.v1.2.0, replaces: widget.v1.1.0}]",
 		"Entries:\n- Name: widget.v1.0.0\n- name: widget.v1.1.0\n- name: widget.v1.2.0\n  Skips: &s [widget.v1.0.0, widget.v1.1.0]\nx: *s",

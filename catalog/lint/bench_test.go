@@ -5,7 +5,7 @@ import (
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/lint"
-	"github.com/olmgraph/olmgraph/internal/corpus"
+	"github.com/olmgraph/olmgraph/internal/testkit/corpus"
 )
 
 // BenchmarkInlineObjects times the rules on a catalog that holds its CRDs.

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/olmgraph/olmgraph/catalog/lint"
-	"github.com/olmgraph/olmgraph/internal/sketch"
+	"github.com/olmgraph/olmgraph/internal/testkit/notation"
 )
 
 const (
@@ -36,7 +36,7 @@ func TestMistypedEdges(t *testing.T) {
 		{name: "renamed at one version", text: "s: 1.0.0; replaces: ww.v1.0.0"},
 		{name: "both names", text: two + "; skips: [ww.v1.0.0]"},
 		{name: "in another channel", text: "a: 1.0.0\nb: 1.1.0; replaces: @1.0.0"},
-		{name: "names without versions", text: "s: alpha; replaces: older\n" + sketch.Blob("w", "alpha", "1.0.0")},
+		{name: "names without versions", text: "s: alpha; replaces: older\n" + notation.Blob("w", "alpha", "1.0.0")},
 	})
 }
 
@@ -93,7 +93,7 @@ func TestOLMv1(t *testing.T) {
 		return "\n---\nschema: olm.deprecations\npackage: w\nentries: [{reference: {schema: olm.bundle, name: w.v" + version + "}, message: no.}]\n"
 	}
 	builds := func(first, second string) string {
-		return "s: 1.0.0-a, 1.0.0-b; replaces: @1.0.0-a\n" + sketch.Blob("w", "w.v1.0.0-a", first) + sketch.Blob("w", "w.v1.0.0-b", second)
+		return "s: 1.0.0-a, 1.0.0-b; replaces: @1.0.0-a\n" + notation.Blob("w", "w.v1.0.0-a", first) + notation.Blob("w", "w.v1.0.0-b", second)
 	}
 	runRows(t, lint.Options{}, []row{
 		{name: "deprecated in the middle", text: three + deprecate("1.1.0"), want: is("warning olm-v1-stalls 1.0.0 ~ is deprecated")},

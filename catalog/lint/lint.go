@@ -8,7 +8,7 @@ import (
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/parallel"
+	"github.com/olmgraph/olmgraph/internal/base/parallel"
 )
 
 // Check returns every finding about the catalog, those from loading it

@@ -11,7 +11,7 @@ import (
 	"github.com/operator-framework/operator-registry/alpha/property"
 
 	"github.com/olmgraph/olmgraph/catalog"
-	"github.com/olmgraph/olmgraph/internal/crd"
+	"github.com/olmgraph/olmgraph/catalog/lint/internal/crd"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 

@@ -12,10 +12,10 @@ import (
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/lint"
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/sketch"
+	"github.com/olmgraph/olmgraph/internal/testkit/notation"
 )
 
-// row is a catalog of package w in the notation of sketch.Expand, with the
+// row is a catalog of package w in the notation of notation.Expand, with the
 // findings that it must give and no others. Each is "SEVERITY RULE BUNDLE",
 // then optionally " ~ " and a part of its text.
 type row struct {
@@ -25,7 +25,7 @@ type row struct {
 
 func parse(t testing.TB, text string) *catalog.Catalog {
 	t.Helper()
-	files, err := sketch.Files(t.Context(), text)
+	files, err := notation.Files(t.Context(), text)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -91,7 +91,7 @@ func is(findings ...string) []string { return findings }
 // bundle returns the blob of w at a version, with further properties, each as
 // "TYPE: VALUE".
 func bundle(version string, properties ...string) string {
-	blob := "\n" + sketch.Blob("w", "w.v"+version, version)
+	blob := "\n" + notation.Blob("w", "w.v"+version, version)
 	for _, p := range properties {
 		typ, value, _ := strings.Cut(p, ": ")
 		blob += fmt.Sprintf("  - {type: %s, value: %s}\n", typ, value)

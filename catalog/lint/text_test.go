@@ -5,14 +5,14 @@ import (
 	"testing"
 
 	"github.com/olmgraph/olmgraph/catalog/lint"
-	"github.com/olmgraph/olmgraph/internal/sketch"
+	"github.com/olmgraph/olmgraph/internal/testkit/notation"
 )
 
 // TestMisspellings spoils one word of a sound catalog at a time. Whatever
 // follows from that, there is one finding.
 func TestMisspellings(t *testing.T) {
 	const sound = "\n---\nschema: olm.package\nname: w\ndefaultChannel: s\n"
-	whole := sound + sketch.Expand(two+"; skipRange: '<1.1.0'") + sketch.Blob("w", "w.v1.0.0", "1.0.0") + sketch.Blob("w", "w.v1.1.0", "1.1.0")
+	whole := sound + notation.Expand(two+"; skipRange: '<1.1.0'") + notation.Blob("w", "w.v1.0.0", "1.0.0") + notation.Blob("w", "w.v1.1.0", "1.1.0")
 	for _, c := range []struct{ old, slip, want string }{
 		{"replaces:", "replace:", "error unknown-key ~ 2 heads"},
 		{"skipRange:", "skip-range:", "warning unknown-key ~ write skipRange"},
@@ -39,7 +39,7 @@ func TestMisspellings(t *testing.T) {
 		{"defaultChannel: s", "defaultChannel: s\n---\nschema: olm.sqlite\npackage: w\nnames: []\n---\nschema: acme.channel\n", ""},
 	} {
 		t.Run(c.slip, func(t *testing.T) {
-			files, _ := sketch.Files(t.Context(), strings.Replace(whole, c.old, c.slip, 1))
+			files, _ := notation.Files(t.Context(), strings.Replace(whole, c.old, c.slip, 1))
 			expect(t, check(t, parseFiles(t, files[0]), lint.Options{}), strings.FieldsFunc(c.want, func(r rune) bool { return r == '|' })...)
 		})
 	}
@@ -47,7 +47,7 @@ func TestMisspellings(t *testing.T) {
 
 func TestNamesAndProperties(t *testing.T) {
 	const one, limit = "s: 1.0.0", "olm.maxOpenShiftVersion: "
-	named := func(name, version string) string { return "s: " + name + "\n" + sketch.Blob("w", name, version) }
+	named := func(name, version string) string { return "s: " + name + "\n" + notation.Blob("w", name, version) }
 	long := strings.Repeat("w", 60) + ".v1.0.0"
 	runRows(t, lint.Options{}, []row{
 		{name: "number as a channel", text: "4.10: 1.0.0", want: is(`error field-type ~ "4.10"`)},
@@ -71,7 +71,7 @@ func TestNamesAndProperties(t *testing.T) {
 func TestDependencies(t *testing.T) {
 	const provider = "---\nschema: olm.channel\npackage: db\nname: s\nentries: [{name: db.v1.0.0}, {name: db.v2.0.0, skips: [db.v1.0.0]}]\n"
 	needs := func(property string) string {
-		return "s: 1.0.0" + bundle("1.0.0", property) + provider + sketch.Blob("db", "db.v2.0.0", "2.0.0") +
+		return "s: 1.0.0" + bundle("1.0.0", property) + provider + notation.Blob("db", "db.v2.0.0", "2.0.0") +
 			"  - {type: olm.gvk, value: {group: db.io, kind: DB, version: v1}}\n"
 	}
 	const pkg, api = "olm.package.required: {packageName: db, versionRange: ", "olm.gvk.required: {group: db.io, kind: DB, version: "

@@ -14,9 +14,9 @@ import (
 	"github.com/olmgraph/olmgraph/catalog/build"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/config"
 	"github.com/olmgraph/olmgraph/internal/oci"
-	"github.com/olmgraph/olmgraph/internal/printable"
 )
 
 // findBundles returns the bundles of SOURCE arguments. One that holds none is

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/olmgraph/olmgraph/internal/printable"
-	"github.com/olmgraph/olmgraph/internal/report"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/rules"
+	"github.com/olmgraph/olmgraph/internal/show/report"
 )
 
 func init() { register(groupCheck, newExplain) }

@@ -17,7 +17,7 @@ import (
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/rules"
-	"github.com/olmgraph/olmgraph/internal/sketch"
+	"github.com/olmgraph/olmgraph/internal/testkit/notation"
 )
 
 // TestRules runs the example of every rule, as it is and mended, and holds
@@ -110,7 +110,7 @@ func runExample(t *testing.T, files map[string]string, sketched []string) string
 
 func restOf(t *testing.T, folder string, files map[string]string) map[string]string {
 	if _, err := graph.ParseVersion(path.Base(folder), ""); err == nil {
-		return sketch.Bundle(path.Base(folder))
+		return notation.Bundle(path.Base(folder))
 	}
 	var given []catalog.File
 	for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -118,7 +118,7 @@ func restOf(t *testing.T, folder string, files map[string]string) map[string]str
 			given = append(given, catalog.File{Name: name, Data: []byte(files[name])})
 		}
 	}
-	rest, err := sketch.Rest(t.Context(), given...)
+	rest, err := notation.Rest(t.Context(), given...)
 	if err != nil {
 		t.Fatal(err)
 	}

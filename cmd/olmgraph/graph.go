@@ -10,8 +10,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/olmgraph/olmgraph/catalog"
-	"github.com/olmgraph/olmgraph/internal/draw"
-	"github.com/olmgraph/olmgraph/internal/inventory"
+	"github.com/olmgraph/olmgraph/internal/show/draw"
+	"github.com/olmgraph/olmgraph/internal/show/inventory"
 )
 
 func init() { register(groupCheck, newGraph) }

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/olmgraph/olmgraph/internal/printable"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
 
 // The exit codes.

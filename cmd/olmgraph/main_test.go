@@ -12,7 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/spf13/cobra"
 
-	"github.com/olmgraph/olmgraph/internal/corpus"
+	"github.com/olmgraph/olmgraph/internal/testkit/corpus"
 )
 
 var update = flag.Bool("update", false, "rewrite expected output in scripts and docs")

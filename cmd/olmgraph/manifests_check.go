@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/olmgraph/olmgraph/bundle"
-	"github.com/olmgraph/olmgraph/internal/printable"
-	"github.com/olmgraph/olmgraph/internal/report"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
+	"github.com/olmgraph/olmgraph/internal/show/report"
 	"github.com/olmgraph/olmgraph/manifests"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/catalog/build"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/openshift"
-	"github.com/olmgraph/olmgraph/internal/printable"
 	"github.com/olmgraph/olmgraph/internal/template"
 )
 

@@ -14,10 +14,10 @@ import (
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/lint"
-	"github.com/olmgraph/olmgraph/internal/imageref"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/oci"
-	"github.com/olmgraph/olmgraph/internal/printable"
-	"github.com/olmgraph/olmgraph/internal/report"
+	"github.com/olmgraph/olmgraph/internal/oci/imageref"
+	"github.com/olmgraph/olmgraph/internal/show/report"
 	"github.com/olmgraph/olmgraph/internal/source"
 )
 

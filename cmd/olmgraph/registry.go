@@ -12,9 +12,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/olmgraph/olmgraph/bundle"
-	"github.com/olmgraph/olmgraph/internal/disk"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
 	"github.com/olmgraph/olmgraph/internal/oci"
-	"github.com/olmgraph/olmgraph/internal/printable"
 )
 
 // The first two are spelt as in opm.

@@ -9,7 +9,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/olmgraph/olmgraph/internal/oci/registrytest"
+	"github.com/olmgraph/olmgraph/internal/testkit/registrytest"
 )
 
 // TestRegistryScripts runs the user stories that need an image registry. Each

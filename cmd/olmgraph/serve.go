@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/olmgraph/olmgraph/catalog/lint"
-	"github.com/olmgraph/olmgraph/internal/printable"
-	"github.com/olmgraph/olmgraph/internal/serve"
+	"github.com/olmgraph/olmgraph/cmd/olmgraph/internal/serve"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
 
 func init() { register(groupRelease, newServe) }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/olmgraph/olmgraph/internal/objects"
+	"github.com/olmgraph/olmgraph/internal/kube/objects"
 )
 
 // TestStatusOfACluster runs a script against an API server that holds two of the dumps.

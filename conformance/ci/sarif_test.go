@@ -10,8 +10,8 @@ import (
 	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
 
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/report"
 	"github.com/olmgraph/olmgraph/internal/rules"
+	"github.com/olmgraph/olmgraph/internal/show/report"
 )
 
 // checkSARIF validates a log against the OASIS schema, which go-sarif holds. That

@@ -23,8 +23,8 @@ import (
 
 	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/parallel"
-	"github.com/olmgraph/olmgraph/internal/printable"
+	"github.com/olmgraph/olmgraph/internal/base/parallel"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
 
 const rule = "bundle-validator"

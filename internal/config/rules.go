@@ -6,7 +6,7 @@ import (
 
 	"github.com/olmgraph/olmgraph/catalog/lint"
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/printable"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/rules"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )

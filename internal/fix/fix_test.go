@@ -15,7 +15,7 @@ import (
 	"github.com/olmgraph/olmgraph/catalog/lint"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/fix"
-	"github.com/olmgraph/olmgraph/internal/sketch"
+	"github.com/olmgraph/olmgraph/internal/testkit/notation"
 )
 
 func TestMain(m *testing.M) {
@@ -45,7 +45,7 @@ func faultyChannel(t *rapid.T) string {
 func TestFixesMendAndAddNoError(t *testing.T) {
 	ctx, fixed, skipped := t.Context(), map[string]int{}, 0
 	rapid.Check(t, func(t *rapid.T) {
-		files, _ := sketch.Files(ctx, "a: "+faultyChannel(t)+"\nb: "+faultyChannel(t))
+		files, _ := notation.Files(ctx, "a: "+faultyChannel(t)+"\nb: "+faultyChannel(t))
 		check := func(files []catalog.File) (*catalog.Catalog, map[finding.Key]int, []finding.Finding) {
 			c, _ := catalog.Parse(ctx, "catalog", files...)
 			findings, _ := lint.Check(ctx, c, lint.Options{})
@@ -110,7 +110,7 @@ func TestLayoutIsKept(t *testing.T) {
 		"key in any case":  {head + "- {name: w.v1.0.0}\n- {name: w.v1.1.0, skips: [w.v1.0.0]}\n- {name: w.v1.2.0, Skips: [w.v1.1.0]}\n", "[w.v1.1.0]", "[w.v1.1.0, w.v1.0.0]"},
 	} {
 		given := catalog.File{Name: "a", Data: []byte(c.text)}
-		rest, _ := sketch.Rest(t.Context(), given)
+		rest, _ := notation.Rest(t.Context(), given)
 		loaded, _ := catalog.Parse(t.Context(), "catalog", given, catalog.File{Name: "b", Data: rest})
 		result, err := fix.Catalog(t.Context(), loaded, lint.Options{})
 		if err != nil || len(result.Changes) != 1 {

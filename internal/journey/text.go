@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/olmgraph/olmgraph/graph"
-	"github.com/olmgraph/olmgraph/internal/printable"
-	"github.com/olmgraph/olmgraph/internal/report"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
+	"github.com/olmgraph/olmgraph/internal/show/report"
 )
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -16,7 +16,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"go.podman.io/image/v5/docker/reference"
 
-	"github.com/olmgraph/olmgraph/internal/imageref"
+	"github.com/olmgraph/olmgraph/internal/oci/imageref"
 )
 
 // Prefix marks a command-line argument as an image.

@@ -11,7 +11,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
-	"github.com/olmgraph/olmgraph/internal/memfs"
+	"github.com/olmgraph/olmgraph/internal/files/memfs"
 )
 
 // The limits on one image.

@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/static"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
-	"github.com/olmgraph/olmgraph/internal/oci/registrytest"
+	"github.com/olmgraph/olmgraph/internal/testkit/registrytest"
 )
 
 // pull returns the files below /c as "NAME=CONTENT", or "NAME!" if unreadable.

@@ -19,7 +19,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 	"github.com/google/go-containerregistry/pkg/v1/validate"
 
-	"github.com/olmgraph/olmgraph/internal/oci/registrytest"
+	"github.com/olmgraph/olmgraph/internal/testkit/registrytest"
 )
 
 func ok[T any](value T, err error) T {

@@ -17,7 +17,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/olmgraph/olmgraph/internal/oci/registrytest"
+	"github.com/olmgraph/olmgraph/internal/testkit/registrytest"
 )
 
 // TestMain keeps the tests from the user's logins, and from waiting.

@@ -13,7 +13,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
-	"github.com/olmgraph/olmgraph/internal/memfs"
+	"github.com/olmgraph/olmgraph/internal/files/memfs"
 )
 
 // A layer deletes what lower layers have with files of these names:

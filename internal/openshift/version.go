@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/olmgraph/olmgraph/internal/disk"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
 )
 
 // Version is a minor release of OpenShift.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/olmgraph/olmgraph/catalog"
-	"github.com/olmgraph/olmgraph/internal/printable"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
 
 // Pick returns the package of that name, which may be empty if the catalog has

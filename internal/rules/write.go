@@ -6,7 +6,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/olmgraph/olmgraph/internal/printable"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
 
 // Level returns the severity, and says so if the rule is off by default.

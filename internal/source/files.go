@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/olmgraph/olmgraph/catalog"
-	"github.com/olmgraph/olmgraph/internal/disk"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
 )
 
 // Files returns the content of an opened catalog by slash-separated paths below

@@ -12,7 +12,7 @@ import (
 	"unicode"
 
 	"github.com/olmgraph/olmgraph/catalog"
-	"github.com/olmgraph/olmgraph/internal/memfs"
+	"github.com/olmgraph/olmgraph/internal/files/memfs"
 )
 
 const gitPrefix = "git:"

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/olmgraph/olmgraph/internal/memfs"
+	"github.com/olmgraph/olmgraph/internal/files/memfs"
 )
 
 // repository runs a script in a new repository, and makes that the working directory.

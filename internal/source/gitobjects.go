@@ -13,8 +13,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/olmgraph/olmgraph/internal/disk"
-	"github.com/olmgraph/olmgraph/internal/memfs"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
+	"github.com/olmgraph/olmgraph/internal/files/memfs"
 )
 
 func revParse(ctx context.Context, option string) (string, error) {

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/olmgraph/olmgraph/catalog"
-	"github.com/olmgraph/olmgraph/internal/disk"
-	"github.com/olmgraph/olmgraph/internal/memfs"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
+	"github.com/olmgraph/olmgraph/internal/files/memfs"
 	"github.com/olmgraph/olmgraph/internal/oci"
 )
 

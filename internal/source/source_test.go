@@ -9,7 +9,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/olmgraph/olmgraph/internal/oci"
-	"github.com/olmgraph/olmgraph/internal/oci/registrytest"
+	"github.com/olmgraph/olmgraph/internal/testkit/registrytest"
 )
 
 func TestImage(t *testing.T) {

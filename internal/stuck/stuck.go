@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/olmgraph/olmgraph/graph"
-	"github.com/olmgraph/olmgraph/internal/printable"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
 
 // Reason explains a bundle for which c.Next is false. It looks at every entry.

@@ -12,8 +12,8 @@ import (
 	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/parallel"
-	"github.com/olmgraph/olmgraph/internal/printable"
+	"github.com/olmgraph/olmgraph/internal/base/parallel"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
 
 // Supply provides the bundles that no catalog at hand has. It reads each folder

@@ -12,8 +12,8 @@ import (
 	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/oci/registrytest"
-	"github.com/olmgraph/olmgraph/internal/sketch"
+	"github.com/olmgraph/olmgraph/internal/testkit/notation"
+	"github.com/olmgraph/olmgraph/internal/testkit/registrytest"
 )
 
 const substitutable = `schema: olm.template.substitutes
@@ -56,7 +56,7 @@ var faults = [][]string{
 
 func render(t testing.TB, text string, supply *Supply) (*Rendered, error) {
 	t.Helper()
-	blobs := sketch.Blob("widget", "widget.v1.0.0", "1.0.0") + sketch.Blob("widget", "widget.v1.0.0-2", "1.0.0+2") + sketch.Blob("gadget", "gadget.v2.0.0", "2.0.0")
+	blobs := notation.Blob("widget", "widget.v1.0.0", "1.0.0") + notation.Blob("widget", "widget.v1.0.0-2", "1.0.0+2") + notation.Blob("gadget", "gadget.v2.0.0", "2.0.0")
 	atHand, err := catalog.Parse(t.Context(), "stock", catalog.File{Name: "stock.yaml", Data: []byte(blobs)})
 	if err != nil {
 		t.Fatal(err)

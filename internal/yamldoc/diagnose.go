@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/disk"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
 )
 
 // The rules under which reading fails.

@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/disk"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
 )
 
 // File is a stream of documents. It is safe for concurrent use.

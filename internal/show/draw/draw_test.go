@@ -1,0 +1,237 @@
+package draw
+
+import (
+	"encoding/xml"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
+)
+
+// TestMain makes the property tests repeatable. -rapid.seed overrides the seed.
+func TestMain(m *testing.M) {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "300"), flag.Set("rapid.nofailfile", "true")); err != nil {
+		panic(err)
+	}
+	os.Exit(m.Run())
+}
+
+func minor(i int) graph.Bundle {
+	b := graph.Bundle{Name: fmt.Sprintf("w.v1.%d.0", i)}
+	b.Version, _ = graph.VersionInName(b.Name)
+	return b
+}
+
+// line returns a channel of n bundles, each replacing the one before and with
+// a skipRange that starts at the given minor version.
+func line(n int, rangeStart func(i int) int) *graph.Graph {
+	p := graph.Package{Name: "w", Channels: []graph.Channel{{Name: "stable"}}}
+	for i := range n {
+		e := graph.Entry{Name: minor(i).Name}
+		if i > 0 {
+			e.Replaces, e.SkipRange = minor(i-1).Name, fmt.Sprintf(">=1.%d.0 <1.%d.0", rangeStart(i), i)
+		}
+		p.Bundles, p.Channels[0].Entries = append(p.Bundles, minor(i)), append(p.Channels[0].Entries, e)
+	}
+	return graph.New(p)
+}
+
+// render returns the picture of g in every format.
+func render(t interface{ Fatal(...any) }, g *graph.Graph) map[string]string {
+	texts := map[string]string{}
+	for _, f := range Formats {
+		var b strings.Builder
+		if err := f.Write(&b, []*Picture{New(g, Options{})}, Terminal{Width: 80}); err != nil && !errors.Is(err, ErrTooLarge) {
+			t.Fatal(f.Name, err)
+		}
+		texts[f.Name] = b.String()
+	}
+	return texts
+}
+
+// xmlText returns the text of a document, which must be well formed.
+func xmlText(t interface{ Fatal(...any) }, document string) string {
+	var text strings.Builder
+	for d := xml.NewDecoder(strings.NewReader(document)); ; {
+		token, err := d.Token()
+		if errors.Is(err, io.EOF) {
+			return text.String()
+		} else if err != nil {
+			t.Fatal(err)
+		}
+		if data, ok := token.(xml.CharData); ok {
+			text.WriteString(strings.ReplaceAll(string(data), "\u00a0", " "))
+		}
+	}
+}
+
+func anyGraph(t *rapid.T) *graph.Graph {
+	index := rapid.IntRange(0, 8)
+	name := rapid.Map(index, func(i int) string { return minor(i).Name })
+	p := graph.Package{Name: "w"}
+	for i := range 7 { // the last two have left the catalog
+		p.Bundles = append(p.Bundles, minor(i))
+	}
+	for c := range rapid.IntRange(0, 3).Draw(t, "channels") {
+		channel, previous := graph.Channel{Name: fmt.Sprint("c", c)}, ""
+		for _, i := range rapid.SliceOfNDistinct(rapid.IntRange(0, 6), 0, 6, rapid.ID).Draw(t, "entries") {
+			e := graph.Entry{Name: minor(i).Name, Replaces: previous}
+			switch rapid.IntRange(0, 7).Draw(t, "twist") {
+			case 5:
+				e.Replaces = name.Draw(t, "replaces")
+			case 6:
+				e.Skips = rapid.SliceOfN(name, 1, 3).Draw(t, "skips")
+			case 2, 3:
+				e.SkipRange = fmt.Sprintf(">=1.%d.0 <1.%d.0", index.Draw(t, "from"), index.Draw(t, "to"))
+			}
+			channel.Entries, previous = append(channel.Entries, e), e.Name
+		}
+		p.Channels = append(p.Channels, channel)
+	}
+	return graph.New(p)
+}
+
+func TestPictureAgreesWithGraph(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		g := anyGraph(t)
+		for _, l := range New(g, Options{}).lanes {
+			if c := g.Chain(l.name); c != nil {
+				checkLane(t, c, l)
+			}
+		}
+		xmlText(t, render(t, g)["svg"])
+	})
+}
+
+func checkLane(t *rapid.T, c *graph.Chain, l *lane) {
+	var got, want []string
+	for sort, arrows := range map[string][]arrow{"taken": l.taken, "declared": l.declared} {
+		for _, a := range arrows {
+			for _, k := range a.from {
+				got = append(got, fmt.Sprintln(sort, l.nodes[k.row].bundle.Name, k.via, l.nodes[a.to].bundle.Name))
+			}
+		}
+	}
+	for row, n := range l.nodes {
+		if row > 0 && l.nodes[row-1].bundle.Compare(n.bundle) <= 0 {
+			t.Errorf("%s is out of order", n.label)
+		}
+		if outcome := c.Walk(n.bundle).Outcome; n.marks.has(stranded) != (outcome == graph.Stuck) || n.marks.has(loops) != (outcome == graph.Loop) {
+			t.Errorf("%s is marked %q, but its outcome is %s", n.label, n.marks, outcome)
+		}
+		next, _ := c.Next(n.bundle)
+		for _, hop := range c.Declared(n.bundle) {
+			if hop.To.Name == next.To.Name {
+				want = append(want, fmt.Sprintln("taken", n.bundle.Name, hop.Via, hop.To.Name))
+			} else if hop.To.Name != n.bundle.Name {
+				want = append(want, fmt.Sprintln("declared", n.bundle.Name, hop.Via, hop.To.Name))
+			}
+		}
+	}
+	slices.Sort(got)
+	slices.Sort(want)
+	if !slices.Equal(got, want) {
+		t.Errorf("lane %s has the edges\n%v\nwant\n%v", l.name, got, want)
+	}
+}
+
+func TestSkipRangeIsOneArrow(t *testing.T) {
+	texts := render(t, line(200, func(int) int { return 0 }))
+	// Boxes keep the head's replaces apart; the legends of the others show an arrow too.
+	for format, arrow := range map[string]string{"text": "─▶", "mermaid": "==>", "dot": "penwidth=2.2", "svg": `"edge taken"`, "html": `"edge taken"`} {
+		if n := strings.Count(texts[format], arrow); n != 2 {
+			t.Errorf("%s has %d arrows that OLM takes, want 2", format, n)
+		}
+		for i := range 200 {
+			if version := minor(i).Version.String(); !strings.Contains(texts[format], version) {
+				t.Fatalf("%s lacks %s", format, version)
+			}
+		}
+	}
+}
+
+// Each entry of this channel leaps over as many others as there are below it,
+// so a line for every hop would make the picture as wide as it is long.
+func TestTangledLaneStaysLinear(t *testing.T) {
+	half := func(i int) int { return i / 2 }
+	small, large := render(t, line(300, half)), render(t, line(3000, half))
+	for format := range small {
+		if len(large[format]) > 12*len(small[format]) {
+			t.Errorf("%s grows from %d to %d bytes for ten times the entries", format, len(small[format]), len(large[format]))
+		}
+	}
+	for _, format := range []string{"text", "svg"} {
+		if !strings.Contains(small[format], "→ 1.201.0 by skipRange") {
+			t.Errorf("%s does not give in words the hops that it cannot draw", format)
+		}
+	}
+	if err := writeMermaid(io.Discard, []*Picture{New(line(3000, half), Options{})}, Terminal{}); !errors.Is(err, ErrTooLarge) {
+		t.Errorf("a huge Mermaid chart gives %v", err)
+	}
+}
+
+func TestTextFitsTheTerminal(t *testing.T) {
+	for text := range strings.Lines(render(t, line(200, func(i int) int { return max(0, i-6) }))["text"]) {
+		if columns(strings.TrimSuffix(text, "\n")) > 80 {
+			t.Fatalf("too wide: %s", text)
+		}
+	}
+}
+
+func TestNamesStayText(t *testing.T) {
+	for _, name := range []string{`</script><b a="1">&amp;`, `"]; a -> b \N \`, "a\x1b[31m\nb\u202e", "`**a**` %%{x}%% #35;", "日本語"} {
+		p := graph.Package{Name: "p" + name, Bundles: []graph.Bundle{{Name: "b" + name}}}
+		p.Channels = []graph.Channel{{Name: "c" + name, Entries: []graph.Entry{{Name: "b" + name, Replaces: "r" + name, SkipRange: "s" + name}}}}
+		texts := render(t, graph.New(p))
+		for format, text := range texts {
+			if strings.ContainsAny(text, "\x1b\u202e") {
+				t.Errorf("%s passes on a control character of %q", format, name)
+			}
+		}
+		if strings.Contains(texts["html"], "<b ") || strings.Contains(texts["mermaid"], name) {
+			t.Errorf("%q is not escaped", name)
+		}
+		seen := map[string]string{"text": texts["text"], "svg": xmlText(t, texts["svg"])}
+		if _, err := exec.LookPath("dot"); err == nil {
+			cmd := exec.CommandContext(t.Context(), "dot", "-Tsvg")
+			cmd.Stdin = strings.NewReader(texts["dot"])
+			svg, err := cmd.Output()
+			if err != nil {
+				t.Fatalf("dot on %q: %v", name, err)
+			}
+			seen["dot"] = xmlText(t, string(svg))
+		}
+		for format, text := range seen {
+			for _, role := range "pbcrs" {
+				if want := string(role) + printable.Line(name); !strings.Contains(text, want) {
+					t.Errorf("%s does not show %q:\n%s", format, want, text)
+				}
+			}
+		}
+	}
+}
+
+func BenchmarkFormats(b *testing.B) {
+	for _, n := range []int{10_000, 100_000} {
+		g := line(n, func(i int) int { return i / 2 })
+		for _, f := range Formats {
+			b.Run(fmt.Sprintf("%s/%d", f.Name, n), func(b *testing.B) {
+				for b.Loop() {
+					if err := f.Write(io.Discard, []*Picture{New(g, Options{})}, Terminal{Width: 80}); err != nil && !errors.Is(err, ErrTooLarge) {
+						b.Fatal(err)
+					}
+				}
+			})
+		}
+	}
+}

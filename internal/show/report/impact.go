@@ -1,0 +1,32 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/olmgraph/olmgraph/internal/base/printable"
+	"github.com/olmgraph/olmgraph/internal/impact"
+)
+
+// ImpactText prints an outline of each package that changes, and a summary.
+func ImpactText(w io.Writer, change impact.Impact, color bool) error {
+	out := bufio.NewWriter(w)
+	for _, p := range change.Packages {
+		fmt.Fprintln(out, Bold.Paint(color, printable.Line(p.Title())))
+		for _, line := range p.Outline() {
+			text := printable.Line(line.Text)
+			switch line.Tone {
+			case impact.Unattended:
+				text = Yellow.Paint(color, text)
+			case impact.Harmful:
+				text = Red.Paint(color, text)
+			case impact.Plain:
+			}
+			fmt.Fprintln(out, strings.Repeat("  ", line.Depth+1)+text)
+		}
+	}
+	fmt.Fprintln(out, change.Summary())
+	return out.Flush()
+}

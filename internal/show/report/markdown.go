@@ -1,0 +1,152 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
+	"github.com/olmgraph/olmgraph/internal/impact"
+)
+
+// Text from the input appears only as code. Escaping would not do: GitHub and
+// GitLab find mentions, references and links in the text after rendering it.
+
+// The room in bytes for each part of a page. Together they stay below the
+// 65,536 characters that GitHub allows in a comment.
+const (
+	roomForGrave  = 14_000 // errors, and again warnings
+	roomForMinor  = 4_000  // notes, and again preexisting problems
+	roomForImpact = 26_000
+	longestLine   = 400 // in characters
+)
+
+// fenced returns whole lines as a block of code that none of them can close.
+func fenced(language, lines string) string {
+	fence := strings.Repeat("`", max(3, longestRun(lines)+1))
+	return fence + language + "\n" + lines + fence + "\n"
+}
+
+// codeSpan is fenced for text within a line.
+func codeSpan(text string) string {
+	text = shorten(printable.Line(text))
+	ticks := strings.Repeat("`", longestRun(text)+1)
+	if len(ticks) > 1 || text == "" {
+		text = " " + text + " "
+	}
+	return ticks + text + ticks
+}
+
+var plainWords = regexp.MustCompile(`^[a-zA-Z0-9, ]*$`)
+
+// prose is codeSpan unless text is plain words.
+func prose(text string) string {
+	if plainWords.MatchString(text) {
+		return text
+	}
+	return codeSpan(text)
+}
+
+func longestRun(text string) (longest int) {
+	for run := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '`' }) {
+		longest = max(longest, len(run))
+	}
+	return longest
+}
+
+func shorten(line string) string {
+	if head, tail := cut(line, longestLine); tail != "" {
+		return head + "..."
+	}
+	return line
+}
+
+// block returns as many of the items as fit the room as one block of code, and
+// says how many are left out.
+func block(language string, room, items int, item func(i int) string) string {
+	var b strings.Builder
+	shown := 0
+	for ; shown < items; shown++ {
+		var lines strings.Builder
+		for line := range strings.Lines(item(shown)) {
+			lines.WriteString(shorten(strings.TrimSuffix(line, "\n")) + "\n")
+		}
+		if room -= lines.Len() + 2*longestRun(lines.String()); room < 0 {
+			break
+		}
+		b.WriteString(lines.String())
+	}
+	if shown < items {
+		fmt.Fprintf(&b, "... and %d more; the text format lists them all\n", items-shown)
+	}
+	return fenced(language, b.String())
+}
+
+// markdown prints a page for a job summary or a comment.
+func markdown(w io.Writer, r Report) error {
+	var page, minor strings.Builder
+	fmt.Fprintf(&page, "## olmgraph: %s\n\nChecked %s.\n", Tally(r.Findings), prose(r.Checked))
+	for _, g := range groups(r.Findings) {
+		item := func(i int) string {
+			var text strings.Builder
+			_ = Text(&text, Report{Findings: g.findings[i : i+1]}) // a Builder never fails
+			return text.String()
+		}
+		if g.findings[0].Severity == finding.Note {
+			fmt.Fprintf(&minor, "\n<details><summary>%s</summary>\n\n%s\n</details>\n", g.title, block("text", roomForMinor, len(g.findings), item))
+		} else {
+			fmt.Fprintf(&page, "\n### %s\n\n%s", g.title, block("text", roomForGrave, len(g.findings), item))
+		}
+	}
+	page.WriteString(minor.String())
+	if r.Impact != nil {
+		page.WriteString("\n" + impactPage(*r.Impact))
+	}
+	_, err := io.WriteString(w, page.String())
+	return err
+}
+
+// ImpactMarkdown prints an outline and a picture of each package that changes.
+func ImpactMarkdown(w io.Writer, change impact.Impact) error {
+	_, err := io.WriteString(w, impactPage(change))
+	return err
+}
+
+// diffMarks colour a line in a block of the language diff.
+var diffMarks = map[impact.Tone]string{impact.Plain: "  ", impact.Unattended: "! ", impact.Harmful: "- "}
+
+// impactPage gives the outlines first call on the room, and pictures what is left.
+func impactPage(change impact.Impact) string {
+	room := roomForImpact
+	var sections []string
+	for _, p := range change.Packages {
+		lines := p.Outline()
+		section := "\n### Package " + codeSpan(p.Name)
+		if p.Change != impact.Changed {
+			section += " (" + string(p.Change) + ")"
+		}
+		section += "\n\n" + block("diff", roomForImpact/2, len(lines), func(i int) string {
+			return diffMarks[lines[i].Tone] + strings.Repeat("  ", lines[i].Depth) + printable.Line(lines[i].Text)
+		})
+		if len(section) > room {
+			break
+		}
+		room, sections = room-len(section), append(sections, section)
+	}
+	var page strings.Builder
+	fmt.Fprintf(&page, "## What changes for clusters\n\n%s\n", change.Summary())
+	for i, section := range sections {
+		page.WriteString(section)
+		if chart, ok := picture(&change.Packages[i]); ok && len(chart) < room {
+			chart = "\n" + fenced("mermaid", chart)
+			room -= len(chart)
+			page.WriteString(chart)
+		}
+	}
+	if rest := len(change.Packages) - len(sections); rest > 0 {
+		fmt.Fprintf(&page, "\nThere is no room here for %s; `olmgraph diff` lists them all.\n", printable.Count(rest, "more package"))
+	}
+	return page.String()
+}

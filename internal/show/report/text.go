@@ -1,0 +1,84 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
+)
+
+// Text prints each finding as a compiler would, with its line underlined.
+func Text(w io.Writer, r Report) error {
+	out := bufio.NewWriter(w)
+	for _, f := range r.Findings {
+		style := severityStyle(f.Severity)
+		if f.File != "" {
+			fmt.Fprint(out, Bold.Paint(r.Color, printable.Line(f.Location())+":"), " ")
+		}
+		fmt.Fprintln(out, style.Paint(r.Color, string(f.Severity)+":"), printable.Line(f.Message), Faint.Paint(r.Color, "["+f.Rule+"]"))
+		if strings.TrimSpace(f.Source) != "" {
+			line, pad, width := snippet(f.Position)
+			number := fmt.Sprintf("%4s", strconv.Itoa(f.Line))
+			fmt.Fprintln(out, Faint.Paint(r.Color, number+" |"), line)
+			fmt.Fprintln(out, Faint.Paint(r.Color, strings.Repeat(" ", len(number))+" |"),
+				strings.Repeat(" ", pad)+style.Paint(r.Color, strings.Repeat("^", width)))
+		}
+		paragraph(out, "  ", "  ", f.Detail)
+		paragraph(out, "  "+Green.Paint(r.Color, "fix:")+" ", "       ", f.Fix)
+	}
+	return out.Flush()
+}
+
+func severityStyle(s finding.Severity) Style {
+	switch s {
+	case finding.Error:
+		return Red
+	case finding.Warning:
+		return Yellow
+	default:
+		return Cyan
+	}
+}
+
+// paragraph indents every line of text, so that none can pass for a finding.
+func paragraph(out io.Writer, first, rest, text string) {
+	for line := range strings.Lines(text) {
+		fmt.Fprintln(out, first+printable.Line(strings.TrimSuffix(line, "\n")))
+		first = rest
+	}
+}
+
+// snippet returns the part of the source line around the position, and the
+// offset and width of its underline.
+func snippet(p finding.Position) (line string, pad, width int) {
+	const context, widest = 60, 80
+	column := max(p.Column-1, 0)
+	before, rest := cut(p.Source, column)
+	if column > context {
+		_, before = cut(before, column-context/2)
+		before = "..." + before
+	}
+	marked, rest := cut(rest, min(p.Width, widest))
+	after, rest := cut(rest, context)
+	if rest != "" {
+		after += "..."
+	}
+	show := func(s string) string { return printable.Line(strings.ReplaceAll(s, "\t", " ")) }
+	before, marked = show(before), show(marked)
+	return before + marked + show(after), len([]rune(before)), max(len([]rune(marked)), 1)
+}
+
+// cut splits s after n characters.
+func cut(s string, n int) (head, tail string) {
+	for i := range s {
+		if n == 0 {
+			return s[:i], s[i:]
+		}
+		n--
+	}
+	return s, ""
+}
