@@ -13,6 +13,7 @@ import (
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
@@ -40,10 +41,24 @@ type Bundle struct {
 	Objects []Object
 	Pos     Positions
 
+	folder         disk.Path
 	properties     []property.Property
 	metadata       property.Property
 	relatedImages  []declcfg.RelatedImage
 	operatorImages []string
+}
+
+// ReadBeside returns a file of the folder that holds the bundle's own, such as
+// ci.yaml, from the disk or the git revision that the bundle was read from. If
+// there is no such file, the error wraps fs.ErrNotExist.
+func (b *Bundle) ReadBeside(name string) (path string, data []byte, err error) {
+	folder := b.folder
+	if folder.FS() == nil { // the bundle was made by the caller
+		folder = disk.Dir(b.Dir)
+	}
+	file := folder.Parent().Join(name)
+	data, err = file.Read()
+	return file.String(), data, err
 }
 
 // Object is one manifest of a bundle.
@@ -92,7 +107,7 @@ type Reader struct{ manifests manifestCache }
 func (r *Reader) Read(s *Source) (*Bundle, []finding.Finding) {
 	m := s.metadata
 	b := &reading{Bundle: &Bundle{
-		Package: s.Package, DefaultChannel: m.defaultChannel, Dir: s.Dir, Image: s.Image, Annotations: m.annotations,
+		Package: s.Package, DefaultChannel: m.defaultChannel, Dir: s.Dir, Image: s.Image, Annotations: m.annotations, folder: s.folder,
 		Pos: Positions{
 			Package: m.packagePos, Channels: m.channelsPos, DefaultChannel: m.defaultChannelPos,
 			Images: map[string]finding.Position{}, Properties: map[string]finding.Position{},

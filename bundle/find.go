@@ -24,6 +24,7 @@ type Source struct {
 	// Image is set for a bundle that was pulled from one.
 	Image string
 
+	folder disk.Path
 	// manifests is the folder that holds them, unless the layout is broken.
 	manifests *disk.Path
 	metadata  metadata
@@ -112,7 +113,7 @@ func (f *folder) has(dir string) bool {
 
 // source returns nil for a folder that does not look like a bundle.
 func (f *folder) source() *Source {
-	s, manifests := &Source{Dir: f.String()}, f.Join(manifestsDir)
+	s, manifests := &Source{Dir: f.String(), folder: f.Path}, f.Join(manifestsDir)
 	broken := func(message, fix string) *Source {
 		s.metadata.invalid(at(f.Path), message, fix)
 		return s

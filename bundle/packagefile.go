@@ -126,7 +126,7 @@ func (p *packageFile) source(dir disk.Path) *Source {
 		pkg: p.content.PackageName.Text(), packagePos: p.content.PackageName.Pos(),
 		defaultChannel: p.content.DefaultChannel.Text(), defaultChannelPos: p.content.DefaultChannel.Pos(),
 	}
-	return &Source{Dir: dir.String(), Package: m.pkg, manifests: &dir, metadata: m}
+	return &Source{Dir: dir.String(), folder: dir, Package: m.pkg, manifests: &dir, metadata: m}
 }
 
 func at(p disk.Path) finding.Position { return finding.Position{File: p.String()} }

@@ -61,6 +61,8 @@ type Finding struct {
 	Detail string `json:"detail,omitempty"`
 	// Fix describes the edit that mends the problem.
 	Fix string `json:"fix,omitempty"`
+	// Hints are ways past it that take another option and no edit.
+	Hints []Hint `json:"-"`
 	// Edits carry out the fix, where it has only one reading.
 	Edits []Edit `json:"edits,omitempty"`
 	// Refused is true if opm rejects the catalog for this problem.

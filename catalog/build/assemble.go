@@ -11,9 +11,9 @@ import (
 
 	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/internal/relink"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
-	"github.com/olmgraph/olmgraph/internal/revise"
 )
 
 // checkBundles reports what stands in the way of linking.
@@ -94,7 +94,7 @@ func (r *Result) describe(g *graph.Graph, o Options, byName map[string]*bundle.B
 		return
 	}
 	head := byName[chain.Heads()[len(chain.Heads())-1]]
-	revise.Describe(r.Package, r.existing(), head.Description, head.Icon)
+	relink.Describe(r.Package, r.existing(), head.Description, head.Icon)
 }
 
 // entry returns e with the positions at which its bundle declares the edges.

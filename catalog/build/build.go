@@ -3,7 +3,6 @@
 package build
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,11 +12,10 @@ import (
 
 	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/catalog"
-	"github.com/olmgraph/olmgraph/catalog/lint"
+	"github.com/olmgraph/olmgraph/catalog/internal/relink"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/parallel"
-	"github.com/olmgraph/olmgraph/internal/revise"
 )
 
 // Result is the outcome for one package.
@@ -122,7 +120,7 @@ func (b *builder) read(ctx context.Context, g group, lenient bool) (*Result, err
 	if err != nil {
 		return nil, fmt.Errorf("reading bundles: %w", err)
 	}
-	wasDropped, given := droppedFrom(r.existing()), revise.GivenIn(r.existing())
+	wasDropped, given := droppedFrom(r.existing()), relink.GivenIn(r.existing())
 	for _, out := range outcomes {
 		read := out.bundle
 		if b.exclusions.match(g.name, read) {
@@ -171,13 +169,6 @@ func (r *Result) Link(ctx context.Context, o Options) error {
 	return nil
 }
 
-func (r *Result) check(ctx context.Context, o Options) error {
-	o.Lint.Against, o.Lint.Excerpt = cmp.Or(o.Lint.Against, r.Existing), true
-	findings, err := lint.Check(ctx, &catalog.Catalog{Name: r.Name, Packages: []*catalog.Package{r.Package}}, o.Lint)
-	r.Findings = append(revise.Adjust(o.Lint, r.Findings), findings...)
-	return err
-}
-
 // LinkOptions returns how the package is linked.
 func (r *Result) LinkOptions(o Options) graph.LinkOptions {
 	return graph.LinkOptions{Mode: r.Mode, NoBridges: o.For(r.Name).NoBridges || r.ModeFile != ""}
@@ -192,15 +183,5 @@ func (r *Result) add(f finding.Finding) {
 // and is kept once.
 func (r *Result) tidy() {
 	finding.Sort(r.Findings)
-	type cause struct {
-		at            finding.Position
-		rule, message string
-	}
-	seen := map[cause]bool{}
-	r.Findings = slices.DeleteFunc(r.Findings, func(f finding.Finding) bool {
-		c := cause{f.Position, f.Rule, f.Message}
-		again := seen[c]
-		seen[c] = true
-		return again
-	})
+	r.Findings = finding.Distinct(r.Findings)
 }

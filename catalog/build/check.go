@@ -2,6 +2,7 @@ package build
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,9 +10,10 @@ import (
 	"github.com/operator-framework/operator-registry/alpha/declcfg"
 
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/internal/relink"
+	"github.com/olmgraph/olmgraph/catalog/lint"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
-	"github.com/olmgraph/olmgraph/internal/revise"
 )
 
 // Check returns the Result for a package that was linked elsewhere, as by a
@@ -94,13 +96,13 @@ func (r *Result) addDeprecations(g *graph.Graph, o Options) {
 	r.Package.Deprecations = slices.Clone(r.Package.Deprecations)
 	for _, d := range o.Deprecations {
 		if d.Schema == declcfg.SchemaBundle {
-			i := slices.IndexFunc(g.Bundles(), func(b graph.Bundle) bool { return revise.Means(d.Name, b) })
+			i := slices.IndexFunc(g.Bundles(), func(b graph.Bundle) bool { return relink.Means(d.Name, b) })
 			if i < 0 {
 				continue
 			}
 			d.Name = g.Bundles()[i].Name
 		}
-		revise.Deprecate(r.Package, d)
+		relink.Deprecate(r.Package, d)
 	}
 }
 
@@ -123,5 +125,12 @@ func (r *Result) keepOthers(ctx context.Context, was *catalog.Package, complete 
 	if err == nil {
 		was.Others = append(was.Others, file.Others...)
 	}
+	return err
+}
+
+func (r *Result) check(ctx context.Context, o Options) error {
+	o.Lint.Against, o.Lint.Excerpt = cmp.Or(o.Lint.Against, r.Existing), true
+	findings, err := lint.Check(ctx, &catalog.Catalog{Name: r.Name, Packages: []*catalog.Package{r.Package}}, o.Lint)
+	r.Findings = append(o.Lint.Adjust(r.Findings), findings...)
 	return err
 }

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/olmgraph/olmgraph/catalog/internal/relink"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
-	"github.com/olmgraph/olmgraph/internal/revise"
 )
 
 // chooseDefaultChannel sets and returns the default channel: that of the
@@ -26,7 +26,7 @@ func (r *Result) chooseDefaultChannel(g *graph.Graph, o Options) *graph.Chain {
 		r.Package.DefaultChannel = was.DefaultChannel
 		return g.Chain(was.DefaultChannel)
 	}
-	guess := revise.LikelyDefault(g)
+	guess := relink.LikelyDefault(g)
 	f := finding.Finding{
 		Rule: "default-channel-guessed", Severity: finding.Note, Position: r.Bundles[len(r.Bundles)-1].Pos.Channels, Channel: guess.Name,
 		Message: fmt.Sprintf("no bundle of %s names a default channel; using %s", r.Name, guess.Name),

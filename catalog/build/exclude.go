@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/olmgraph/olmgraph/bundle"
+	"github.com/olmgraph/olmgraph/catalog/internal/relink"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
-	"github.com/olmgraph/olmgraph/internal/revise"
 )
 
 // exclusions are the bundles to leave out, and which of them have turned up.
@@ -50,7 +50,7 @@ func (x *exclusions) match(pkg string, b *bundle.Bundle) bool {
 		p := e.pattern
 		e.met = true
 		abs, _ := filepath.Abs(p)
-		if p != "" && (b.Name != "" && revise.Means(p, b.Bundle) || abs == dir || strings.HasSuffix(dir, string(filepath.Separator)+filepath.Clean(p))) {
+		if p != "" && (b.Name != "" && relink.Means(p, b.Bundle) || abs == dir || strings.HasSuffix(dir, string(filepath.Separator)+filepath.Clean(p))) {
 			e.used, excluded = true, true
 		}
 	}

@@ -3,8 +3,8 @@ package build
 import (
 	"slices"
 
+	"github.com/olmgraph/olmgraph/catalog/internal/relink"
 	"github.com/olmgraph/olmgraph/graph"
-	"github.com/olmgraph/olmgraph/internal/revise"
 )
 
 // splice repeats what add did to the chain for a bundle that was given its
@@ -14,7 +14,7 @@ func (p *plan) splice() {
 	if p.link.Mode != graph.Declared {
 		return
 	}
-	given := revise.GivenIn(p.was)
+	given := relink.GivenIn(p.was)
 	for i, r := range p.releases {
 		if given[r.Name].Replaces == "" {
 			continue

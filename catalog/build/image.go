@@ -9,9 +9,9 @@ import (
 
 	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/internal/relink"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/oci/imageref"
-	"github.com/olmgraph/olmgraph/internal/revise"
 )
 
 // ImageTemplate names the image of each bundle.
@@ -52,7 +52,7 @@ type imageFields struct{ Package, Name, Version string }
 func (o Options) ImageOf(pkg string, b graph.Bundle) (image string, err error) {
 	o = o.For(pkg)
 	digest := ""
-	for _, ref := range revise.Refs(b) {
+	for _, ref := range relink.Refs(b) {
 		digest = cmp.Or(digest, o.Digests[ref])
 	}
 	if digest != "" && !imageref.IsDigest(digest) {

@@ -4,13 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
-	"github.com/olmgraph/olmgraph/internal/files/disk"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
@@ -25,13 +23,13 @@ func (r *Result) chooseMode(asked graph.Mode) {
 		if b.Image != "" {
 			continue
 		}
-		file, err := yamldoc.Read(disk.Dir(filepath.Join(b.Dir, "..")).Join("ci.yaml"))
+		path, data, err := b.ReadBeside("ci.yaml")
 		if err == nil {
-			r.readMode(file)
+			r.readMode(yamldoc.New(path, data))
 			return
 		}
 		if !errors.Is(err, fs.ErrNotExist) {
-			r.add(yamldoc.Unreadable(filepath.Join(b.Dir, "..", "ci.yaml"), err))
+			r.add(yamldoc.Unreadable(path, err))
 			return
 		}
 	}

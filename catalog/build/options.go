@@ -10,10 +10,10 @@ import (
 
 	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/internal/relink"
 	"github.com/olmgraph/olmgraph/catalog/lint"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
-	"github.com/olmgraph/olmgraph/internal/revise"
 )
 
 // Options adjust a build. The zero value needs no registry and no settings.
@@ -88,7 +88,7 @@ func (o Options) forOnePackage() bool {
 
 // Withdraws returns the item of Withdrawn that is about the bundle.
 func (o Options) Withdraws(b graph.Bundle) (catalog.Withdrawal, bool) {
-	if i := slices.IndexFunc(o.Withdrawn, func(w catalog.Withdrawal) bool { return revise.Means(w.Name, b) }); i >= 0 {
+	if i := slices.IndexFunc(o.Withdrawn, func(w catalog.Withdrawal) bool { return relink.Means(w.Name, b) }); i >= 0 {
 		return o.Withdrawn[i], true
 	}
 	return catalog.Withdrawal{}, false
@@ -106,7 +106,7 @@ func (o Options) channelsOf(r graph.Release) []string {
 		channels = slices.Clone(r.Channels)
 	}
 	for _, channel := range slices.Sorted(maps.Keys(o.Promotions)) {
-		if slices.ContainsFunc(o.Promotions[channel], func(ref string) bool { return revise.Means(ref, r.Bundle) }) {
+		if slices.ContainsFunc(o.Promotions[channel], func(ref string) bool { return relink.Means(ref, r.Bundle) }) {
 			channels = append(channels, channel)
 		}
 	}
@@ -150,4 +150,19 @@ func (n *ChannelName) For(v graph.Version) string {
 	// A branch that fails leaves the name short or empty, for lint to report.
 	_ = n.template.Execute(&name, channelFields{v.Semver.Major, v.Semver.Minor})
 	return name.String()
+}
+
+// place gives a bundle its channels, and the edges that it was added with.
+// Channels that it was added with go before the options' rules, as they did then.
+func (o Options) place(b *bundle.Bundle, given relink.Given) {
+	if given.Apply(b); len(given.Channels) > 0 {
+		o.Channels = nil
+	}
+	b.Channels = o.channelsOf(b.Release)
+}
+
+// drops reports whether the options withdraw or prune a bundle.
+func (o Options) drops(b graph.Bundle) bool {
+	_, withdrawn := o.Withdraws(b)
+	return b.Name != "" && (withdrawn || o.PruneBelow != nil && b.Version.Compare(*o.PruneBelow) < 0)
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/operator-framework/operator-registry/alpha/declcfg"
 
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/internal/relink"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
-	"github.com/olmgraph/olmgraph/internal/revise"
 )
 
 // plan is what a build links, and the edits that it then makes: those that the
@@ -83,15 +83,15 @@ func (p *plan) knows(ref string, names []string) bool {
 			return true
 		}
 		for _, w := range p.was.Withdrawals() {
-			if b, _ := w.Bundle(); revise.Means(ref, b) {
+			if b, _ := w.Bundle(); relink.Means(ref, b) {
 				return true
 			}
 		}
 	}
-	return slices.ContainsFunc(p.releases, func(r graph.Release) bool { return revise.Means(ref, r.Bundle) }) ||
+	return slices.ContainsFunc(p.releases, func(r graph.Release) bool { return relink.Means(ref, r.Bundle) }) ||
 		slices.ContainsFunc(names, func(name string) bool {
 			v, _ := graph.VersionInName(name)
-			return revise.Means(ref, graph.Bundle{Name: name, Version: v})
+			return relink.Means(ref, graph.Bundle{Name: name, Version: v})
 		})
 }
 
@@ -101,7 +101,7 @@ func (p *plan) promoteAfterwards() {
 	for i := range p.releases {
 		r := &p.releases[i]
 		for _, channel := range slices.Sorted(maps.Keys(p.options.Promotions)) {
-			if slices.ContainsFunc(p.options.Promotions[channel], func(ref string) bool { return revise.Means(ref, r.Bundle) }) {
+			if slices.ContainsFunc(p.options.Promotions[channel], func(ref string) bool { return relink.Means(ref, r.Bundle) }) {
 				at := slices.Index(r.Channels, channel)
 				r.Channels, p.promoted[r.Name] = slices.Delete(slices.Clone(r.Channels), at, at+1), append(p.promoted[r.Name], channel)
 			}
@@ -184,18 +184,18 @@ func (p *plan) carryOut(pkg *catalog.Package, linked graph.Linked, listed map[st
 		pkg.Properties = append(pkg.Properties, w.Property())
 	}
 	if p.options.PruneBelow != nil {
-		revise.MarkPruned(pkg, *p.options.PruneBelow)
+		relink.MarkPruned(pkg, *p.options.PruneBelow)
 	}
 	for _, r := range p.releases {
 		if p.options.drops(r.Bundle) && listed[r.Name] {
-			pkg.Bundles = append(pkg.Bundles, revise.StandIn(r.Bundle, p.was))
+			pkg.Bundles = append(pkg.Bundles, relink.StandIn(r.Bundle, p.was))
 		}
 	}
 	bridges := linked.Bridges
 	if p.was != nil && p.link.Mode != graph.Declared && !p.link.NoBridges {
 		bridges, _ = pkg.Graph().Bridges()
 	}
-	d := revise.Draft(pkg, p.link, 0)
+	d := relink.Draft(pkg, p.link, 0)
 	for _, r := range p.releases {
 		if listed[r.Name] || !p.options.drops(r.Bundle) {
 			p.promote(d, r)
@@ -206,7 +206,7 @@ func (p *plan) carryOut(pkg *catalog.Package, linked graph.Linked, listed map[st
 	}
 	d.Withdraw(p.withdraw...)
 	d.Prune(p.prune...)
-	edited := revise.Store(pkg, d, slices.Concat(p.withdraw, p.prune), p.reasons)
+	edited := relink.Store(pkg, d, slices.Concat(p.withdraw, p.prune), p.reasons)
 	if p.was != nil {
 		linked.DeadEnds = nil
 		for _, c := range pkg.Channels {
@@ -244,12 +244,12 @@ func (r *Result) deprecate(g *graph.Graph, o Options, p *plan) {
 	})
 	for _, d := range o.Deprecations {
 		if d.Schema == declcfg.SchemaBundle {
-			if i := slices.IndexFunc(g.Bundles(), func(b graph.Bundle) bool { return revise.Means(d.Name, b) }); i >= 0 {
+			if i := slices.IndexFunc(g.Bundles(), func(b graph.Bundle) bool { return relink.Means(d.Name, b) }); i >= 0 {
 				d.Name = g.Bundles()[i].Name
 			} else if p.knows(d.Name, r.gone) {
 				continue
 			}
 		}
-		revise.Deprecate(r.Package, d)
+		relink.Deprecate(r.Package, d)
 	}
 }

@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/internal/save"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
-	"github.com/olmgraph/olmgraph/internal/revise"
 )
 
 // File is a file as it is and as it should be. Nil stands for no file.
@@ -40,7 +40,7 @@ func (r *Result) Files(ctx context.Context, dir string, format catalog.Format) (
 		return nil, fmt.Errorf("package %q cannot be written", r.Name)
 	}
 	if was := r.existing(); was != nil && (format == "" || (format == catalog.JSON) == (filepath.Ext(was.Pos.File) == ".json")) {
-		changes, findings, err := revise.Changes(ctx, r.Existing, r.Package)
+		changes, findings, err := save.Changes(ctx, r.Existing, r.Package)
 		for _, f := range findings {
 			r.add(f)
 		}
@@ -79,7 +79,7 @@ func (r *Result) checkNeighbours(ctx context.Context, path string) error {
 	if old == nil {
 		return nil
 	}
-	places := revise.Positions(&catalog.Package{Undeclared: old.Undeclared, Pos: old.Pos, Channels: old.Channels, Bundles: old.Bundles})
+	places := save.Positions(&catalog.Package{Undeclared: old.Undeclared, Pos: old.Pos, Channels: old.Channels, Bundles: old.Bundles})
 	if i := slices.IndexFunc(places, func(p finding.Position) bool { return p.File != path }); i >= 0 {
 		r.add(finding.Finding{
 			Rule: "duplicate-name", Severity: finding.Error, Position: places[i],

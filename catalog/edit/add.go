@@ -12,10 +12,10 @@ import (
 	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/build"
+	"github.com/olmgraph/olmgraph/catalog/internal/relink"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
-	"github.com/olmgraph/olmgraph/internal/revise"
 )
 
 // Add links bundles into their channels as a build would, and makes the
@@ -62,7 +62,7 @@ func (a Add) change(ctx context.Context, s *transaction) error {
 
 func (a Add) addTo(ctx context.Context, s *transaction, r *build.Result, o build.Options) error {
 	was := s.catalog.Package(r.Name)
-	asked, given := a.given(cmp.Or(was, &catalog.Package{})), make([]revise.Given, len(r.Bundles))
+	asked, given := a.given(cmp.Or(was, &catalog.Package{})), make([]relink.Given, len(r.Bundles))
 	for i, b := range r.Bundles {
 		// A replaces goes on record even if declared, as it moves newer entries too.
 		given[i] = asked.Apply(b)
@@ -109,15 +109,15 @@ func (a Add) addTo(ctx context.Context, s *transaction, r *build.Result, o build
 
 // given returns the channels and edges of the edit. An edge may give the
 // version of a bundle that the package has.
-func (a Add) given(p *catalog.Package) revise.Given {
+func (a Add) given(p *catalog.Package) relink.Given {
 	bundles := p.Graph().Bundles()
 	name := func(ref string) string {
-		if i := slices.IndexFunc(bundles, func(b graph.Bundle) bool { return revise.Means(ref, b) }); i >= 0 {
+		if i := slices.IndexFunc(bundles, func(b graph.Bundle) bool { return relink.Means(ref, b) }); i >= 0 {
 			return bundles[i].Name
 		}
 		return ref
 	}
-	g := revise.Given{Channels: a.Channels, Replaces: name(a.Replaces), SkipRange: a.SkipRange}
+	g := relink.Given{Channels: a.Channels, Replaces: name(a.Replaces), SkipRange: a.SkipRange}
 	for _, ref := range a.Skips {
 		g.Skips = append(g.Skips, name(ref))
 	}
@@ -125,7 +125,7 @@ func (a Add) given(p *catalog.Package) revise.Given {
 }
 
 // create builds a package that the catalog lacks.
-func (a Add) create(ctx context.Context, s *transaction, r *build.Result, o build.Options, given []revise.Given) error {
+func (a Add) create(ctx context.Context, s *transaction, r *build.Result, o build.Options, given []relink.Given) error {
 	if err := r.Link(ctx, o); err != nil {
 		return err
 	}
@@ -158,7 +158,7 @@ func (s *transaction) wantsObjects(p *catalog.Package) bool {
 
 // link puts new bundles into their channels, and published ones into more.
 func (a Add) link(s *transaction, p *catalog.Package, o graph.LinkOptions, fresh, joining []*bundle.Bundle) {
-	d := revise.Draft(p, o, len(fresh))
+	d := relink.Draft(p, o, len(fresh))
 	for _, b := range fresh {
 		if a.Replaces != "" {
 			d.Splice(b.Release)
@@ -169,7 +169,7 @@ func (a Add) link(s *transaction, p *catalog.Package, o graph.LinkOptions, fresh
 	for _, b := range joining {
 		d.Promote(b.Release)
 	}
-	linked := revise.Store(p, d, nil, nil)
+	linked := relink.Store(p, d, nil, nil)
 	s.Findings = append(s.Findings, build.LinkFindings(linked, fresh)...)
 	g := p.Graph()
 	for _, b := range slices.Concat(fresh, joining) {
@@ -212,7 +212,7 @@ func followNewest(p, was *catalog.Package, fresh []*bundle.Bundle, o build.Optio
 	if c := g.Chain(p.DefaultChannel); c != nil {
 		head, _ := c.Head()
 		if i := slices.IndexFunc(fresh, func(b *bundle.Bundle) bool { return b.Name == head.Name }); i >= 0 && (was.Description != "" || was.Icon != nil) {
-			revise.Describe(p, was, fresh[i].Description, fresh[i].Icon)
+			relink.Describe(p, was, fresh[i].Description, fresh[i].Icon)
 		}
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/operator-framework/operator-registry/alpha/declcfg"
 
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/internal/relink"
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/revise"
 )
 
 // Deprecate marks a channel, a bundle or, if neither is named, the package in
@@ -39,14 +39,14 @@ func (e Deprecate) change(_ context.Context, s *transaction) error {
 	if e.Bundle != "" {
 		r, err = s.findBundle(e.Package, e.Bundle)
 		d.Schema, d.Name = declcfg.SchemaBundle, r.Name
-	} else if r.pkg, err = revise.Pick(s.catalog, e.Package); err == nil && e.Channel != "" {
+	} else if r.pkg, err = s.catalog.Pick(e.Package); err == nil && e.Channel != "" {
 		d.Schema, d.Name, err = declcfg.SchemaChannel, e.Channel, checkChannel(r.pkg, e.Channel)
 	}
 	if err != nil {
 		return err
 	}
 	for _, set := range s.options.For(r.pkg.Name).Deprecations {
-		if set.Schema == d.Schema && (set.Name == d.Name || revise.Means(set.Name, r.Bundle)) && (e.Undo || set.Message != d.Message) {
+		if set.Schema == d.Schema && (set.Name == d.Name || relink.Means(set.Name, r.Bundle)) && (e.Undo || set.Message != d.Message) {
 			return fmt.Errorf("the settings have this deprecation, with the message %q, so the next build would undo the edit; change olmgraph.yaml first", set.Message)
 		}
 	}
@@ -59,7 +59,7 @@ func (e Deprecate) change(_ context.Context, s *transaction) error {
 			Detail: "opm rejects the deprecation of a bundle that is not in the catalog.",
 		})
 	default:
-		revise.Deprecate(p, d)
+		relink.Deprecate(p, d)
 	}
 	return nil
 }

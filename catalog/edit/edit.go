@@ -14,10 +14,12 @@ import (
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/build"
+	"github.com/olmgraph/olmgraph/catalog/internal/relink"
+	"github.com/olmgraph/olmgraph/catalog/internal/save"
 	"github.com/olmgraph/olmgraph/catalog/lint"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
-	"github.com/olmgraph/olmgraph/internal/revise"
+	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
 // Edit is one of Add, Remove, Promote, Prune and Deprecate.
@@ -68,10 +70,10 @@ func Apply(ctx context.Context, path string, e Edit, o Options) (*Result, error)
 		return nil, err
 	}
 	// What cannot be read may hold the very package.
-	s := &transaction{catalog: c, options: o.Build, Result: Result{Before: revise.Only(c), Findings: c.Problems}}
+	s := &transaction{catalog: c, options: o.Build, Result: Result{Before: save.Only(c), Findings: c.Problems}}
 	if !s.Refused() {
 		err = e.change(ctx, s)
-		s.Findings = revise.Adjust(o.Build.Lint, s.Findings)
+		s.Findings = o.Build.Lint.Adjust(s.Findings)
 	}
 	if err == nil && !s.Refused() {
 		err = s.try(ctx)
@@ -83,10 +85,7 @@ func Apply(ctx context.Context, path string, e Edit, o Options) (*Result, error)
 		return nil, err
 	}
 	finding.Sort(s.Findings)
-	// A fault in a CSV recurs in each of its channels.
-	s.Findings = slices.CompactFunc(s.Findings, func(a, b finding.Finding) bool {
-		return a.Position == b.Position && a.Rule == b.Rule && a.Message == b.Message
-	})
+	s.Findings = finding.Distinct(s.Findings)
 	return &s.Result, nil
 }
 
@@ -111,7 +110,7 @@ func (s *transaction) open(was *catalog.Package) *catalog.Package {
 			Fix: "add one, or edit the folder that holds all of the package",
 		})
 	}
-	p := revise.Clone(was)
+	p := relink.Clone(was)
 	s.packages = append(s.packages, p)
 	return p
 }
@@ -129,7 +128,7 @@ func (s *transaction) refuse(p *catalog.Package, f finding.Finding) {
 // try works out the edited files, reads them as anybody else would, and checks
 // what they say against the catalog as it was.
 func (s *transaction) try(ctx context.Context) error {
-	changes, findings, err := revise.Changes(ctx, s.catalog, s.packages...)
+	changes, findings, err := save.Changes(ctx, s.catalog, s.packages...)
 	if s.Findings = append(s.Findings, findings...); err != nil || s.Refused() {
 		return err
 	}
@@ -138,12 +137,12 @@ func (s *transaction) try(ctx context.Context) error {
 	for _, p := range s.packages {
 		names = append(names, p.Name)
 	}
-	s.Before = revise.Only(s.catalog, names...)
+	s.Before = save.Only(s.catalog, names...)
 	if s.After = s.Before; len(changes) == 0 {
 		return nil
 	}
 	for _, p := range s.Before.Packages {
-		for _, pos := range revise.Positions(p) {
+		for _, pos := range save.Positions(p) {
 			concerned[pos.File] = true
 		}
 	}
@@ -163,7 +162,7 @@ func (s *transaction) try(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.After = revise.Only(edited, names...)
+	s.After = save.Only(edited, names...)
 	return s.check(ctx, edited.Problems)
 }
 
@@ -193,10 +192,10 @@ func (s *transaction) check(ctx context.Context, problems []finding.Finding) err
 		switch {
 		case f.Preexisting || known[f.Key()]:
 			continue
-		case f.Rule == revise.RuleChannelRemoved && s.mayEmpty:
+		case f.Rule == "channel-removed" && s.mayEmpty:
 			f.Severity = finding.Warning
 			f.Fix = "validate --against takes this for an error; accept it with these lines in olmgraph.yaml:\n" +
-				fmt.Sprintf("ignore:\n  - rule: %s\n    package: %s\n    channel: %s\n    reason: It is pruned.", f.Rule, revise.Quoted(f.Package), revise.Quoted(f.Channel))
+				fmt.Sprintf("ignore:\n  - rule: %s\n    package: %s\n    channel: %s\n    reason: It is pruned.", f.Rule, yamldoc.Quoted(f.Package), yamldoc.Quoted(f.Channel))
 		case f.Severity == finding.Error && s.hint != "":
 			f.Fix = s.hint
 		}

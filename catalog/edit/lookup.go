@@ -7,9 +7,9 @@ import (
 	"unicode"
 
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/internal/relink"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
-	"github.com/olmgraph/olmgraph/internal/revise"
 )
 
 // release is a bundle that the user has named.
@@ -25,7 +25,7 @@ type release struct {
 func (s *transaction) findBundle(pkg, ref string) (release, error) {
 	packages := s.catalog.Packages
 	if pkg != "" {
-		p, err := revise.Pick(s.catalog, pkg)
+		p, err := s.catalog.Pick(pkg)
 		if err != nil {
 			return release{}, err
 		}
@@ -36,12 +36,12 @@ func (s *transaction) findBundle(pkg, ref string) (release, error) {
 	for _, p := range packages {
 		g := p.Graph()
 		for _, b := range g.Bundles() {
-			if names = append(names, b.Name); revise.Means(ref, b) {
+			if names = append(names, b.Name); relink.Means(ref, b) {
 				found = append(found, release{Bundle: b, pkg: p})
 			}
 		}
 		for _, w := range p.Withdrawals() {
-			if b, _ := w.Bundle(); revise.Means(ref, b) && p.Bundle(w.Name) == nil {
+			if b, _ := w.Bundle(); relink.Means(ref, b) && p.Bundle(w.Name) == nil {
 				found = append(found, release{b, p, &w})
 			}
 		}
@@ -100,6 +100,6 @@ func settleDefault(p *catalog.Package, asked string) error {
 	if len(alike.Channels) == 0 {
 		alike.Channels = p.Channels
 	}
-	p.DefaultChannel = revise.LikelyDefault(alike.Graph()).Name
+	p.DefaultChannel = relink.LikelyDefault(alike.Graph()).Name
 	return nil
 }

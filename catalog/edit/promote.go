@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/olmgraph/olmgraph/catalog/internal/relink"
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/revise"
 )
 
 // Promote puts a bundle into more channels, each at the place of its version,
@@ -36,7 +36,7 @@ func (e Promote) change(_ context.Context, s *transaction) error {
 		return nil
 	}
 	o := s.linkOptions(p)
-	d := revise.Draft(p, o, 0)
+	d := relink.Draft(p, o, 0)
 	release, g := d.Release(r.Name), p.Graph()
 	for _, channel := range e.Channels {
 		if c := g.Chain(channel); c != nil {
@@ -48,7 +48,7 @@ func (e Promote) change(_ context.Context, s *transaction) error {
 	}
 	if len(release.Channels) > 0 {
 		d.Promote(release)
-		revise.Store(p, d, nil, nil)
+		relink.Store(p, d, nil, nil)
 		s.noteSkipped(p, p.Graph(), release, o.Mode)
 	}
 	return keepDefault(p, r.pkg, e.DefaultChannel)

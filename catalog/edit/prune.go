@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/olmgraph/olmgraph/catalog/internal/relink"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
-	"github.com/olmgraph/olmgraph/internal/revise"
 )
 
 // Prune drops the releases below a version. Their names and edges pass to the
@@ -24,7 +24,7 @@ type Prune struct {
 }
 
 func (e Prune) change(_ context.Context, s *transaction) error {
-	was, err := revise.Pick(s.catalog, e.Package)
+	was, err := s.catalog.Pick(e.Package)
 	if err != nil {
 		return err
 	}
@@ -36,10 +36,10 @@ func (e Prune) change(_ context.Context, s *transaction) error {
 		}
 	}
 	if len(names) > 0 && s.leavesSome(p, len(names), was.Pos) {
-		d := revise.Draft(p, s.linkOptions(p), 0)
+		d := relink.Draft(p, s.linkOptions(p), 0)
 		d.Prune(names...)
-		revise.Store(p, d, names, nil)
-		revise.MarkPruned(p, e.Below)
+		relink.Store(p, d, names, nil)
+		relink.MarkPruned(p, e.Below)
 	}
 	s.mayEmpty = e.DropChannels
 	for _, c := range was.Graph().Chains() {

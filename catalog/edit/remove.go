@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/internal/relink"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
-	"github.com/olmgraph/olmgraph/internal/revise"
 )
 
 // Remove withdraws a release. Its bundle and entries go, its name and edges pass
@@ -31,9 +31,9 @@ func (e Remove) change(_ context.Context, s *transaction) error {
 	if r.record != nil || !s.leavesSome(p, 1, r.pkg.Bundle(r.Name).Pos) {
 		return nil
 	}
-	d := revise.Draft(p, s.linkOptions(p), 0)
+	d := relink.Draft(p, s.linkOptions(p), 0)
 	d.Withdraw(r.Name)
-	revise.Store(p, d, []string{r.Name}, map[string]string{r.Name: e.Reason})
+	relink.Store(p, d, []string{r.Name}, map[string]string{r.Name: e.Reason})
 
 	after := p.Graph()
 	for _, c := range r.pkg.Channels {

@@ -58,7 +58,7 @@ func Check(ctx context.Context, c *catalog.Catalog, o Options) ([]finding.Findin
 	}
 	results = dropEchoes(results)
 	if o.Against != nil {
-		markPreexisting(results, dropEchoes(slices.Concat(o.Against.Problems, o.Against.Remarks, before)))
+		finding.MarkPreexisting(results, dropEchoes(slices.Concat(o.Against.Problems, o.Against.Remarks, before)))
 	}
 	return o.settle(results, func(f *finding.Finding) bool { return f.Refused }), nil
 }
@@ -74,4 +74,22 @@ func newPasses(ctx context.Context, c *catalog.Catalog, o Options) (map[string]*
 		p.providers, around.passes[p.pkg.Name] = around, p
 	}
 	return around.passes, nil
+}
+
+// Run is Check with an account of what the findings cover.
+func Run(ctx context.Context, c *catalog.Catalog, o Options) (finding.Report, error) {
+	findings, err := Check(ctx, c, o)
+	checked := finding.Checked{Packages: len(c.Packages)}
+	for _, p := range c.Packages {
+		checked.Bundles += len(p.Bundles)
+	}
+	if o.Against != nil {
+		checked.Against = o.Against.Name
+		for _, p := range o.Against.Packages {
+			if !o.Excerpt || c.Package(p.Name) != nil {
+				checked.Published += len(p.Bundles)
+			}
+		}
+	}
+	return finding.Report{Findings: findings, Checked: checked}, err
 }

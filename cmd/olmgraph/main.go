@@ -27,6 +27,8 @@ var errFindings = errors.New("the input has errors")
 // usageError is a mistake on the command line.
 type usageError struct{ error }
 
+func (e usageError) Unwrap() error { return e.error }
+
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 func main() { os.Exit(run()) }
@@ -50,7 +52,7 @@ func run() int {
 		return exitFailure
 	}
 	prefix := "olmgraph: "
-	for line := range strings.Lines(strings.TrimSpace(err.Error())) {
+	for line := range strings.Lines(strings.TrimSpace(errorText(cmd, err))) {
 		fmt.Fprintln(os.Stderr, prefix+printable.Line(strings.Trim(line, "\t\n")))
 		prefix = "  "
 	}

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/olmgraph/olmgraph/catalog"
-	"github.com/olmgraph/olmgraph/internal/revise"
 	"github.com/olmgraph/olmgraph/internal/source"
 )
 
@@ -48,7 +47,7 @@ func requireWhole(cmd *cobra.Command, c *catalog.Catalog) error {
 // pickPackage returns the package that --package names, which may be left out
 // if the catalog has only one.
 func pickPackage(c *catalog.Catalog, name string) (*catalog.Package, error) {
-	p, err := revise.Pick(c, name)
+	p, err := c.Pick(name)
 	if err != nil {
 		return nil, usageError{err}
 	}

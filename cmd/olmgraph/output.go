@@ -32,7 +32,7 @@ func say(w io.Writer, format string, args ...any) {
 // result is something else.
 func showFindings(cmd *cobra.Command, findings []finding.Finding) error {
 	w := cmd.ErrOrStderr()
-	return report.Text(w, report.Report{Findings: findings, Color: useColor(w)})
+	return report.Text(w, report.Report{Findings: withHints(cmd, findings), Color: useColor(w)})
 }
 
 // showDiff prints what a change would do to its file.
@@ -78,6 +78,7 @@ func (f *reportFlags) add(cmd *cobra.Command) {
 // closes with a tally for what was checked, such as "3 packages".
 func (f *reportFlags) finish(cmd *cobra.Command, r report.Report, checked string) error {
 	w := cmd.OutOrStdout()
+	r.Findings = withHints(cmd, r.Findings)
 	r.Color, r.Checked, r.Version = useColor(w), checked, buildVersion()
 	i := slices.IndexFunc(report.Formats, func(format report.Format) bool { return format.Name == f.format })
 	if err := report.Formats[i].Write(w, r); err != nil {

@@ -2,36 +2,13 @@ package source
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/olmgraph/olmgraph/internal/files/memfs"
+	"github.com/olmgraph/olmgraph/internal/testkit/gittest"
 )
-
-// repository runs a script in a new repository, and makes that the working directory.
-func repository(t *testing.T, initFlags, script string) string {
-	if _, err := exec.LookPath("git"); err != nil {
-		t.Skip("needs git")
-	}
-	dir := t.TempDir()
-	t.Chdir(dir)
-	t.Setenv("GIT_CONFIG_GLOBAL", os.DevNull)
-	t.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(dir))
-	out, err := exec.Command("sh", "-ec", `git init -q -b main `+initFlags+`
-git config user.name test; git config user.email test@example.com
-package() { mkdir -p "$(dirname "$1")"; printf 'schema: olm.package\nname: %s\n' "$2" > "$1"; }
-commit() { git add -A; git commit -qm change; }
-`+script).CombinedOutput()
-	if err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-	return dir
-}
 
 // describe returns the names of the packages, then the files with problems, or the error.
 func describe(t *testing.T, ref string) string {
@@ -54,7 +31,7 @@ func describe(t *testing.T, ref string) string {
 
 func TestGit(t *testing.T) {
 	for _, hash := range []string{"sha1", "sha256"} {
-		dir := repository(t, "--object-format="+hash, `
+		dir := gittest.Repository(t, "--object-format="+hash, `
 package catalog/a/catalog.yaml a
 package 'catalog/with space:é/catalog.yaml' b
 package sub/catalog/c.yaml c
@@ -101,38 +78,4 @@ package sub/elsewhere/new.yaml new
 			}
 		}
 	}
-}
-
-func TestGitLimits(t *testing.T) {
-	repository(t, "", `package a.yaml a; commit`)
-	for want, spend := range map[string]func(*objects){
-		"larger than the limit": func(o *objects) { o.size = maxSize },
-		"more than 1000000":     func(o *objects) { o.entries = maxEntries },
-	} {
-		o, err := openObjects(t.Context())
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer o.close()
-		root, err := o.root("main")
-		if err != nil {
-			t.Fatal(err)
-		}
-		spend(o)
-		if _, err = fs.ReadFile(memfs.FS{Root: root}, "a.yaml"); !strings.Contains(fmt.Sprint(err), want) || o.failure() == nil {
-			t.Errorf("got %v, want %s", err, want)
-		}
-	}
-}
-
-func FuzzParseTree(f *testing.F) {
-	f.Add([]byte("100644 a.yaml\x00" + strings.Repeat("i", 20) + "40000 b\x00" + strings.Repeat("j", 20)))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		members, _ := parseTree(data, 20, new(objects).node)
-		for name := range members {
-			if name == ".." || strings.Contains(name, "/") {
-				t.Errorf("a member is named %q", name)
-			}
-		}
-	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
+	"github.com/olmgraph/olmgraph/internal/files/git"
 	"github.com/olmgraph/olmgraph/internal/files/memfs"
 	"github.com/olmgraph/olmgraph/internal/oci"
 )
@@ -34,7 +35,7 @@ type Opener struct {
 // OnDisk reports whether ref is the path of a file or folder. Only its prefix
 // decides, so a mistyped path is never taken for anything else.
 func OnDisk(ref string) bool {
-	return ref != Stdin && !strings.HasPrefix(ref, gitPrefix) && !strings.HasPrefix(ref, oci.Prefix)
+	return ref != Stdin && !strings.HasPrefix(ref, git.Prefix) && !strings.HasPrefix(ref, oci.Prefix)
 }
 
 // Open loads the catalog that ref names. If there is none, the error wraps
@@ -43,8 +44,12 @@ func (o Opener) Open(ctx context.Context, ref string) (*catalog.Catalog, error) 
 	switch {
 	case ref == Stdin:
 		return catalog.Read(ctx, o.Stdin, StdinName)
-	case strings.HasPrefix(ref, gitPrefix):
-		return openGit(ctx, ref)
+	case strings.HasPrefix(ref, git.Prefix):
+		tree, err := new(git.Reader).Open(ctx, ref)
+		if err != nil {
+			return nil, err
+		}
+		return load(ctx, tree.FS().(memfs.FS), ref)
 	case strings.HasPrefix(ref, oci.Prefix):
 		return o.openImage(ctx, ref)
 	}
@@ -88,3 +93,6 @@ func load(ctx context.Context, tree memfs.FS, name string) (*catalog.Catalog, er
 	}
 	return catalog.Parse(ctx, name, catalog.File{Name: name, Data: data})
 }
+
+// ErrUnpublished is the cause of failing to open a path that a revision lacks.
+var ErrUnpublished = git.ErrNoPath

@@ -9,6 +9,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/olmgraph/olmgraph/internal/oci"
+	"github.com/olmgraph/olmgraph/internal/testkit/gittest"
 	"github.com/olmgraph/olmgraph/internal/testkit/registrytest"
 )
 
@@ -25,7 +26,7 @@ func TestImage(t *testing.T) {
 }
 
 func TestFilesAreNamedFromTheTop(t *testing.T) {
-	repository(t, "", "package a/b/c.yaml c; commit")
+	gittest.Repository(t, "", "package a/b/c.yaml c; commit")
 	for ref, want := range map[string]string{
 		"a": "b/c.yaml", "./a/": "b/c.yaml", "a/b/..": "b/c.yaml", "git:main:a": "b/c.yaml", "git:main:": "a/b/c.yaml", "git:main:./a/": "b/c.yaml",
 		"a/b/c.yaml": "catalog.yaml", "git:main:a/b/c.yaml": "catalog.yaml", Stdin: "catalog.yaml",

@@ -1,13 +1,17 @@
 package disk
 
 import (
+	"embed"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/olmgraph/olmgraph/internal/files/memfs"
 )
 
 // Path is a file or folder in a tree, which may be on disk or in memory.
@@ -33,15 +37,52 @@ func (p Path) Join(name string) Path {
 // Base returns the last element of p.
 func (p Path) Base() string { return path.Base(p.Rel) }
 
+// revision matches the part of git:REV:PATH before the path.
+var revision = regexp.MustCompile(`^git:(\{[^}]*\}|[^:])*:`)
+
 // String returns p as messages show it. For a tree on disk that is its path.
-func (p Path) String() string {
-	if !strings.Contains(p.root, "://") {
-		return filepath.Join(p.root, filepath.FromSlash(p.Rel))
-	}
-	if p.Rel == "." {
+func (p Path) String() string { return p.shown(p.Rel) }
+
+// shown returns the name of what is at rel, counted from the root.
+func (p Path) shown(rel string) string {
+	switch {
+	case strings.HasPrefix(p.root, "git:"):
+		label := revision.FindString(p.root)
+		return label + path.Join(p.root[len(label):], rel)
+	case !strings.Contains(p.root, "://"):
+		return filepath.Join(p.root, filepath.FromSlash(rel))
+	case rel == ".":
 		return p.root
 	}
-	return p.root + "/" + p.Rel
+	return p.root + "/" + rel
+}
+
+// OnDisk reports whether String is a path that the operating system knows.
+func (p Path) OnDisk() bool { return p.fsys == os.DirFS(p.root) }
+
+// FS returns the tree that p is in.
+func (p Path) FS() fs.FS { return p.fsys }
+
+// Parent returns the folder that holds p, which may be above the root. Where a
+// tree has nothing above its root, nothing can be read in that folder.
+func (p Path) Parent() Path {
+	if p.Rel != "." {
+		p.Rel = path.Dir(p.Rel)
+		return p
+	}
+	if p.OnDisk() {
+		return Dir(p.shown(".."))
+	}
+	if tree, ok := p.fsys.(memfs.FS); ok && tree.HasParent() {
+		return Tree(tree.In(".."), p.shown(".."))
+	}
+	return Tree(embed.FS{}, p.shown(".."))
+}
+
+// IsFolder reports whether p is a folder, or a link to one.
+func (p Path) IsFolder() bool {
+	info, err := fs.Stat(p.fsys, p.Rel)
+	return err == nil && info.IsDir()
 }
 
 // Read returns the content of the regular file at p.

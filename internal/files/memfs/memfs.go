@@ -125,6 +125,12 @@ func (f FS) In(dir string) FS {
 	return f
 }
 
+// HasParent reports whether the tree is below Root, so that In("..") has a meaning.
+func (f FS) HasParent() bool {
+	_, err := f.Lookup("..")
+	return err == nil && !f.Chroot
+}
+
 // Only returns the tree with no other names listed at its top.
 func (f FS) Only(names ...string) FS {
 	f.only = names

@@ -1,4 +1,6 @@
-package revise
+// Package save turns a change to a catalog in memory into the smallest change
+// to its files.
+package save
 
 import (
 	"bytes"

@@ -1,18 +1,13 @@
-// Package revise is what building and editing have in common: it changes a
-// package of a catalog in memory, and turns the difference into the smallest
-// change to the catalog's files.
-package revise
+// Package relink changes a catalog's package in memory, for builds and edits
+// alike: its channels, and the records that say what was done to it.
+package relink
 
 import (
-	"bytes"
-	"encoding/json"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/operator-framework/operator-registry/alpha/declcfg"
 	"github.com/operator-framework/operator-registry/alpha/property"
-	"go.yaml.in/yaml/v2"
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/graph"
@@ -185,20 +180,6 @@ func LikelyDefault(g *graph.Graph) *graph.Chain {
 	})
 }
 
-// sameJSON ignores the order of keys and the spelling of escapes.
-func sameJSON(a, b json.RawMessage) bool {
-	return bytes.Equal(a, b) || bytes.Equal(canonical(a), canonical(b))
-}
-
-func canonical(text json.RawMessage) []byte {
-	var value any
-	if json.Unmarshal(text, &value) != nil {
-		return text
-	}
-	again, _ := json.Marshal(value) // it has just been JSON
-	return again
-}
-
 // StandIn returns the blob of a bundle that is about to be dropped: that of the
 // package, which may be nil, or else one with nothing but a name and version.
 func StandIn(b graph.Bundle, p *catalog.Package) *catalog.Bundle {
@@ -206,13 +187,4 @@ func StandIn(b graph.Bundle, p *catalog.Package) *catalog.Bundle {
 		return p.Bundle(b.Name)
 	}
 	return &catalog.Bundle{Name: b.Name, Identity: property.Package{Version: b.Version.Semver.String(), Release: b.Version.Release}}
-}
-
-// Quoted returns text as it must be written in YAML.
-func Quoted(text string) string {
-	written, _ := yaml.Marshal(text) // a string cannot fail
-	if line := strings.TrimSuffix(string(written), "\n"); !strings.Contains(line, "\n") {
-		return line
-	}
-	return strconv.Quote(text)
 }

@@ -1,15 +1,15 @@
-package revise
+package catalog
 
 import (
 	"fmt"
 
-	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
 
 // Pick returns the package of that name, which may be empty if the catalog has
 // only one.
-func Pick(c *catalog.Catalog, name string) (*catalog.Package, error) {
+func (c *Catalog) Pick(name string) (*Package, error) {
 	if name == "" && len(c.Packages) == 1 {
 		return c.Packages[0], nil
 	}
@@ -24,7 +24,8 @@ func Pick(c *catalog.Catalog, name string) (*catalog.Package, error) {
 	case len(names) == 0:
 		return nil, fmt.Errorf("%s holds no package", c.Name)
 	case name == "":
-		return nil, fmt.Errorf("%s holds %s; choose one with --package", c.Name, printable.List(names))
+		err := fmt.Errorf("%s holds %s", c.Name, printable.List(names))
+		return nil, finding.Hint{Text: "choose one", Option: "package"}.Wrap(err)
 	case ok:
 		return nil, fmt.Errorf("%s has no package %q; did you mean %q?", c.Name, name, likely)
 	}

@@ -1,4 +1,4 @@
-package source
+package git
 
 import (
 	"bufio"
@@ -12,14 +12,16 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/olmgraph/olmgraph/internal/files/disk"
 	"github.com/olmgraph/olmgraph/internal/files/memfs"
 )
 
-func revParse(ctx context.Context, option string) (string, error) {
+// run returns what a git command prints, without the last newline.
+func run(ctx context.Context, args ...string) (string, error) {
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "git", "rev-parse", option)
+	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
@@ -43,38 +45,58 @@ func gitError(err error, stderr *bytes.Buffer) error {
 // that name each other can stand for billions.
 const maxEntries = 1_000_000
 
-// objects reads a repository's objects on demand from one git process. Names
-// reach git on its standard input, where none can be an option.
+// maxSize bounds the files that are read.
+const maxSize = 2 << 30
+
+// idleAfter is how long a git process waits for the next request.
+const idleAfter = time.Second
+
+// objects reads a repository's objects on demand. Names reach git on its
+// standard input, where none can be an option. The process ends when it is idle
+// and starts again when it is needed, so a tree needs no closing.
 type objects struct {
-	cmd    *exec.Cmd
-	stop   context.CancelFunc
-	stderr bytes.Buffer
+	ctx context.Context
 
 	mu            sync.Mutex
-	in            io.Writer
-	out           *bufio.Reader
+	git           *process // nil while idle
 	size, entries int64
 	err           error // once set, git is not asked again
 }
 
-func openObjects(ctx context.Context) (*objects, error) {
-	o := &objects{}
-	ctx, o.stop = context.WithCancel(ctx)
-	o.cmd = exec.CommandContext(ctx, "git", "cat-file", "--batch")
-	o.cmd.Stderr = &o.stderr
-	in, inErr := o.cmd.StdinPipe()
-	out, outErr := o.cmd.StdoutPipe()
-	if err := errors.Join(inErr, outErr, o.cmd.Start()); err != nil {
-		o.stop()
-		return nil, gitError(err, &o.stderr)
-	}
-	o.in, o.out = in, bufio.NewReader(out)
-	return o, nil
+// process is a running git cat-file.
+type process struct {
+	cmd    *exec.Cmd
+	stderr bytes.Buffer
+	in     io.Writer
+	out    *bufio.Reader
+	idle   *time.Timer
 }
 
-func (o *objects) close() {
-	o.stop()
-	_ = o.cmd.Wait() // it was killed, and has nothing to say
+func (o *objects) start() error {
+	p := &process{cmd: exec.CommandContext(o.ctx, "git", "cat-file", "--batch")}
+	p.cmd.Stderr = &p.stderr
+	in, inErr := p.cmd.StdinPipe()
+	out, outErr := p.cmd.StdoutPipe()
+	if err := errors.Join(inErr, outErr, p.cmd.Start()); err != nil {
+		return gitError(err, &p.stderr)
+	}
+	p.in, p.out = in, bufio.NewReader(out)
+	p.idle = time.AfterFunc(idleAfter, func() {
+		o.mu.Lock()
+		defer o.mu.Unlock()
+		o.stop()
+	})
+	o.git = p
+	return nil
+}
+
+// stop ends the process, if there is one. The caller holds the lock.
+func (o *objects) stop() {
+	if o.git != nil {
+		_ = o.git.cmd.Process.Kill() // it may have ended by itself
+		_ = o.git.cmd.Wait()         // it was killed, and has nothing to say
+		o.git = nil
+	}
 }
 
 func (o *objects) failure() error {
@@ -89,21 +111,25 @@ var errNoObject = errors.New("git has no such object")
 func (o *objects) read(name string) (id string, data []byte, err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	if o.err == nil && o.git == nil {
+		o.err = o.start()
+	}
 	if o.err == nil {
-		id, data, o.err = o.ask(name)
+		id, data, o.err = o.ask(o.git, name)
 	}
 	return id, data, o.err
 }
 
-func (o *objects) ask(name string) (id string, data []byte, err error) {
+func (o *objects) ask(p *process, name string) (id string, data []byte, err error) {
+	defer p.idle.Reset(idleAfter)
 	died := func(err error) error {
-		o.close()
-		return gitError(err, &o.stderr)
+		o.stop()
+		return gitError(err, &p.stderr)
 	}
-	if _, err := io.WriteString(o.in, name+"\n"); err != nil {
+	if _, err := io.WriteString(p.in, name+"\n"); err != nil {
 		return "", nil, died(err)
 	}
-	header, err := o.out.ReadString('\n')
+	header, err := p.out.ReadString('\n')
 	if err != nil {
 		return "", nil, died(err)
 	}
@@ -119,7 +145,7 @@ func (o *objects) ask(name string) (id string, data []byte, err error) {
 		return "", nil, fmt.Errorf("its files are larger than the limit of %d MiB", maxSize>>20)
 	}
 	data = make([]byte, size+1) // a newline follows
-	if _, err := io.ReadFull(o.out, data); err != nil {
+	if _, err := io.ReadFull(p.out, data); err != nil {
 		return "", nil, died(err)
 	}
 	return id, data[:size], nil

@@ -1,4 +1,4 @@
-package revise
+package save
 
 import (
 	"bytes"
@@ -306,4 +306,18 @@ func (w *writer) lastBlob(p *catalog.Package) blob {
 		}
 	}
 	return last
+}
+
+// sameJSON ignores the order of keys and the spelling of escapes.
+func sameJSON(a, b json.RawMessage) bool {
+	return bytes.Equal(a, b) || bytes.Equal(canonical(a), canonical(b))
+}
+
+func canonical(text json.RawMessage) []byte {
+	var value any
+	if json.Unmarshal(text, &value) != nil {
+		return text
+	}
+	again, _ := json.Marshal(value) // it has just been JSON
+	return again
 }

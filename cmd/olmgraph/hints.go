@@ -1,0 +1,53 @@
+package main
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
+)
+
+// withHints returns the findings with their hints added to their fixes, as flags.
+func withHints(cmd *cobra.Command, findings []finding.Finding) []finding.Finding {
+	findings = slices.Clone(findings)
+	for i, f := range findings {
+		for _, hint := range f.Hints {
+			if advice, ok := asFlag(cmd, hint); ok {
+				f.Fix = strings.TrimPrefix(f.Fix+"\n"+advice, "\n")
+			}
+		}
+		findings[i].Fix = f.Fix
+	}
+	return findings
+}
+
+// errorText returns the error's message and, after it, its hint.
+func errorText(cmd *cobra.Command, err error) string {
+	if hinted, ok := errors.AsType[*finding.HintError](err); ok {
+		if advice, ok := asFlag(cmd, hinted.Hint); ok {
+			return err.Error() + "; " + advice
+		}
+	}
+	return err.Error()
+}
+
+// asFlag words a hint for the command line. It is false if the command has no
+// such flag, as the user could not follow that advice.
+func asFlag(cmd *cobra.Command, hint finding.Hint) (string, bool) {
+	flag := cmd.Flags().Lookup(hint.Option)
+	if flag == nil || flag.Hidden {
+		return "", false
+	}
+	words := []string{hint.Text, "with"}
+	for _, value := range hint.Values {
+		words = append(words, "--"+flag.Name, printable.Shell(value))
+	}
+	if len(hint.Values) == 0 {
+		words = append(words, "--"+flag.Name)
+	}
+	return printable.Line(strings.Join(words, " ")), true
+}

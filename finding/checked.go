@@ -1,0 +1,39 @@
+package finding
+
+import "encoding/json"
+
+// Report is the result of a check. Having no findings means no more than
+// Checked says.
+type Report struct {
+	Findings []Finding `json:"findings"`
+	Checked  Checked   `json:"checked"`
+}
+
+// Checked says what a result covers, and what it does not.
+type Checked struct {
+	Packages int `json:"packages"`
+	Bundles  int `json:"bundles"`
+	// Against names what they were compared with, if anything, and Published
+	// counts the bundles of it that were compared.
+	Against   string `json:"against,omitempty"`
+	Published int    `json:"published"`
+	// Sets counts sets of manifests.
+	Sets      int         `json:"sets,omitempty"`
+	Unchecked []Unchecked `json:"unchecked"`
+}
+
+// Unchecked is something that a check could not do. Its two parts read as one
+// sentence, with a colon between them.
+type Unchecked struct {
+	// What is such as "CRDs of 14 hops not compared".
+	What string `json:"what"`
+	// Why is such as "their objects are in images".
+	Why string `json:"why"`
+}
+
+// MarshalJSON writes an empty Unchecked as a list, and not as null.
+func (c Checked) MarshalJSON() ([]byte, error) {
+	type plain Checked
+	c.Unchecked = append([]Unchecked{}, c.Unchecked...)
+	return json.Marshal(plain(c))
+}
