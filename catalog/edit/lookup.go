@@ -65,12 +65,6 @@ func (s *transaction) findBundle(pkg, ref string) (release, error) {
 	return release{}, fmt.Errorf("%s has no bundle %q; olmgraph list shows those that it has", s.catalog.Name, ref)
 }
 
-// linkOptions say how an edit that reads no bundle links a package.
-func (s *transaction) linkOptions(p *catalog.Package) graph.LinkOptions {
-	o := s.options.For(p.Name)
-	return graph.LinkOptions{Mode: o.Mode, NoBridges: o.NoBridges}
-}
-
 // checkChannel fails for a channel that the package lacks.
 func checkChannel(p *catalog.Package, name string) error {
 	if p.Channel(name) != nil {
