@@ -10,9 +10,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/route"
 	"github.com/olmgraph/olmgraph/conformance/olm"
 	"github.com/olmgraph/olmgraph/graph"
-	"github.com/olmgraph/olmgraph/internal/journey"
 )
 
 // What olmgraph path prints, the way on included, must be what OLM does, and
@@ -31,9 +31,9 @@ func TestPath(t *testing.T) {
 		g := p.graph(0, "app")
 		from, to := bundleOf(t, g, oneOf(t, "from", held[0], oneOf(t, "any", versions...))), bundleName("app", oneOf(t, "to", held...))
 		channel := oneOf(t, "channel", g.Chains()...).Name
-		ask := func(version string) *journey.Answer {
-			q := journey.Question{Catalog: c, Package: c.Packages[0], OLM: version, Channels: []string{channel}, From: from.Name, To: to}
-			a, err := journey.Ask(context.Background(), q)
+		ask := func(version string) *route.Answer {
+			q := route.Question{Catalog: c, Package: c.Packages[0], OLM: version, Channels: []string{channel}, From: from.Name, To: to}
+			a, err := route.Ask(context.Background(), q)
 			if err == nil {
 				err = a.WriteText(io.Discard, q, false)
 			}
@@ -42,13 +42,13 @@ func TestPath(t *testing.T) {
 			}
 			return a
 		}
-		a := ask(journey.V0)
-		if (a.Differs == nil) != (ask(journey.V1).Differs == nil) {
+		a := ask(route.V0)
+		if (a.Differs == nil) != (ask(route.V1).Differs == nil) {
 			t.Fatal("only one version of OLM differs from the other")
 		}
 
 		want, err := p.theirs.Walk(olm.Subscription{Package: "app", Channel: channel, Installed: csvOf(*from)})
-		if !slices.EqualFunc(a.Hops, want, func(h journey.Hop, name string) bool { return h.Bundle == name }) || (err != nil) != (a.Outcome == graph.Unresolvable) {
+		if !slices.EqualFunc(a.Hops, want, func(h route.Hop, name string) bool { return h.Bundle == name }) || (err != nil) != (a.Outcome == graph.Unresolvable) {
 			t.Fatalf("we give %v, %s; OLM makes %v, %v", a.Hops, a.Outcome, want, err)
 		}
 		at := a.OnwardFrom

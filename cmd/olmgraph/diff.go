@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/olmgraph/olmgraph/catalog"
-	"github.com/olmgraph/olmgraph/internal/impact"
+	"github.com/olmgraph/olmgraph/catalog/diff"
 	"github.com/olmgraph/olmgraph/internal/show/report"
 	"github.com/olmgraph/olmgraph/internal/source"
 )
@@ -47,9 +47,9 @@ change that hurts, use validate --against.
 			}
 			switch format {
 			case "json":
-				return report.JSON(cmd.OutOrStdout(), impact.Between(before, after))
+				return report.JSON(cmd.OutOrStdout(), diff.Between(before, after))
 			case "markdown":
-				return report.ImpactMarkdown(cmd.OutOrStdout(), impact.Between(before, after))
+				return report.ImpactMarkdown(cmd.OutOrStdout(), diff.Between(before, after))
 			}
 			return showImpact(cmd.OutOrStdout(), before, after)
 		},
@@ -60,5 +60,5 @@ change that hurts, use validate --against.
 
 // showImpact prints what changes for clusters. A nil catalog is an empty one.
 func showImpact(w io.Writer, before, after *catalog.Catalog) error {
-	return report.ImpactText(w, impact.Between(before, after), useColor(w))
+	return report.ImpactText(w, diff.Between(before, after), useColor(w))
 }

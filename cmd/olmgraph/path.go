@@ -1,18 +1,23 @@
 package main
 
 import (
+	"context"
+	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 
-	"github.com/olmgraph/olmgraph/internal/journey"
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/lint"
+	"github.com/olmgraph/olmgraph/catalog/route"
 	"github.com/olmgraph/olmgraph/internal/show/report"
 )
 
 func init() { register(groupCheck, newPath) }
 
 func newPath() *cobra.Command {
-	q := journey.Question{OLM: journey.V0}
+	q := route.Question{OLM: route.V0}
 	var format, pkg string
 	var providers []string
 	cmd := &cobra.Command{
@@ -58,7 +63,7 @@ The exit code is 1 unless the cluster gets to the head or, with --to, to that bu
 	flags.StringVar(&q.FromVersion, "from-version", "", "the version of a --from that has left the catalog, if its name does not give it")
 	flags.StringVar(&q.To, "to", "", "the name or version of the bundle to get to (default: the newest release)")
 	flags.StringArrayVar(&q.Channels, "channel", nil, "the `channel`, or '' for none; v1 takes several (default: the package's default channel)")
-	choiceFlag(cmd, &q.OLM, "olm", "", "whose rules apply", journey.V0, journey.V1)
+	choiceFlag(cmd, &q.OLM, "olm", "", "whose rules apply", route.V0, route.V1)
 	flags.StringVar(&q.StartingCSV, "starting-csv", "", "v0: the Subscription's startingCSV")
 	flags.StringArrayVar(&providers, "provider", nil, "v0: a further `catalog` for dependencies; repeat it in order of priority")
 	flags.StringArrayVar(&q.With, "with", nil, "v0: another operator of the namespace, as `bundle[@channel]`; may be repeated")
@@ -68,13 +73,21 @@ The exit code is 1 unless the cluster gets to the head or, with --to, to that bu
 	return cmd
 }
 
-func showPath(cmd *cobra.Command, q journey.Question, format string) error {
-	answer, err := journey.Ask(cmd.Context(), q)
+func showPath(cmd *cobra.Command, q route.Question, format string) error {
+	// Checking the package costs as much as all the rest, so it runs alongside.
+	var checking sync.WaitGroup
+	var refusal []string
+	if q.OLM == route.V0 {
+		checking.Go(func() { refusal = unservable(cmd.Context(), q) })
+	}
+	answer, err := route.Ask(cmd.Context(), q)
+	checking.Wait()
 	if cmd.Context().Err() != nil {
 		return cmd.Context().Err()
 	} else if err != nil {
 		return usageError{err}
 	}
+	answer.Notes = append(answer.Notes, refusal...)
 	if w := cmd.OutOrStdout(); format == "json" {
 		err = report.JSON(w, answer)
 	} else {
@@ -84,4 +97,17 @@ func showPath(cmd *cobra.Command, q journey.Question, format string) error {
 		return errFindings
 	}
 	return err
+}
+
+// unservable returns a note if opm rejects the package, as OLM v0 is then never
+// shown it. The caller must look at the error of ctx.
+func unservable(ctx context.Context, q route.Question) []string {
+	excerpt := &catalog.Catalog{Packages: []*catalog.Package{q.Package}, Remarks: q.Catalog.Remarks}
+	findings, _ := lint.Check(ctx, excerpt, lint.Options{Excerpt: true})
+	for _, f := range findings {
+		if f.Refused {
+			return []string{fmt.Sprintf("opm will not serve this catalog to OLM v0 as it stands: %s (%s:%d).", f.Message, f.File, f.Line)}
+		}
+	}
+	return nil
 }

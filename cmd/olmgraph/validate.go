@@ -10,11 +10,11 @@ import (
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/build"
+	"github.com/olmgraph/olmgraph/catalog/diff"
 	"github.com/olmgraph/olmgraph/catalog/lint"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/config"
-	"github.com/olmgraph/olmgraph/internal/impact"
 	"github.com/olmgraph/olmgraph/internal/show/report"
 	"github.com/olmgraph/olmgraph/internal/source"
 )
@@ -172,7 +172,7 @@ func (v *validateCommand) checkCatalog(cmd *cobra.Command, ref string, options b
 func (v *validateCommand) finish(cmd *cobra.Command, c *catalog.Catalog, o lint.Options, findings []finding.Finding, checked string) error {
 	r := report.Report{Findings: findings}
 	if o.Against != nil && len(c.Problems) == 0 && (v.out.format == "markdown" || v.out.format == "sarif") {
-		change := impact.Between(o.Against, c)
+		change := diff.Between(o.Against, c)
 		r.Impact = &change
 	}
 	return v.out.finish(cmd, r, checked)

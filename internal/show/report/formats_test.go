@@ -15,9 +15,9 @@ import (
 	"github.com/yuin/goldmark/extension"
 
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/diff"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
-	"github.com/olmgraph/olmgraph/internal/impact"
 )
 
 func render(t *testing.T, format string, r Report) string {
@@ -106,7 +106,7 @@ func TestSARIF(t *testing.T) {
 }
 
 // release returns the change that adds a bundle to each package, with text in every name.
-func release(text string, packages int) *impact.Impact {
+func release(text string, packages int) *diff.Impact {
 	var catalogs [2]catalog.Catalog
 	for i := range packages {
 		entries := []catalog.Entry{{Entry: graph.Entry{Name: text + "1"}}, {Entry: graph.Entry{Name: text + "2", Replaces: text + "1"}}}
@@ -116,7 +116,7 @@ func release(text string, packages int) *impact.Impact {
 			})
 		}
 	}
-	change := impact.Between(&catalogs[0], &catalogs[1])
+	change := diff.Between(&catalogs[0], &catalogs[1])
 	return &change
 }
 

@@ -6,9 +6,9 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/olmgraph/olmgraph/catalog/diff"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
-	"github.com/olmgraph/olmgraph/internal/impact"
 )
 
 // Text from the input appears only as code. Escaping would not do: GitHub and
@@ -109,22 +109,22 @@ func markdown(w io.Writer, r Report) error {
 }
 
 // ImpactMarkdown prints an outline and a picture of each package that changes.
-func ImpactMarkdown(w io.Writer, change impact.Impact) error {
+func ImpactMarkdown(w io.Writer, change diff.Impact) error {
 	_, err := io.WriteString(w, impactPage(change))
 	return err
 }
 
 // diffMarks colour a line in a block of the language diff.
-var diffMarks = map[impact.Tone]string{impact.Plain: "  ", impact.Unattended: "! ", impact.Harmful: "- "}
+var diffMarks = map[diff.Tone]string{diff.Plain: "  ", diff.Unattended: "! ", diff.Harmful: "- "}
 
 // impactPage gives the outlines first call on the room, and pictures what is left.
-func impactPage(change impact.Impact) string {
+func impactPage(change diff.Impact) string {
 	room := roomForImpact
 	var sections []string
 	for _, p := range change.Packages {
 		lines := p.Outline()
 		section := "\n### Package " + codeSpan(p.Name)
-		if p.Change != impact.Changed {
+		if p.Change != diff.Changed {
 			section += " (" + string(p.Change) + ")"
 		}
 		section += "\n\n" + block("diff", roomForImpact/2, len(lines), func(i int) string {

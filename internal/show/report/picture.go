@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/olmgraph/olmgraph/catalog/diff"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
-	"github.com/olmgraph/olmgraph/internal/impact"
 	"github.com/olmgraph/olmgraph/internal/show/mermaid"
 )
 
@@ -18,9 +18,9 @@ const (
 
 // picture draws the hops that change in a package's channels. It is false if
 // there is nothing to draw. Words in the labels say all that colours do.
-func picture(p *impact.Package) (string, bool) {
-	groups := slices.DeleteFunc(p.Alike(), func(g impact.Group) bool {
-		return g.Change == impact.Removed || g.Problem != "" || g.Moves == nil && g.Entries.Added == nil
+func picture(p *diff.Package) (string, bool) {
+	groups := slices.DeleteFunc(p.Alike(), func(g diff.Group) bool {
+		return g.Change == diff.Removed || g.Problem != "" || g.Moves == nil && g.Entries.Added == nil
 	})
 	chart := mermaid.New("LR")
 	chart.Class("added", "stroke:#2da44e,stroke-width:3px")
@@ -42,8 +42,8 @@ func picture(p *impact.Package) (string, bool) {
 
 type channelPicture struct {
 	chart *mermaid.Chart
-	p     *impact.Package
-	c     *impact.Channel
+	p     *diff.Package
+	c     *diff.Channel
 	chain *graph.Chain
 	ids   map[string]mermaid.ID
 }
@@ -58,7 +58,7 @@ func (d *channelPicture) draw() {
 			stops = append(stops, m.From...)
 		}
 	}
-	moved := map[string]*impact.Move{}
+	moved := map[string]*diff.Move{}
 	for i, m := range moves {
 		var others []string
 		for _, name := range m.From {
@@ -99,11 +99,11 @@ func (d *channelPicture) draw() {
 
 // edges draws the way to next or, if that is empty, all the way to end; and the
 // hop that the move, which may be nil, no longer takes.
-func (d *channelPicture) edges(from mermaid.ID, m *impact.Move, next, end string) {
+func (d *channelPicture) edges(from mermaid.ID, m *diff.Move, next, end string) {
 	switch {
 	case next != "" && m != nil && m.Downgrade:
 		d.chart.Edge(from, d.node(next), mermaid.Thick, "new: a downgrade")
-	case next != "" && m != nil && m.Kind != impact.Onward:
+	case next != "" && m != nil && m.Kind != diff.Onward:
 		d.chart.Edge(from, d.node(next), mermaid.Thick, "new")
 	case next != "":
 		d.chart.Edge(from, d.node(next), mermaid.Plain, "")
@@ -115,11 +115,11 @@ func (d *channelPicture) edges(from mermaid.ID, m *impact.Move, next, end string
 	}
 }
 
-func fate(m *impact.Move) (class string, words []string) {
+func fate(m *diff.Move) (class string, words []string) {
 	switch {
 	case m.New.Outcome != graph.AtHead:
 		return "stuck", []string{"never reaches the head"}
-	case m.Kind == impact.Starts:
+	case m.Kind == diff.Starts:
 		return "starts", []string{"starts upgrading"}
 	}
 	return "", nil
@@ -138,7 +138,7 @@ func (d *channelPicture) node(name string) mermaid.ID {
 	if name == d.c.Head.New {
 		shape, lines = mermaid.Stadium, append(lines, "head")
 	}
-	if i := slices.IndexFunc(d.c.Moves, func(m impact.Move) bool { return slices.Contains(m.From, name) }); i >= 0 {
+	if i := slices.IndexFunc(d.c.Moves, func(m diff.Move) bool { return slices.Contains(m.From, name) }); i >= 0 {
 		if urgent, words := fate(&d.c.Moves[i]); urgent != "" {
 			class, lines = urgent, append(lines, words...)
 		}

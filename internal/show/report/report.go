@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/olmgraph/olmgraph/catalog/diff"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
-	"github.com/olmgraph/olmgraph/internal/impact"
 )
 
 // Report is the result of a check.
@@ -24,7 +24,7 @@ type Report struct {
 	Version string
 	// Impact, if not nil, is what the checked change means for clusters. Only
 	// Markdown shows it.
-	Impact *impact.Impact
+	Impact *diff.Impact
 }
 
 // Format is one way to print a Report.

@@ -1,14 +1,11 @@
-package journey
+package route
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/olmgraph/olmgraph/catalog"
-	"github.com/olmgraph/olmgraph/catalog/lint"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/stuck"
@@ -168,19 +165,6 @@ func (m *v0) course(from *graph.Bundle) Course {
 	case graph.AtHead:
 	}
 	return c
-}
-
-// unservable returns a note if opm rejects the package, as OLM v0 is then never
-// shown it. The caller must look at the error of ctx.
-func (q Question) unservable(ctx context.Context) []string {
-	excerpt := &catalog.Catalog{Packages: []*catalog.Package{q.Package}, Remarks: q.Catalog.Remarks}
-	findings, _ := lint.Check(ctx, excerpt, lint.Options{Excerpt: true})
-	for _, f := range findings {
-		if f.Refused {
-			return []string{fmt.Sprintf("opm will not serve this catalog to OLM v0 as it stands: %s (%s:%d).", f.Message, f.File, f.Line)}
-		}
-	}
-	return nil
 }
 
 func (m *v0) whyUnresolvable(err error) (reason, fix string) {

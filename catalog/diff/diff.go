@@ -1,7 +1,7 @@
-// Package impact works out what the change from one catalog to another means
+// Package diff works out what the change from one catalog to another means
 // for clusters, by OLM v0's successor rule with dependencies left aside. It
 // describes and does not judge: that is the job of package lint.
-package impact
+package diff
 
 import (
 	"cmp"

@@ -1,13 +1,12 @@
-// Package journey answers where one cluster will go, and why: it puts a
+// Package route answers where one cluster will go, and why: it puts a
 // question to the models of package graph and explains what they say.
-package journey
+package route
 
 import (
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/operator-framework/operator-registry/alpha/declcfg"
 
@@ -86,22 +85,6 @@ func Ask(ctx context.Context, q Question) (*Answer, error) {
 	if err := q.check(); err != nil {
 		return nil, err
 	}
-	// Checking the package costs as much as all the rest, so it runs alongside.
-	var checking sync.WaitGroup
-	var refusal []string
-	if q.OLM == V0 {
-		checking.Go(func() { refusal = q.unservable(ctx) })
-	}
-	a, err := q.answer(ctx)
-	checking.Wait()
-	if err != nil {
-		return nil, err
-	}
-	a.Notes = append(a.Notes, refusal...)
-	return a, ctx.Err()
-}
-
-func (q Question) answer(ctx context.Context) (*Answer, error) {
 	sources := sourcesOf(q)
 	s := subject{q, sources[0].Packages[slices.Index(q.Catalog.Packages, q.Package)]}
 	a := &Answer{Package: q.Package.Name, Channels: append([]string{}, q.Channels...)}
@@ -141,7 +124,7 @@ func (q Question) answer(ctx context.Context) (*Answer, error) {
 		}
 	}
 	s.preferChangeOfChannel(a)
-	return a, nil
+	return a, ctx.Err()
 }
 
 // edgeless reports whether no entry of the question's channels has an edge from

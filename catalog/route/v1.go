@@ -1,4 +1,4 @@
-package journey
+package route
 
 import (
 	"cmp"
