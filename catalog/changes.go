@@ -12,8 +12,8 @@ import (
 
 // Changes names what differs between the content of b and of was: "image",
 // "relatedImages" and types of property, sorted. It is empty for the same
-// content in another form: another order or spelling of JSON, one digest in
-// another registry, or objects traded for an image or for olm.csv.metadata.
+// content in another form: another order or spelling of JSON or YAML, one digest
+// in another registry, or objects traded for an image or for olm.csv.metadata.
 func (b *Bundle) Changes(was *Bundle) []string {
 	var changed []string
 	if b.Image != "" && was.Image != "" && imageIdentity(b.Image) != imageIdentity(was.Image) {
@@ -66,9 +66,10 @@ func (b *Bundle) valuesByType() map[string][][]byte {
 func canonical(typ string, values [][]byte) []string {
 	all := make([]string, len(values))
 	for i, value := range values {
-		var object property.BundleObject
-		if typ == property.TypeBundleObject && json.Unmarshal(value, &object) == nil {
-			value = object.Data
+		if typ == property.TypeBundleObject {
+			if object := (Object{Property{Value: value}}).JSON(); object != nil {
+				value = object
+			}
 		}
 		var tree any
 		if json.Unmarshal(value, &tree) == nil {

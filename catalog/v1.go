@@ -1,39 +1,18 @@
 package catalog
 
 import (
-	"bytes"
+	"encoding/json"
 	"slices"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"github.com/operator-framework/operator-registry/alpha/property"
-	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
-// installSpec is the part of a CSV's spec that decides whether OLM v1 installs
-// it. olm.csv.metadata has the same keys, but no webhooks.
+// installSpec is the part of a CSV's spec that decides whether OLM v1 installs it.
 type installSpec struct {
 	InstallModes []v1alpha1.InstallMode         `json:"installModes"`
-	APIServices  v1alpha1.APIServiceDefinitions `json:"apiServiceDefinitions"`
+	APIServices  v1alpha1.APIServiceDefinitions `json:"apiservicedefinitions"`
 	Webhooks     []v1alpha1.WebhookDescription  `json:"webhookdefinitions"`
-}
-
-func (b *Bundle) installSpec() (installSpec, bool) {
-	for _, object := range values[property.BundleObject](b, property.TypeBundleObject) {
-		if !bytes.Contains(object.Data, []byte(v1alpha1.ClusterServiceVersionKind)) {
-			continue
-		}
-		var csv struct {
-			Kind string      `json:"kind"`
-			Spec installSpec `json:"spec"`
-		}
-		if yaml.NewYAMLOrJSONDecoder(bytes.NewReader(object.Data), 64).Decode(&csv) == nil && csv.Kind == v1alpha1.ClusterServiceVersionKind {
-			return csv.Spec, true
-		}
-	}
-	if specs := values[installSpec](b, property.TypeCSVMetadata); len(specs) > 0 {
-		return specs[0], true
-	}
-	return installSpec{}, false
 }
 
 // refusalsByV1 returns the reasons for refusal that a catalog shows, for an
@@ -48,8 +27,10 @@ func (b *Bundle) refusalsByV1() []string {
 	if b.Image == "" {
 		reasons = append(reasons, "it has no image")
 	}
-	if spec, ok := b.installSpec(); ok {
-		reasons = append(reasons, spec.refusals()...)
+	var csv struct{ Spec installSpec }
+	data, _ := b.CSV()
+	if json.Unmarshal(data, &csv) == nil {
+		reasons = append(reasons, csv.Spec.refusals()...)
 	}
 	return reasons
 }

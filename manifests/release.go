@@ -1,8 +1,6 @@
 package manifests
 
 import (
-	"encoding/json"
-
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"github.com/operator-framework/operator-registry/alpha/property"
 
@@ -35,22 +33,16 @@ func catalogRelease(b *catalog.Bundle) *release {
 			r.images = append(r.images, related.Image)
 		}
 	}
-	for _, p := range b.Properties {
-		switch p.Type {
-		case property.TypeGVK:
-			var api property.GVK
-			if json.Unmarshal(p.Value, &api) == nil {
-				r.apis = append(r.apis, api)
-			}
-		case property.TypeCSVMetadata:
-			if metadata, err := yamldoc.From(p.Value); err == nil {
-				r.readModes(metadata)
-			}
-		case property.TypeBundleObject:
-			var object property.BundleObject
-			if json.Unmarshal(p.Value, &object) == nil {
-				r.add(object.Data)
-			}
+	for _, api := range b.Content().APIs() {
+		r.apis = append(r.apis, property.GVK{Group: api.Group, Version: api.Version, Kind: api.Kind})
+	}
+	for _, o := range b.Objects() {
+		r.add(o.JSON())
+	}
+	if modes := b.InstallModes(); modes != nil && !r.csv.Exists() {
+		r.modes = v1alpha1.InstallModeSet{}
+		for _, mode := range modes {
+			r.modes[mode.Type] = mode.Supported
 		}
 	}
 	return r

@@ -14,7 +14,6 @@ import (
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/build"
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
 // supplied is the bundle of an image, in the form that is wanted.
@@ -45,7 +44,8 @@ func fromCatalog(c *catalog.Catalog, p *catalog.Package, b *catalog.Bundle, obje
 		return s
 	}
 	var csv v1alpha1.ClusterServiceVersion
-	if json.Unmarshal(csvObject(b), &csv) != nil {
+	data, _ := b.CSV()
+	if json.Unmarshal(data, &csv) != nil {
 		return s // with no CSV there is nothing to convert
 	}
 	converted := *b
@@ -70,26 +70,6 @@ func fromBundle(ctx context.Context, b *bundle.Bundle, image string, objects boo
 
 func hasObjects(b *catalog.Bundle) bool { return b.Property(property.TypeBundleObject) != nil }
 
-// csvObject returns the CSV among a bundle's objects as JSON, or nil.
-func csvObject(b *catalog.Bundle) []byte {
-	for _, p := range b.Property(property.TypeBundleObject) {
-		var object property.BundleObject
-		if json.Unmarshal(p.Value, &object) != nil {
-			continue
-		}
-		if !json.Valid(object.Data) {
-			for root := range yamldoc.New("", object.Data).Roots() {
-				object.Data = root.JSON()
-			}
-		}
-		var header struct{ Kind string }
-		if json.Unmarshal(object.Data, &header) == nil && header.Kind == v1alpha1.ClusterServiceVersionKind {
-			return object.Data
-		}
-	}
-	return nil
-}
-
 // csv returns the bundle's CSV as JSON. From olm.csv.metadata it has only what
 // templates look at, and as that holds no icon, the icon of its package.
 func (s *supplied) csv() []byte {
@@ -101,12 +81,9 @@ func (s *supplied) csv() []byte {
 		}
 		return nil
 	}
-	if csv := csvObject(s.original); csv != nil {
-		return csv
-	}
-	var metadata property.CSVMetadata
-	for _, p := range s.Property(property.TypeCSVMetadata) {
-		_ = json.Unmarshal(p.Value, &metadata) // loading has checked it
+	data, whole := s.original.CSV()
+	if whole {
+		return data
 	}
 	var csv struct {
 		Metadata struct {
@@ -117,7 +94,7 @@ func (s *supplied) csv() []byte {
 			Icon        []*declcfg.Icon `json:"icon,omitempty"`
 		} `json:"spec"`
 	}
-	csv.Metadata.Annotations, csv.Spec.Description = metadata.Annotations, metadata.Description
+	_ = json.Unmarshal(data, &csv) // loading has checked it
 	if s.holder.Icon != nil {
 		csv.Spec.Icon = []*declcfg.Icon{s.holder.Icon}
 	}
