@@ -17,6 +17,8 @@ type Checked struct {
 	// counts the bundles of it that were compared.
 	Against   string `json:"against,omitempty"`
 	Published int    `json:"published"`
+	// OpenShift lists the versions, oldest first, where there is a catalog for each.
+	OpenShift []string `json:"openshift,omitempty"`
 	// Sets counts sets of manifests.
 	Sets      int         `json:"sets,omitempty"`
 	Unchecked []Unchecked `json:"unchecked"`

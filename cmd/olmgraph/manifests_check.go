@@ -6,8 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/olmgraph/olmgraph/bundle"
-	"github.com/olmgraph/olmgraph/internal/base/printable"
-	"github.com/olmgraph/olmgraph/internal/show/report"
+	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/manifests"
 )
 
@@ -79,11 +78,11 @@ bundle images does not hold their CSVs; --bundles supplies those.`,
 			if err != nil {
 				return err
 			}
-			checked := printable.Count(len(m.Sets()), "set") + " of manifests"
+			checked := finding.Checked{Sets: len(m.Sets())}
 			if opts.Catalog == nil {
-				checked += ", without a catalog"
+				checked.Unchecked = []finding.Unchecked{{What: "Subscriptions not resolved", Why: "no catalog is given"}}
 			}
-			return out.finish(cmd, report.Report{Findings: settings.LintOptions().Adjust(m.Check(opts))}, checked)
+			return out.finish(cmd, finding.Report{Findings: settings.LintOptions().Adjust(m.Check(opts)), Checked: checked})
 		},
 	}
 	against.add(cmd)

@@ -2,10 +2,13 @@ package main
 
 import (
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/source"
 )
 
@@ -57,3 +60,34 @@ func pickPackage(c *catalog.Catalog, name string) (*catalog.Package, error) {
 // catalogHelp closes the help of a command that reads a CATALOG.
 const catalogHelp = `A catalog is a directory, a file, - for standard input, git:REV:PATH for what a
 revision holds, or docker://IMAGE.`
+
+// readCatalogs reads the catalogs of a flag that may be repeated, as one. Of a
+// package that several have, it takes the first and says so. It returns nil if
+// there are none.
+func readCatalogs(cmd *cobra.Command, refs []string) (*catalog.Catalog, error) {
+	if len(refs) == 0 {
+		return nil, nil
+	}
+	all, holder := &catalog.Catalog{}, map[string]string{}
+	var names []string
+	for i, ref := range refs {
+		if slices.Contains(refs[:i], ref) {
+			continue
+		}
+		c, err := readCatalog(cmd, ref)
+		if err != nil {
+			return nil, err
+		}
+		names = append(names, c.Name)
+		for _, p := range c.Packages {
+			if first, taken := holder[p.Name]; taken {
+				say(cmd.ErrOrStderr(), "warning: package %s is in both %s and %s; only the one in %[2]s is used", p.Name, first, c.Name)
+				continue
+			}
+			holder[p.Name], all.Packages = c.Name, append(all.Packages, p)
+		}
+	}
+	slices.SortFunc(all.Packages, func(a, b *catalog.Package) int { return strings.Compare(a.Name, b.Name) })
+	all.Name = printable.List(names)
+	return all, nil
+}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,9 +12,7 @@ import (
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/lint"
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/openshift"
-	"github.com/olmgraph/olmgraph/internal/show/report"
 	"github.com/olmgraph/olmgraph/internal/source"
 )
 
@@ -86,6 +83,7 @@ func (f *openshiftFlags) validate(cmd *cobra.Command, ref, against string, o lin
 		return usagef("found no folder such as v4.16 in %s; give the folder that holds them, and for a git revision --openshift-versions", ref)
 	}
 	var all []finding.Finding
+	checked := finding.Checked{OpenShift: versions.names()}
 	var last, lastPublished openshift.Catalog
 	for _, v := range versions {
 		now, published := openshift.Catalog{Version: v}, openshift.Catalog{Version: v}
@@ -101,11 +99,12 @@ func (f *openshiftFlags) validate(cmd *cobra.Command, ref, against string, o lin
 			}
 		}
 		o.Against = published.Catalog
-		own, err := lint.Check(cmd.Context(), now.Catalog, o)
+		own, err := lint.Run(cmd.Context(), now.Catalog, o)
 		if err != nil {
 			return err
 		}
-		all = append(all, own...)
+		all = append(all, own.Findings...)
+		checked.Packages, checked.Bundles = checked.Packages+own.Checked.Packages, checked.Bundles+own.Checked.Bundles
 		if last.Catalog != nil {
 			step, err := openshift.CheckUpgrade(cmd.Context(), openshift.Step{From: last, To: now}, openshift.Step{From: lastPublished, To: published}, o)
 			if err != nil {
@@ -116,9 +115,5 @@ func (f *openshiftFlags) validate(cmd *cobra.Command, ref, against string, o lin
 		last, lastPublished = now, published
 	}
 	finding.Sort(all)
-	checked := "the catalog of " + versions[0].String()
-	if len(versions) > 1 {
-		checked = fmt.Sprintf("%s from %s to %s, and the upgrades between them", printable.Count(len(versions), "catalog"), versions[0], last.Version)
-	}
-	return out.finish(cmd, report.Report{Findings: all}, checked)
+	return out.finish(cmd, finding.Report{Findings: all, Checked: checked})
 }

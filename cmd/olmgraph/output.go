@@ -74,18 +74,29 @@ func (f *reportFlags) add(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.strict, "strict", false, "fail on warnings too")
 }
 
-// finish prints the report and returns the command's verdict. The text format
-// closes with a tally for what was checked, such as "3 packages".
-func (f *reportFlags) finish(cmd *cobra.Command, r report.Report, checked string) error {
+// finish prints the result of a check and returns the command's verdict.
+func (f *reportFlags) finish(cmd *cobra.Command, r finding.Report) error {
+	return f.print(cmd, report.Report{Findings: r.Findings, Checked: r.Checked})
+}
+
+// print is finish for a report that may hold more than findings.
+func (f *reportFlags) print(cmd *cobra.Command, r report.Report) error {
 	w := cmd.OutOrStdout()
-	r.Findings = withHints(cmd, r.Findings)
-	r.Color, r.Checked, r.Version = useColor(w), checked, buildVersion()
+	r.Findings, r.Color, r.Version = withHints(cmd, r.Findings), useColor(w), buildVersion()
 	i := slices.IndexFunc(report.Formats, func(format report.Format) bool { return format.Name == f.format })
 	if err := report.Formats[i].Write(w, r); err != nil {
 		return err
 	}
-	if i == 0 {
+	if f.format == "text" {
+		showUnchecked(w, r.Checked)
 		say(w, "%s", r.Closing())
 	}
 	return verdict(r.Findings, f.strict)
+}
+
+// showUnchecked prints a line for each thing that could not be checked.
+func showUnchecked(w io.Writer, checked finding.Checked) {
+	for _, sentence := range report.Gaps(checked) {
+		say(w, "%s", sentence)
+	}
 }

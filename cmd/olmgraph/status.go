@@ -18,13 +18,13 @@ import (
 func init() { register(groupCluster, newStatus) }
 
 type statusFlags struct {
-	from                           statusSource
-	config                         configFlag
-	probes                         []string
-	catalog, previous, now, format string
-	wait                           bool
-	timeout                        time.Duration
-	options                        status.WaitOptions
+	from                  statusSource
+	config                configFlag
+	probes, catalogs      []string
+	previous, now, format string
+	wait                  bool
+	timeout               time.Duration
+	options               status.WaitOptions
 	// probed are the packages that --probe flags name.
 	probed []string
 }
@@ -61,7 +61,7 @@ It exits 1 if an operator is degraded, is not known to be available or is not at
 	outputFlag(cmd, &f.format, "text", "json")
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.probes, "probe", nil, "judge operands by this `probe` (repeatable)")
-	flags.StringVar(&f.catalog, "catalog", "", "find stranded clusters and remaining hops in this `catalog`")
+	flags.StringArrayVar(&f.catalogs, "catalog", nil, "find stranded clusters and remaining hops in this `catalog` (repeatable)")
 	flags.StringVar(&f.previous, "previous", "", "keep transition times from this `file`, an earlier -o json")
 	flags.StringVar(&f.now, "now", "", "judge ages at this RFC 3339 `time` (default: the clock, or the newest time in a dump)")
 	flags.StringVar(&f.options.Version, "version", "", "require this `version`, or CSV, to be serving")
@@ -143,7 +143,7 @@ func (f *statusFlags) prepare(cmd *cobra.Command, names []string) ([]status.Prob
 			f.probed = append(f.probed, p.Package)
 		}
 	}
-	if f.catalog == "-" && slices.Contains(f.from.files, "-") {
+	if slices.Contains(f.catalogs, "-") && slices.Contains(f.from.files, "-") {
 		return nil, usagef("-f and --catalog cannot both be standard input")
 	}
 	settings, err := f.config.load(cmd)
@@ -168,10 +168,9 @@ func (f *statusFlags) prepare(cmd *cobra.Command, names []string) ([]status.Prob
 		}
 		o.Previous = doc.Reports
 	}
-	if f.catalog != "" {
-		if o.Catalog, err = readCatalog(cmd, f.catalog); err != nil {
-			return nil, err
-		}
+	// An unset variable in a script has always meant no catalog.
+	if o.Catalog, err = readCatalogs(cmd, slices.DeleteFunc(f.catalogs, func(ref string) bool { return ref == "" })); err != nil {
+		return nil, err
 	}
 	return append(settings.Probes, probes...), nil
 }

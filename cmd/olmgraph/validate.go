@@ -13,7 +13,6 @@ import (
 	"github.com/olmgraph/olmgraph/catalog/diff"
 	"github.com/olmgraph/olmgraph/catalog/lint"
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/config"
 	"github.com/olmgraph/olmgraph/internal/show/report"
 	"github.com/olmgraph/olmgraph/internal/source"
@@ -158,22 +157,22 @@ func (v *validateCommand) checkCatalog(cmd *cobra.Command, ref string, options b
 			return err
 		}
 	}
-	findings, err := lint.Check(cmd.Context(), c, o)
+	r, err := lint.Run(cmd.Context(), c, o)
 	if err != nil {
 		return err
 	}
-	err = v.finish(cmd, c, o, findings, printable.Count(len(c.Packages), "package"))
+	err = v.finish(cmd, c, o, r.Findings, r.Checked)
 	if !v.fix && v.out.format == report.Formats[0].Name && source.OnDisk(ref) {
-		suggestFix(cmd, findings)
+		suggestFix(cmd, r.Findings)
 	}
 	return err
 }
 
-func (v *validateCommand) finish(cmd *cobra.Command, c *catalog.Catalog, o lint.Options, findings []finding.Finding, checked string) error {
-	r := report.Report{Findings: findings}
+func (v *validateCommand) finish(cmd *cobra.Command, c *catalog.Catalog, o lint.Options, findings []finding.Finding, checked finding.Checked) error {
+	r := report.Report{Findings: findings, Checked: checked}
 	if o.Against != nil && len(c.Problems) == 0 && (v.out.format == "markdown" || v.out.format == "sarif") {
 		change := diff.Between(o.Against, c)
 		r.Impact = &change
 	}
-	return v.out.finish(cmd, r, checked)
+	return v.out.print(cmd, r)
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/olmgraph/olmgraph/catalog/build"
 	"github.com/olmgraph/olmgraph/catalog/lint"
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/bundlecheck"
 	"github.com/olmgraph/olmgraph/internal/rules"
 	"github.com/olmgraph/olmgraph/internal/source"
@@ -100,7 +99,7 @@ func (v *validateCommand) checkBundles(cmd *cobra.Command, args []string, o buil
 		o.Lint.Against = &catalog.Catalog{Name: published.Name, Packages: slices.DeleteFunc(slices.Clone(published.Packages),
 			func(p *catalog.Package) bool { return built.Package(p.Name) == nil })}
 	}
-	return v.finish(cmd, built, o.Lint, findings, printable.Count(len(sources), "bundle")+" of "+printable.Count(packages, "package"))
+	return v.finish(cmd, built, o.Lint, findings, finding.Checked{Packages: packages, Bundles: len(sources)})
 }
 
 // withValidators returns the findings of a package with those of upstream's

@@ -44,7 +44,7 @@ func inSubfolder(t *testing.T, file string) {
 func TestGitHub(t *testing.T) {
 	inSubfolder(t, "a,b%.yaml")
 	at := finding.Position{File: "a,b%.yaml", Line: 9, Column: 3, Width: 4}
-	got := render(t, "github", Report{Checked: "1 package", Findings: []finding.Finding{
+	got := render(t, "github", Report{Checked: finding.Checked{Packages: 1, Bundles: 2}, Findings: []finding.Finding{
 		{Rule: "old", Severity: finding.Note, Message: "as before ##[error]", Position: at, Preexisting: true},
 		{Rule: "n", Severity: finding.Note, Message: "elsewhere", Position: finding.Position{File: "git:main:c.yaml", Line: 2}},
 		{Rule: "stranded", Severity: finding.Error, Message: "100%0A", Detail: "One.\n::stop-commands::x", Fix: "mend it", Position: at},
@@ -54,7 +54,7 @@ func TestGitHub(t *testing.T) {
 ::group::1 pre-existing problem
 [old] a,b%.yaml:9:3: as before ## [error]
 ::endgroup::
-Checked 1 package: 1 error, 1 note, 1 pre-existing problem.
+Checked 2 bundles of 1 package: 1 error, 1 note, 1 pre-existing problem.
 `
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
@@ -121,7 +121,7 @@ func release(text string, packages int) *diff.Impact {
 }
 
 func reportOf(text string, times int) Report {
-	r := Report{Checked: text, Impact: release(text, times)}
+	r := Report{Checked: finding.Checked{Packages: 1, Against: text}, Impact: release(text, times)}
 	for range times {
 		for i, s := range []finding.Severity{finding.Error, finding.Warning, finding.Note, finding.Note} {
 			r.Findings = append(r.Findings, finding.Finding{

@@ -87,7 +87,7 @@ func block(language string, room, items int, item func(i int) string) string {
 // markdown prints a page for a job summary or a comment.
 func markdown(w io.Writer, r Report) error {
 	var page, minor strings.Builder
-	fmt.Fprintf(&page, "## olmgraph: %s\n\nChecked %s.\n", Tally(r.Findings), prose(r.Checked))
+	fmt.Fprintf(&page, "## olmgraph: %s\n\nChecked %s.\n", Tally(r.Findings), prose(Covered(r.Checked)))
 	for _, g := range groups(r.Findings) {
 		item := func(i int) string {
 			var text strings.Builder

@@ -18,8 +18,8 @@ type Report struct {
 	Findings []finding.Finding
 	// Color allows terminal colours in the text format.
 	Color bool
-	// Checked says what was checked, such as "3 packages".
-	Checked string
+	// Checked says what the findings cover.
+	Checked finding.Checked
 	// Version is olmgraph's.
 	Version string
 	// Impact, if not nil, is what the checked change means for clusters. Only
@@ -44,9 +44,7 @@ var Formats = []Format{
 }
 
 func findingsJSON(w io.Writer, r Report) error {
-	return JSON(w, struct {
-		Findings []finding.Finding `json:"findings"`
-	}{append([]finding.Finding{}, r.Findings...)})
+	return JSON(w, finding.Report{Findings: append([]finding.Finding{}, r.Findings...), Checked: r.Checked})
 }
 
 // JSON prints any command's result as indented JSON.
@@ -71,7 +69,9 @@ func Tally(findings []finding.Finding) string {
 }
 
 // Closing is the sentence that sums up a report.
-func (r Report) Closing() string { return "Checked " + r.Checked + ": " + Tally(r.Findings) + "." }
+func (r Report) Closing() string {
+	return "Checked " + Covered(r.Checked) + ": " + Tally(r.Findings) + "."
+}
 
 // explanation is the message, detail and fix, on safe lines.
 func explanation(f finding.Finding) string {
