@@ -8,10 +8,12 @@ LDFLAGS = -X main.version=$(VERSION)
 GOLANGCI_VERSION := v2.12.2
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/olmgraph
 GOLANGCI := $(TOOLS)/golangci-lint-$(GOLANGCI_VERSION)/golangci-lint
+APIDIFF_VERSION := v0.0.0-20261009195045-ca0d7ba23607
+APIDIFF := $(TOOLS)/apidiff-$(APIDIFF_VERSION)/apidiff
 # The tags under which all code of the conformance module compiles.
 TAGS := e2e,browser,containers_image_openpgp
 
-.PHONY: build install demo test lint vet conformance browser e2e fuzz bench dist
+.PHONY: build install demo test lint vet promises conformance browser e2e fuzz bench dist
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/ ./cmd/olmgraph
@@ -35,6 +37,14 @@ $(GOLANGCI):
 vet:
 	go build ./... && go vet ./...
 	cd conformance && go build -tags $(TAGS) ./... && go vet -tags $(TAGS) ./...
+
+# Holds olmgraph to its last release, which scripts/record-release.sh records in testdata/released.
+promises: $(APIDIFF)
+	sh scripts/check-api.sh "$(APIDIFF)"
+	go test ./cmd/olmgraph -run '^TestPromises'
+
+$(APIDIFF):
+	GOBIN="$(@D)" go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
 
 # Holds olmgraph to opm and to OLM's resolver.
 conformance:
