@@ -58,17 +58,11 @@ func (r *Result) Refused() bool { return finding.Count(r.Findings, finding.Error
 // an error. Edits that run at once take turns. The error is that of ctx or the
 // file system, or says that the edit names something which is not there.
 func Apply(ctx context.Context, path string, e Edit, o Options) (*Result, error) {
-	unlock, err := disk.Lock(ctx, path, o.Waiting)
+	c, unlock, err := load(ctx, path, o)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
-	c, err := catalog.Load(ctx, path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("no catalog at %q: %w", path, fs.ErrNotExist)
-	} else if err != nil {
-		return nil, err
-	}
 	// What cannot be read may hold the very package.
 	s := &transaction{catalog: c, options: o.Build, Result: Result{Before: save.Only(c), Findings: c.Problems}}
 	if !s.Refused() {
@@ -87,6 +81,22 @@ func Apply(ctx context.Context, path string, e Edit, o Options) (*Result, error)
 	finding.Sort(s.Findings)
 	s.Findings = finding.Distinct(s.Findings)
 	return &s.Result, nil
+}
+
+// load takes the lock on a catalog, and then reads it.
+func load(ctx context.Context, path string, o Options) (c *catalog.Catalog, unlock func(), err error) {
+	if unlock, err = disk.Lock(ctx, path, o.Waiting); err != nil {
+		return nil, nil, err
+	}
+	c, err = catalog.Load(ctx, path)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("no catalog at %q: %w", path, fs.ErrNotExist)
+	}
+	if err != nil {
+		unlock()
+		return nil, nil, err
+	}
+	return c, unlock, nil
 }
 
 // transaction is an edit under way.

@@ -93,10 +93,18 @@ func waitingFor(cmd *cobra.Command, path string) func() {
 	return func() { say(cmd.ErrOrStderr(), "Waiting for another process that is changing %s.", path) }
 }
 
+// pathsOf lists the files, and marks those that are new or deleted.
 func pathsOf(files []build.File) string {
 	paths := make([]string, len(files))
 	for i, f := range files {
-		paths[i] = f.Path
+		switch {
+		case f.New == nil:
+			paths[i] = f.Path + " (deleted)"
+		case f.Old == nil:
+			paths[i] = f.Path + " (new)"
+		default:
+			paths[i] = f.Path
+		}
 	}
 	return printable.List(paths)
 }

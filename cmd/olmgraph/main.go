@@ -6,10 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"strings"
 	"syscall"
+
+	"golang.org/x/term"
 
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
@@ -31,6 +34,21 @@ func (e usageError) Unwrap() error { return e.error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
+// watchedWriter remembers a write that failed, so that output which is lost
+// fails the run whether or not the command looks at each write.
+type watchedWriter struct {
+	w   io.Writer
+	err error
+}
+
+func (w *watchedWriter) Write(p []byte) (int, error) {
+	n, err := w.w.Write(p)
+	if err != nil {
+		w.err = err
+	}
+	return n, err
+}
+
 func main() { os.Exit(run()) }
 
 func run() int {
@@ -41,7 +59,15 @@ func run() int {
 
 	root := newRoot()
 	root.SetIn(newInterruptible(ctx, os.Stdin))
+	// A terminal stays as it is, so that commands can tell that it is one.
+	stdout := &watchedWriter{w: os.Stdout}
+	if !term.IsTerminal(int(os.Stdout.Fd())) {
+		root.SetOut(stdout)
+	}
 	cmd, err := root.ExecuteContextC(ctx)
+	if stdout.err != nil && (err == nil || errors.Is(err, errFindings)) {
+		err = stdout.err
+	}
 	switch {
 	case err == nil:
 		return exitOK

@@ -153,7 +153,10 @@ func (v *validateCommand) checkCatalog(cmd *cobra.Command, ref string, options b
 		return v.checkBundles(cmd, []string{ref}, options)
 	}
 	if v.fix {
-		if c, err = fixCatalog(cmd, c, o); err != nil {
+		if err := fixCatalog(cmd, ref, o); err != nil {
+			return err
+		}
+		if c, err = openCatalog(cmd, ref); err != nil {
 			return err
 		}
 	}

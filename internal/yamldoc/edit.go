@@ -233,13 +233,6 @@ func (e *Editor) InsertDoc(index int, value any) {
 	}
 }
 
-// ReplaceDoc is Set for the root of d.
-func (e *Editor) ReplaceDoc(d *Doc, value any) {
-	if t := e.tree(d); t != nil {
-		e.Set(t.root, value)
-	}
-}
-
 // RemoveDoc takes out a document with the "---" that opens it. A heading at the
 // top of the file stays, as do comments just before the next document.
 func (e *Editor) RemoveDoc(d *Doc) {

@@ -29,9 +29,7 @@ type Skip struct {
 	Reason string
 }
 
-// Offered reports whether Catalog tries a finding's edits. A fault that is
-// already published is left alone unless it fails the run, so that a pull
-// request gains no change that is not its own.
+// Offered reports whether Catalog tries a finding's edits.
 func Offered(f finding.Finding) bool {
 	return len(f.Edits) > 0 && (!f.Preexisting || f.Severity == finding.Error)
 }
@@ -62,7 +60,8 @@ func Catalog(ctx context.Context, c *catalog.Catalog, o lint.Options) (Result, e
 	// A fix that was left out may be safe once others are made.
 	for range mostRounds {
 		before := len(now.fixed)
-		if now, result.Skipped = x.advance(now); len(now.fixed) == before {
+		now, result.Skipped = x.advance(now)
+		if len(now.fixed) == before {
 			break
 		}
 	}
@@ -142,13 +141,16 @@ func (x *fixer) attempt(start state, fixes []finding.Finding) (best state, reaso
 
 // without returns the findings that others lacks, wherever they are written.
 func without(findings, others []finding.Finding) []finding.Finding {
-	count := map[finding.Key]int{}
-	for i := range others {
-		count[others[i].Key()]++
+	marked := slices.Clone(findings)
+	for i := range marked {
+		marked[i].Preexisting = false
 	}
-	return slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool {
-		id := f.Key()
-		count[id]--
-		return count[id] >= 0
-	})
+	finding.MarkPreexisting(marked, others)
+	var rest []finding.Finding
+	for i, f := range findings {
+		if !marked[i].Preexisting {
+			rest = append(rest, f)
+		}
+	}
+	return rest
 }

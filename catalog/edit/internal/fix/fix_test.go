@@ -12,9 +12,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/edit/internal/fix"
 	"github.com/olmgraph/olmgraph/catalog/lint"
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/fix"
 	"github.com/olmgraph/olmgraph/internal/testkit/notation"
 )
 
