@@ -2,6 +2,7 @@ package bundle
 
 import (
 	"fmt"
+	"io/fs"
 	"maps"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/files/memfs"
 )
 
 const (
@@ -184,4 +186,59 @@ func FuzzRead(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestStrayCopies(t *testing.T) {
+	tree := files{"app/other/" + annotationsFile: strings.Replace(annotations, ": w", ": other", 1), "app/other/" + csvFile: csvHead + csvBody}
+	for _, dir := range []string{"w/1.0.0", "w/1.0.0/bundle", "w/1.0.0/1.0.0", "w/1.1.0/bundle", "app", "app/copy", "app/0.9.0"} {
+		tree[dir+"/"+annotationsFile], tree[dir+"/"+csvFile] = annotations, csvHead+csvBody
+	}
+	bundles, findings := readAll(t, tree)
+	got := located(findings)
+	for _, b := range bundles {
+		got = append(got, filepath.ToSlash(b.Dir))
+	}
+	if diff := cmp.Diff([]string{"app", "app/0.9.0", "app/other", "w/1.0.0", "w/1.1.0/bundle"}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestOldStyleBundleAtTheRootOfATree(t *testing.T) {
+	file := func(text string) *memfs.Node { return memfs.File(func() ([]byte, error) { return []byte(text), nil }) }
+	dir := func(members map[string]*memfs.Node) *memfs.Node {
+		return memfs.Dir(func() (map[string]*memfs.Node, error) { return members, nil })
+	}
+	tree := memfs.FS{Root: dir(map[string]*memfs.Node{
+		"w.yaml": file("packageName: w\nchannels: [{name: s, currentCSV: w.v1.0.0}]\n"),
+		"1.0.0":  dir(map[string]*memfs.Node{"csv.yaml": file(csvHead + csvBody)}),
+	})}
+	sources, err := FindFS(t.Context(), tree.In("1.0.0"), "git:v1:1.0.0")
+	if err != nil || len(sources) != 1 {
+		t.Fatalf("found %d bundles: %v", len(sources), err)
+	}
+	b, findings := new(Reader).Read(sources[0])
+	if got, want := fmt.Sprint(b.Dir, b.Channels, findings), "git:v1:1.0.0[s] []"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+// unopened fails the test if a YAML file is opened.
+type unopened struct {
+	fstest.MapFS
+	t *testing.T
+}
+
+func (u unopened) Open(name string) (fs.File, error) {
+	if strings.HasSuffix(name, ".yaml") {
+		u.t.Errorf("%s was opened", name)
+	}
+	return u.MapFS.Open(name)
+}
+
+func TestFindLeavesLargeCatalogsUnread(t *testing.T) {
+	large := &fstest.MapFile{Data: []byte(strings.Repeat("schema: olm.bundle\n---\n", 10_000))}
+	sources, err := FindFS(t.Context(), unopened{fstest.MapFS{"index.yaml": large, "w/catalog.yaml": large, "w/more/catalog.yaml": large}, t}, "c")
+	if err != nil || len(sources) > 0 {
+		t.Errorf("found %d bundles: %v", len(sources), err)
+	}
 }

@@ -5,12 +5,15 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/parallel"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
+	"github.com/olmgraph/olmgraph/internal/files/memfs"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
@@ -32,23 +35,20 @@ type Source struct {
 
 // Find returns the bundles at or below the given folders, each once, sorted by
 // Dir. A folder that looks like a bundle but is none is returned too, and
-// fails when read. Hidden folders, test fixtures and vendored code are passed
-// over. It is an error if a path is not a folder.
+// fails when read. Hidden folders, test fixtures, vendored code and a copy left
+// inside a bundle's own folder are passed over. It is an error if a path is not a folder.
 func Find(ctx context.Context, paths ...string) ([]*Source, error) {
 	var all []*Source
 	seen := map[string]bool{}
-	for _, path := range paths {
-		if info, err := os.Stat(path); err != nil {
-			return nil, fmt.Errorf("no bundles at %q: %w", path, disk.Cause(err))
+	for _, dir := range paths {
+		if info, err := os.Stat(dir); err != nil {
+			return nil, fmt.Errorf("no bundles at %q: %w", dir, disk.Cause(err))
 		} else if !info.IsDir() {
-			return nil, fmt.Errorf("no bundles at %q: it is a file, not a folder", path)
+			return nil, fmt.Errorf("no bundles at %q: it is a file, not a folder", dir)
 		}
-		found, err := FindFS(ctx, os.DirFS(path), path)
+		found, err := FindFS(ctx, os.DirFS(dir), dir)
 		if err != nil {
 			return nil, err
-		}
-		if len(found) == 0 {
-			found = oldStyleBundle(path)
 		}
 		for _, s := range found {
 			if key := disk.RealPath(s.Dir); !seen[key] {
@@ -65,9 +65,9 @@ func FindFS(ctx context.Context, fsys fs.FS, name string) ([]*Source, error) {
 	var folders []*folder
 	parents := map[string]*folder{}
 	disk.Tree(fsys, name).Walk(func(dir disk.Path, members []disk.Entry, err error) (into []disk.Entry) {
-		f := &folder{Path: dir, members: members, err: err, parent: parents[dir.Rel]}
-		folders = append(folders, f)
-		if f.standard = f.has(manifestsDir) && f.has(metadataDir); f.standard && f.parent != nil && f.Base() != sdkBundleDir {
+		f := newFolder(dir, members, err)
+		f.parent, folders = parents[dir.Rel], append(folders, f)
+		if f.standard && f.parent != nil && f.Base() != sdkBundleDir {
 			f.parent.holdsBundles = true
 		}
 		for _, e := range members {
@@ -84,7 +84,46 @@ func FindFS(ctx context.Context, fsys fs.FS, name string) ([]*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(sources, func(s *Source) bool { return s == nil }), nil
+	var found []*Source
+	for i, f := range folders {
+		f.bundle = sources[i]
+		if f.bundle != nil && !f.isStrayCopy() {
+			found = append(found, f.bundle)
+		}
+	}
+	if len(found) == 0 {
+		return oldStyleBundle(disk.Tree(fsys, name)), nil
+	}
+	return found, nil
+}
+
+// HoldsManifests reports whether dir, in the tree that messages call name, holds
+// the manifests of a bundle. Unlike FindFS it does not guess: the bundle's
+// metadata or package file must be there. A stray copy of a bundle counts.
+func HoldsManifests(fsys fs.FS, name, dir string) bool {
+	f := listFolder(disk.Tree(fsys, name).Join(dir))
+	parent := listFolder(f.Parent())
+	if parent.has(metadataDir) {
+		m := readMetadata(parent.Join(metadataDir))
+		_, err := fs.Stat(parent.FS(), path.Join(parent.Rel, metadataDir, "annotations.yaml"))
+		declared := path.Clean(m.annotations[annotationManifests])
+		if (m.ofBundle || err == nil) && (sameFolder(f.Path, parent.Join(manifestsDir)) || sameFolder(f.Path, parent.Join(declared))) {
+			return true
+		}
+	}
+	// The oldest layout has the package file beside the CSVs.
+	return (parent.findPackageFile() != nil || readPackageFile(f.members) != nil) && holdsLoneCSV(f.Path)
+}
+
+// sameFolder reports whether two paths lead to one folder.
+func sameFolder(a, b disk.Path) bool {
+	first, errFirst := fs.Stat(a.FS(), a.Rel)
+	second, errSecond := fs.Stat(b.FS(), b.Rel)
+	if errFirst != nil || errSecond != nil {
+		return false
+	}
+	node, inMemory := first.Sys().(*memfs.Node)
+	return a.String() == b.String() || os.SameFile(first, second) || inMemory && second.Sys() == node
 }
 
 const (
@@ -105,6 +144,40 @@ type folder struct {
 	// if one of its folders has.
 	standard, holdsBundles bool
 	packageFile            *packageFile
+	// bundle is what the folder was found to be, if anything.
+	bundle *Source
+}
+
+func newFolder(dir disk.Path, members []disk.Entry, err error) *folder {
+	f := &folder{Path: dir, members: members, err: err}
+	f.standard = f.has(manifestsDir) && f.has(metadataDir)
+	return f
+}
+
+func listFolder(dir disk.Path) *folder {
+	members, err := dir.List()
+	return newFolder(dir, members, err)
+}
+
+// isStrayCopy reports whether the folder's bundle lies inside another of its
+// package, as 1.0.0/bundle does. A project that keeps its earlier releases inside
+// its current one, as in bundle/0.9.0, has no stray copies.
+func (f *folder) isStrayCopy() bool {
+	for outer := f.parent; outer != nil; outer = outer.parent {
+		if outer.bundle == nil || outer.bundle.Package == "" {
+			continue
+		}
+		samePackage := f.bundle.Package == "" || f.bundle.Package == outer.bundle.Package
+		if samePackage && (outer.namedAsRelease() || !f.namedAsRelease()) {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *folder) namedAsRelease() bool {
+	_, named := graph.VersionInName(filepath.Base(f.String()))
+	return named
 }
 
 func (f *folder) has(dir string) bool {
@@ -150,15 +223,13 @@ func (f *folder) source() *Source {
 // placedAsBundle reports whether the folder's name or place suggests a bundle,
 // which tells one that lost its metadata from an example in the docs.
 func (f *folder) placedAsBundle() bool {
-	_, named := graph.VersionInName(f.Base())
-	return named || f.Base() == sdkBundleDir || f.parent == nil || f.parent.holdsBundles || f.parent.packageFile != nil
+	return f.namedAsRelease() || f.Base() == sdkBundleDir || f.parent == nil || f.parent.holdsBundles || f.parent.packageFile != nil
 }
 
 // versioned reports whether child is named as the folder of a release is, in a
 // folder of releases. Then it is one, whatever is missing from it.
 func (f *folder) versioned(child *folder) bool {
-	_, named := graph.VersionInName(child.Base())
-	return named && len(child.members) > 0 && (f.holdsBundles || f.packageFile != nil)
+	return child.namedAsRelease() && len(child.members) > 0 && (f.holdsBundles || f.packageFile != nil)
 }
 
 // holdsLoneCSV reports whether dir has a ClusterServiceVersion and no

@@ -13,6 +13,7 @@ import (
 const (
 	annotationPrefix         = "operators.operatorframework.io.bundle."
 	annotationPackage        = annotationPrefix + "package.v1"
+	annotationManifests      = annotationPrefix + "manifests.v1"
 	annotationChannels       = annotationPrefix + "channels.v1"
 	annotationDefaultChannel = annotationPrefix + "channel.default.v1"
 )

@@ -1,8 +1,10 @@
 package bundle
 
 import (
+	"errors"
 	"fmt"
-	"path/filepath"
+	"io"
+	"io/fs"
 	"slices"
 	"strings"
 	"sync"
@@ -30,17 +32,22 @@ type packageFile struct {
 
 // findPackageFile sets and returns the folder's packageFile, if it has one.
 func (f *folder) findPackageFile() *packageFile {
-	if f.standard || !slices.ContainsFunc(f.members, func(e disk.Entry) bool { return e.IsDir && !e.Hidden() }) {
-		return nil
+	if !f.standard && slices.ContainsFunc(f.members, func(e disk.Entry) bool { return e.IsDir && !e.Hidden() }) {
+		f.packageFile = readPackageFile(f.members)
 	}
-	for _, e := range f.members {
-		if e.IsDir || e.Hidden() || !disk.IsDataFile(e.Base()) {
-			continue
-		}
-		file, err := yamldoc.Read(e.Path)
+	return f.packageFile
+}
+
+// readPackageFile returns the first package file among a folder's members.
+func readPackageFile(members []disk.Entry) *packageFile {
+	for _, e := range members {
 		// One that is named so counts even if it is cut short, or its package
 		// would silently be missing.
 		named := strings.HasSuffix(e.Base(), ".package.yaml")
+		if e.IsDir || e.Hidden() || !disk.IsDataFile(e.Base()) || !named && !isSmall(e.Path) {
+			continue
+		}
+		file, err := yamldoc.Read(e.Path)
 		if err != nil || !named && (!strings.Contains(file.Text, "packageName") || !strings.Contains(file.Text, "currentCSV")) {
 			continue
 		}
@@ -52,34 +59,54 @@ func (f *folder) findPackageFile() *packageFile {
 				p.decode(root, &p.content)
 			}
 		}
-		if named && !p.failed() && (!p.content.PackageName.Exists() || len(p.content.Channels) == 0) {
+		complete := p.content.PackageName.Exists() && len(p.content.Channels) > 0
+		if named && !complete && !p.failed() {
 			p.invalid(at(e.Path), "this package file lacks packageName or channels", "name the package, and give each channel its name and currentCSV")
 		}
-		if p.content.PackageName.Exists() || p.failed() {
-			p.channels = sync.OnceValue(func() map[string][]string { return p.members(f.members) })
-			f.packageFile = p
-			break
+		if complete || p.failed() {
+			p.channels = sync.OnceValue(func() map[string][]string { return p.members(members) })
+			return p
 		}
 	}
-	return f.packageFile
+	return nil
 }
 
-// oldStyleBundle returns the bundle at path itself, if there is a package file
+// maxPackageFile is far above the size of any package file, which has two lines
+// for each channel. It keeps a search from reading whole catalogs.
+const maxPackageFile = 64 << 10
+
+// isSmall reports whether p is a regular file of at most maxPackageFile bytes.
+func isSmall(p disk.Path) bool {
+	info, err := fs.Stat(p.FS(), p.Rel)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	if info.Size() > 0 {
+		return info.Size() <= maxPackageFile
+	}
+	// A tree in memory does not tell sizes.
+	file, err := p.FS().Open(p.Rel)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	_, err = io.CopyN(io.Discard, file, maxPackageFile+1)
+	return errors.Is(err, io.EOF)
+}
+
+// oldStyleBundle returns the bundle at root itself, if there is a package file
 // above it.
-func oldStyleBundle(path string) []*Source {
-	if !holdsLoneCSV(disk.Dir(path)) {
+func oldStyleBundle(root disk.Path) []*Source {
+	parent := listFolder(root.Parent())
+	if parent.findPackageFile() == nil || !holdsLoneCSV(root) {
 		return nil
 	}
-	name := filepath.Base(path)
-	if name == "." {
-		name = filepath.Base(disk.RealPath(path))
+	for _, e := range parent.members {
+		if e.IsDir && sameFolder(e.Path, root) {
+			return []*Source{parent.packageFile.source(e.Path)}
+		}
 	}
-	parent := folder{Path: disk.Dir(filepath.Join(path, ".."))}
-	parent.members, _ = parent.List() // what cannot be listed shows no package file
-	if parent.findPackageFile() == nil {
-		return nil
-	}
-	return []*Source{parent.packageFile.source(parent.Join(name))}
+	return nil
 }
 
 // members gives each channel its head, all that this reaches by replaces, and

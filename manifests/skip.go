@@ -1,13 +1,13 @@
 package manifests
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/olmgraph/olmgraph/internal/files/disk"
+	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/internal/kube/objects"
-	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
 // isTemplateFolder reports whether dir holds what manifests are made from: the
@@ -17,55 +17,7 @@ func isTemplateFolder(dir string) bool {
 		strings.HasSuffix(filepath.ToSlash(dir), "/config/manifests/bases")
 }
 
-// isBundleFolder reports whether dir holds the manifests of a bundle, in
-// today's layout or in the packagemanifest one. Like package bundle, it knows
-// their files by content.
-func isBundleFolder(dir string) bool {
-	const prefix = "operators.operatorframework.io.bundle."
-	parent, name := filepath.Dir(dir), filepath.Base(dir)
-	metadata, _ := disk.Dir(filepath.Join(parent, "metadata")).List() // most folders have none
-	if files := mentioning(metadata, prefix); len(files) > 0 {
-		return name == "manifests" || anyDocument(files, func(root yamldoc.Node) bool {
-			return name == filepath.Clean(root.Get("annotations", prefix+"manifests.v1").Text())
-		})
-	}
-	return name == "manifests" && exists(filepath.Join(parent, "metadata", "annotations.yaml")) || hasPackageFile(dir) || hasPackageFile(parent)
-}
-
-func hasPackageFile(dir string) bool {
-	members, _ := disk.Dir(dir).List() // what cannot be listed is reported when it is read
-	if !slices.ContainsFunc(members, func(e disk.Entry) bool { return e.IsDir || strings.Contains(e.Base(), "package.") }) {
-		return false
-	}
-	return anyDocument(mentioning(members, "packageName"), func(root yamldoc.Node) bool {
-		return root.Get("packageName").Exists() && root.Get("channels").Exists()
-	})
-}
-
-// mentioning returns the YAML and JSON files among members that have the word.
-func mentioning(members []disk.Entry, word string) []*yamldoc.File {
-	var files []*yamldoc.File
-	for _, e := range members {
-		if e.IsDir || e.Hidden() || !disk.IsDataFile(e.Base()) {
-			continue
-		}
-		if f, err := yamldoc.Read(e.Path); err == nil && strings.Contains(f.Text, word) {
-			files = append(files, f)
-		}
-	}
-	return files
-}
-
-func anyDocument(files []*yamldoc.File, match func(root yamldoc.Node) bool) bool {
-	for _, f := range files {
-		for root, err := range f.Roots() {
-			if err == nil && match(root) {
-				return true
-			}
-		}
-	}
-	return false
-}
+func isBundleFolder(dir string) bool { return bundle.HoldsManifests(os.DirFS(dir), dir, ".") }
 
 // withoutStrays drops the files that a search met which neither look like
 // manifests nor lie beside any, so that it does not matter whether they parse.
