@@ -148,7 +148,8 @@ func (b *blob) label() {
 			f.Bundle = b.bundle.Name
 		}
 		if b.other != nil && f.Rule == "unknown-schema" {
-			if f.Package = cmp.Or(b.other.Package, b.other.Name); b.other.Package != "" && strings.HasSuffix(f.Fix, declcfg.SchemaBundle) {
+			f.Package = cmp.Or(b.other.Package, b.other.Name)
+			if meant, ok := misspelt(b.other.Schema, knownSchemas); ok && meant == declcfg.SchemaBundle && b.other.Package != "" {
 				f.Bundle = b.other.Name
 			}
 		}

@@ -1,8 +1,8 @@
 package finding
 
 // Distinct returns the findings without repeats, in their order. A finding
-// repeats an earlier one if it says the same about the same place: a fault in a
-// CSV, for one, recurs in each channel and each catalog that has the bundle.
+// repeats an earlier one if it says the same, as gravely, about the same place:
+// a fault in a CSV, for one, recurs in each catalog that has the bundle.
 func Distinct(findings []Finding) []Finding { return new(Seen).Fresh(findings) }
 
 // Seen is Distinct for findings that come in batches. The zero Seen is ready.
@@ -11,6 +11,7 @@ type Seen struct{ causes map[cause]bool }
 type cause struct {
 	file, pkg, rule, message string
 	line, column             int
+	severity                 Severity
 }
 
 // Fresh returns the findings that repeat none before them, in this call or an
@@ -21,7 +22,7 @@ func (s *Seen) Fresh(findings []Finding) []Finding {
 	}
 	var fresh []Finding
 	for _, f := range findings {
-		c := cause{file: f.File, line: f.Line, column: f.Column, pkg: f.Package, rule: f.Rule, message: f.Message}
+		c := cause{file: f.File, line: f.Line, column: f.Column, pkg: f.Package, rule: f.Rule, message: f.Message, severity: f.Severity}
 		if !s.causes[c] {
 			s.causes[c] = true
 			fresh = append(fresh, f)
@@ -32,6 +33,7 @@ func (s *Seen) Fresh(findings []Finding) []Finding {
 
 // MarkPreexisting sets Preexisting on the findings that the baseline has too,
 // wherever it has them. A fault is marked only as often as the baseline has it.
+// Both must come from the same settings, as the severity is compared too.
 func MarkPreexisting(findings, baseline []Finding) {
 	had := make(map[Key]int, len(baseline))
 	for i := range baseline {

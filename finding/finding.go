@@ -67,9 +67,21 @@ type Finding struct {
 	Edits []Edit `json:"edits,omitempty"`
 	// Refused is true if opm rejects the catalog for this problem.
 	Refused bool `json:"refused,omitempty"`
-	// Preexisting marks a problem that what is published has too. Such a
-	// finding is a note, unless it is Refused.
+	// Preexisting marks a problem that the baseline of a comparison has too.
+	// Such a finding is a note, unless it is Refused or kept work from being done.
 	Preexisting bool `json:"preexisting,omitempty"`
+	// Adjusted says what has been done to the finding since its rule made it.
+	Adjusted Adjustment `json:"-"`
+}
+
+// Adjustment records the changes that must be made to a finding only once,
+// however many steps pass it on.
+type Adjustment struct {
+	// From is the severity that the finding had when a setting was applied to
+	// it. It is empty if none has been.
+	From Severity
+	// Preexisting is true once its message and severity show that it is.
+	Preexisting bool
 }
 
 // Sort puts findings in the order in which they are reported: by position,

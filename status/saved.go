@@ -36,7 +36,7 @@ func ParseDocument(name string, data []byte) (Document, error) {
 	case len(roots) == 0:
 		return Document{}, fmt.Errorf("%s is empty; a shell empties a file that output is redirected to before it can be read", name)
 	case len(roots) > 1 || roots[0].Get("reports").Kind() != yamldoc.List:
-		return Document{}, fmt.Errorf("%s is not a report saved by olmgraph status -o json", name)
+		return Document{}, fmt.Errorf("%s is not a report that was saved as JSON", name)
 	}
 	root := roots[0]
 	doc := Document{Version: formatVersion}

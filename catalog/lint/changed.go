@@ -44,12 +44,12 @@ var bundleChanged = &check{
 			}
 			f := finding.Finding{
 				Position: b.Pos, Bundle: name,
-				Message: fmt.Sprintf("%s is published with other content: it differs in %s", name, printable.List(changes)),
+				Message: fmt.Sprintf("the content of %s has changed: it differs in %s", name, printable.List(changes)),
 				Detail:  "OLM does not reinstall a bundle, so old and new clusters would run different things under one name.",
 				Fix:     fmt.Sprintf("restore it, and publish the change as a new version that replaces %s", name),
 			}
 			if slices.Contains(changes, "image") {
-				f.Position, f.Detail = cmp.Or(b.ImagePos, b.Pos), fmt.Sprintf("The published image is %s. %s", was.Image, f.Detail)
+				f.Position, f.Detail = cmp.Or(b.ImagePos, b.Pos), fmt.Sprintf("Its image was %s. %s", was.Image, f.Detail)
 			}
 			p.report(f)
 		}
@@ -119,7 +119,7 @@ var switchLost = &check{
 			f := finding.Finding{
 				Position: s.from.byName[s.head.Name].Pos, Channel: s.from.Name, Bundle: s.head.Name,
 				Message: fmt.Sprintf("clusters on %s, the head of channel %s, cannot move on to channel %s", s.head.Name, s.from.Name, s.to.Name),
-				Detail: fmt.Sprintf("As published, clusters on %s could switch to %s and upgrade. Nothing there has an edge from %s, so they would stay, with no error.",
+				Detail: fmt.Sprintf("Before this change, clusters on %s could switch to %s and upgrade. Nothing there has an edge from %s, so they would stay, with no error.",
 					oldHead.Name, s.to.Name, s.head.Name),
 			}
 			if rescuer, ok := s.to.chain.Rescuer(s.head); ok {

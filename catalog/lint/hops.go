@@ -22,10 +22,8 @@ const storedVersionHarm = "OLM fails the InstallPlan where the cluster's CRD sti
 // none where no bundle shows an API or a manifest.
 func (p *pass) installs() []arrival {
 	for _, b := range p.pkg.Bundles {
-		for i := range b.Properties {
-			if t := b.Properties[i].Type; t == property.TypeGVK || t == property.TypeBundleObject || t == property.TypeCSVMetadata {
-				return p.moves()
-			}
+		if has(b, property.TypeGVK) || has(b, property.TypeBundleObject) || has(b, property.TypeCSVMetadata) {
+			return p.moves()
 		}
 	}
 	return nil
@@ -139,12 +137,13 @@ var storedVersionDropped = &check{
 			for what, l := range lost {
 				moves, certain := l.worst()
 				f := a.finding(moves)
-				f.Message += " drops " + what + ", which an earlier release stored"
-				f.Detail = storedVersionHarm + " Kubernetes never takes one off that list by itself."
 				f.Fix = "keep the version in the CRD, with served: false if you like, until a release has removed it from status.storedVersions"
 				if certain {
-					f.Message = strings.Replace(f.Message, "which an earlier release stored", "its storage version", 1)
+					f.Message += " drops " + what + ", its storage version"
 					f.Detail = storedVersionHarm + " Every cluster on the older bundle lists this one."
+				} else {
+					f.Message += " drops " + what + ", which an earlier release stored"
+					f.Detail = storedVersionHarm + " Kubernetes never takes one off that list by itself."
 				}
 				f.Detail += alsoFrom(moves[:len(moves)-1])
 				p.report(f)

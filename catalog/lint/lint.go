@@ -11,17 +11,23 @@ import (
 	"github.com/olmgraph/olmgraph/internal/base/parallel"
 )
 
-// Check returns every finding about the catalog, those from loading it
-// included, sorted. The only error is that of ctx.
+// Check returns the findings of Run.
 func Check(ctx context.Context, c *catalog.Catalog, o Options) ([]finding.Finding, error) {
+	report, err := Run(ctx, c, o)
+	return report.Findings, err
+}
+
+// Run returns every finding about the catalog, those from loading it included,
+// sorted, and says what was and was not checked. The only error is that of ctx.
+func Run(ctx context.Context, c *catalog.Catalog, o Options) (finding.Report, error) {
 	now, err := newPasses(ctx, c, o)
 	if err != nil {
-		return nil, err
+		return finding.Report{}, err
 	}
 	if o.Against != nil {
 		published, err := newPasses(ctx, o.Against, o)
 		if err != nil {
-			return nil, err
+			return finding.Report{}, err
 		}
 		for name, p := range now {
 			p.published = published[name]
@@ -36,7 +42,7 @@ func Check(ctx context.Context, c *catalog.Catalog, o Options) ([]finding.Findin
 		return [2][]finding.Finding{results, p.published.run(o)}
 	})
 	if err != nil {
-		return nil, err
+		return finding.Report{}, err
 	}
 	results, before := slices.Concat(c.Problems, c.Remarks), []finding.Finding(nil)
 	for _, both := range perPackage {
@@ -53,14 +59,18 @@ func Check(ctx context.Context, c *catalog.Catalog, o Options) ([]finding.Findin
 			}
 		}
 	}
+	if o.Against != nil {
+		results = append(results, unreadableBaseline(c, o.Against)...)
+	}
 	if o.Against != nil && !o.Excerpt {
-		results = append(results, comparePackages(c, o.Against)...)
+		results = append(results, removedPackages(c, o.Against)...)
 	}
 	results = dropEchoes(results)
 	if o.Against != nil {
 		finding.MarkPreexisting(results, dropEchoes(slices.Concat(o.Against.Problems, o.Against.Remarks, before)))
 	}
-	return o.settle(results, func(f *finding.Finding) bool { return f.Refused }), nil
+	results, silenced := o.adjust(results)
+	return finding.Report{Findings: results, Checked: account(c, now, o, silenced)}, nil
 }
 
 // newPasses indexes the catalog's packages, by name.
@@ -74,22 +84,4 @@ func newPasses(ctx context.Context, c *catalog.Catalog, o Options) (map[string]*
 		p.providers, around.passes[p.pkg.Name] = around, p
 	}
 	return around.passes, nil
-}
-
-// Run is Check with an account of what the findings cover.
-func Run(ctx context.Context, c *catalog.Catalog, o Options) (finding.Report, error) {
-	findings, err := Check(ctx, c, o)
-	checked := finding.Checked{Packages: len(c.Packages)}
-	for _, p := range c.Packages {
-		checked.Bundles += len(p.Bundles)
-	}
-	if o.Against != nil {
-		checked.Against = o.Against.Name
-		for _, p := range o.Against.Packages {
-			if !o.Excerpt || c.Package(p.Name) != nil {
-				checked.Published += len(p.Bundles)
-			}
-		}
-	}
-	return finding.Report{Findings: findings, Checked: checked}, err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/lint"
 	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/rules"
 	"github.com/olmgraph/olmgraph/internal/testkit/notation"
 )
 
@@ -46,6 +47,11 @@ func check(t testing.TB, c *catalog.Catalog, o lint.Options) []finding.Finding {
 	findings, err := lint.Check(t.Context(), c, o)
 	if err != nil {
 		t.Fatal(err)
+	}
+	for _, f := range findings {
+		if page := rules.Must(f.Rule); f.Adjusted == (finding.Adjustment{}) && !page.Allows(f.Severity) {
+			t.Errorf("the page of %s does not say when it is a %s", f.Rule, f.Severity)
+		}
 	}
 	return findings
 }

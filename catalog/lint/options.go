@@ -11,10 +11,11 @@ import (
 )
 
 // Options adjust a check. The zero value applies the default rules. Nothing
-// here hides or lowers a finding for which opm refuses the catalog.
+// here hides or lowers a finding for which opm refuses the catalog, or an error
+// which means that the work could not be done.
 type Options struct {
-	// Against is the catalog as it is published. With it the change is checked
-	// too, and a finding that both catalogs have is marked Preexisting.
+	// Against is the baseline: the catalog that clusters have now. With it the
+	// change is checked too, and a finding that both have is marked Preexisting.
 	Against *catalog.Catalog
 	// Excerpt says that the catalog is only some packages of a larger one. No
 	// package then counts as removed, and no dependency as unmet.
@@ -37,42 +38,62 @@ func (i Ignore) matches(f *finding.Finding) bool {
 // wants reports whether the rule must be run.
 func (o Options) wants(rule string) bool { return !rules.Must(rule).OptIn || o.Severities[rule] != "" }
 
-// Adjust applies Severities and Ignore to findings from elsewhere, such as
-// those about bundles or manifests, and sorts them. An error in reading stays
-// one, as what could not be read would be missing from the catalog.
+// Adjust applies Severities and Ignore to findings, makes notes of those that are
+// Preexisting, and sorts them. Run does so itself. Findings may be adjusted again,
+// for one after more have been marked Preexisting: nothing is done to one twice.
 func (o Options) Adjust(findings []finding.Finding) []finding.Finding {
-	return o.settle(slices.Clone(findings), func(f *finding.Finding) bool {
-		rule, known := rules.Lookup(f.Rule)
-		judgement := known && rule.Topic == "Manifests" || slices.Contains([]string{"bundle-validator", "stranded", "downgrade"}, f.Rule)
-		return f.Refused || f.Severity == finding.Error && !judgement
-	})
+	kept, _ := o.adjust(findings)
+	return kept
 }
 
-// settle turns the findings, in place, into those that are reported. One that
-// is firm keeps its severity.
-func (o Options) settle(findings []finding.Finding, isFirm func(*finding.Finding) bool) []finding.Finding {
-	all := findings[:0]
-	for i := range findings {
-		f, firm := findings[i], isFirm(&findings[i])
+// adjust is Adjust, and also returns the findings that Ignore silences.
+func (o Options) adjust(findings []finding.Finding) (kept, silenced []finding.Finding) {
+	for _, f := range findings {
+		firm := isFirm(&f)
 		ignored := slices.ContainsFunc(o.Ignore, func(i Ignore) bool { return i.matches(&f) })
-		switch severity := cmp.Or(o.Severities[f.Rule], f.Severity); {
-		case firm && (ignored || severity != f.Severity):
-			f.Detail = strings.TrimSpace(f.Detail + " No setting can excuse that.")
-		case ignored:
+		if ignored && !firm {
+			silenced = append(silenced, f)
 			continue
-		default:
-			f.Severity = severity
 		}
-		if f.Preexisting {
-			if f.Message += " (pre-existing " + string(f.Severity) + ")"; !firm {
+		severity := cmp.Or(o.Severities[f.Rule], f.Severity)
+		if untouched := f.Adjusted == (finding.Adjustment{}); untouched && (ignored || severity != f.Severity) {
+			f.Adjusted.From = f.Severity
+			if firm {
+				f.Detail = strings.TrimSpace(f.Detail + " No setting can excuse that.")
+			} else {
+				f.Severity = severity
+			}
+		}
+		if f.Preexisting && !f.Adjusted.Preexisting {
+			f.Adjusted.Preexisting = true
+			f.Message += " (pre-existing " + string(f.Severity) + ")"
+			if !firm {
 				f.Severity = finding.Note
 			}
 		}
-		all = append(all, f)
+		kept = append(kept, f)
 	}
-	if len(all) == 0 {
-		return nil
+	finding.Sort(kept)
+	return kept, silenced
+}
+
+// isFirm reports whether a finding keeps its severity whatever the settings and
+// the baseline: opm refuses the catalog for it, or it left work undone.
+func isFirm(f *finding.Finding) bool {
+	ownSeverity := cmp.Or(f.Adjusted.From, f.Severity)
+	return f.Refused || ownSeverity == finding.Error && !isVerdict(f.Rule)
+}
+
+// isVerdict reports whether the errors of a rule judge input that was read and
+// used in full, so that a user may overrule them. The errors of any other rule
+// mean that something is missing from the result.
+func isVerdict(rule string) bool {
+	switch rule {
+	case "bundle-validator", "changed-scalar", invalidName.rule, duplicateProperty.rule:
+		return true
+	case publishedUnreadable.rule, "nothing-to-check":
+		return false
 	}
-	finding.Sort(all)
-	return all
+	page, known := rules.Lookup(rule)
+	return known && slices.Contains([]string{"Edges", "Hops", "Dependencies", "Changes", "Policy", "Manifests"}, page.Topic)
 }

@@ -43,7 +43,7 @@ var prunedPathLost = &check{
 			p.report(finding.Finding{
 				Position: oldest.EdgePos(graph.SkipRange, ""), Channel: c.Name,
 				Message: fmt.Sprintf("versions %s lose their way forward in channel %s", lost, c.Name),
-				Detail:  "They are older than any published entry, and a published skipRange upgrades them. Clusters that still run one would stay on it.",
+				Detail:  "Before this change they were older than any entry, and a skipRange upgraded them. Clusters that still run one would stay on it.",
 				Fix:     fmt.Sprintf("set the skipRange of %s to %q", oldest.Name, lost.Union(c.chain.Range(oldest.Name))),
 			})
 		}
@@ -54,10 +54,10 @@ func reportPrunedName(p *pass, c *channel, b graph.Bundle) {
 	f := finding.Finding{
 		Position: c.Pos, Channel: c.Name, Bundle: b.Name,
 		Message: fmt.Sprintf("%s loses its way forward in channel %s", b.Name, c.Name),
-		Detail:  "The published channel does not list it, but has an edge from it. Clusters that still run it would never reach the head.",
+		Detail:  "Before this change the channel did not list it, but had an edge from it. Clusters that still run it would never reach the head.",
 	}
 	if hop, ok := p.published.named[c.Name].chain.Next(b); ok {
-		f.Detail = fmt.Sprintf("The published channel does not list it, but upgrades it: %s. Clusters that still run it would never reach the head.",
+		f.Detail = fmt.Sprintf("Before this change the channel did not list it, but upgraded it: %s. Clusters that still run it would never reach the head.",
 			printable.Route([]string{b.Name, hop.To.Name}))
 	}
 	if rescuer, ok := c.chain.Rescuer(b); ok {

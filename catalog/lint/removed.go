@@ -51,24 +51,43 @@ var (
 	publishedUnreadable = &check{rule: "published-unreadable"}
 )
 
-// comparePackages reports what concerns the published catalog as a whole.
-func comparePackages(c, published *catalog.Catalog) []finding.Finding {
-	var results []finding.Finding
-	if len(published.Problems) > 0 {
-		first := published.Problems[0]
-		results = append(results, finding.Finding{
-			Rule: publishedUnreadable.rule, Severity: publishedUnreadable.severity(), Position: finding.Position{File: c.Name},
-			Message: "part of the published catalog cannot be read, so the comparison may miss something",
-			Detail:  fmt.Sprintf("%s: %s", first.Location(), first.Message),
-		})
+// unreadableBaseline reports that part of the baseline cannot be read. That is an
+// error if the part may belong to a package that is being checked.
+func unreadableBaseline(c, published *catalog.Catalog) []finding.Finding {
+	problems := unread(published)
+	if len(problems) == 0 {
+		return nil
 	}
+	f := finding.Finding{
+		Rule: publishedUnreadable.rule, Severity: publishedUnreadable.severity(), Position: finding.Position{File: published.Name},
+		Message: "part of this catalog cannot be read, so the comparison with it may miss something",
+		Detail:  fmt.Sprintf("%s: %s", problems[0].Location(), problems[0].Message),
+	}
+	if slices.ContainsFunc(c.Packages, func(p *catalog.Package) bool {
+		was := published.Package(p.Name)
+		return was != nil && was.Partial || mayHide(published, p.Name)
+	}) {
+		f.Severity = finding.Error
+		f.Fix = "opm cannot serve it, so compare with the last version of the catalog that opm could"
+	}
+	return []finding.Finding{f}
+}
+
+// unread returns the catalog's problems but for repeated blobs, which were read.
+func unread(c *catalog.Catalog) []finding.Finding {
+	return slices.DeleteFunc(slices.Clone(c.Problems), func(f finding.Finding) bool { return f.Rule == duplicateName.rule })
+}
+
+// removedPackages reports the packages that only the baseline has.
+func removedPackages(c, published *catalog.Catalog) []finding.Finding {
+	var results []finding.Finding
 	for _, was := range published.Packages {
 		if was.Undeclared || was.Name == "" || c.Package(was.Name) != nil || mayHide(c, was.Name) {
 			continue
 		}
 		results = append(results, finding.Finding{
 			Rule: packageRemoved.rule, Severity: packageRemoved.severity(), Position: finding.Position{File: c.Name}, Package: was.Name,
-			Message: fmt.Sprintf("package %s is published, but is no longer in the catalog", was.Name),
+			Message: fmt.Sprintf("package %s is no longer in the catalog", was.Name),
 			Detail:  "Every Subscription to it fails to resolve, which also blocks the other Subscriptions of its namespace.",
 			Fix:     "keep the package and mark it with olmgraph deprecate",
 		})
@@ -78,7 +97,7 @@ func comparePackages(c, published *catalog.Catalog) []finding.Finding {
 
 // mayHide reports whether the package may be in a file that could not be read.
 func mayHide(c *catalog.Catalog, name string) bool {
-	return slices.ContainsFunc(c.Problems, func(f finding.Finding) bool {
+	return slices.ContainsFunc(unread(c), func(f finding.Finding) bool {
 		i, read := slices.BinarySearchFunc(c.Files, f.File, func(file catalog.File, name string) int { return cmp.Compare(file.Name, name) })
 		return !read || f.Line > 0 && strings.Contains(string(c.Files[i].Data), name)
 	})
@@ -96,7 +115,7 @@ var channelRemoved = &check{
 			}
 			f := finding.Finding{
 				Position: p.pkg.Pos, Channel: was.Name,
-				Message: fmt.Sprintf("channel %s is published, but is no longer in package %s", was.Name, p.pkg.Name),
+				Message: fmt.Sprintf("channel %s is no longer in package %s", was.Name, p.pkg.Name),
 				Detail:  "Every Subscription to it fails to resolve, which also blocks the other Subscriptions of its namespace.",
 				Fix:     "keep the channel and mark it with olmgraph deprecate, or have its subscribers switch channel first",
 			}

@@ -17,6 +17,8 @@ import (
 
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/remote/transport"
+
+	"github.com/olmgraph/olmgraph/finding"
 )
 
 func newTransport(c Client) *http.Transport {
@@ -177,13 +179,14 @@ func (s *session) explain(err error, ref name.Reference) error {
 		tried = fmt.Sprintf(" (tried %d times)", attempts)
 	}
 	if e, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fmt.Errorf("%w; name its authority's certificate in SSL_CERT_FILE, or use --skip-tls-verify", e.Err)
+		return finding.Hint{Text: "or trust any certificate", Option: "skip-tls-verify"}.Wrap(
+			fmt.Errorf("%w; name its authority's certificate in SSL_CERT_FILE", e.Err))
 	}
 	if e, ok := errors.AsType[*transport.Error](err); ok {
 		return fmt.Errorf("%w%s", s.explainAnswer(e, ref), tried)
 	}
 	if e, ok := errors.AsType[stalledError](err); ok {
-		return fmt.Errorf("%w%s; --registry-timeout sets how long to wait", e, tried)
+		return finding.Hint{Text: "set how long to wait", Option: "registry-timeout"}.Wrap(fmt.Errorf("%w%s", e, tried))
 	}
 	if e, ok := errors.AsType[busyError](err); ok {
 		return fmt.Errorf("%w%s", e, tried)
@@ -192,7 +195,7 @@ func (s *session) explain(err error, ref name.Reference) error {
 		return fmt.Errorf("cannot reach the registry: %w%s", e, tried)
 	}
 	if !passing(err) && (is[tls.RecordHeaderError](err) || errors.Is(err, http.ErrSchemeMismatch) || errors.Is(err, errPlainHTTP)) {
-		return errors.New("the registry does not offer HTTPS; --use-http allows plain HTTP")
+		return finding.Hint{Text: "allow plain HTTP", Option: "use-http"}.Wrap(errors.New("the registry does not offer HTTPS"))
 	}
 	if e, ok := errors.AsType[*url.Error](err); ok && !errors.Is(err, http.ErrSchemeMismatch) {
 		err = e.Err

@@ -17,6 +17,7 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
+	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/testkit/registrytest"
 )
 
@@ -161,7 +162,7 @@ func TestCancel(t *testing.T) {
 
 func TestTLS(t *testing.T) {
 	image, _ := putSample(t, registrytest.StartTLS(t))
-	if _, err := pull(t, Client{}, image); err == nil || !strings.Contains(err.Error(), "--skip-tls-verify") {
+	if _, err := pull(t, Client{}, image); hinted(err) != "skip-tls-verify" {
 		t.Errorf("an unknown authority gave %v", err)
 	}
 	if got, err := pull(t, Client{SkipTLSVerify: true}, image); got != "a=1" {
@@ -238,4 +239,12 @@ func TestCredentials(t *testing.T) {
 			}
 		})
 	}
+}
+
+// hinted returns the option that an error points at, if any.
+func hinted(err error) string {
+	if e, ok := errors.AsType[*finding.HintError](err); ok {
+		return e.Hint.Option
+	}
+	return ""
 }

@@ -1,5 +1,5 @@
 // Package rules is the one description of every rule ID that olmgraph prints.
-// Severities, olmgraph explain and docs/rules.md all come from it.
+// Usual severities, olmgraph explain and docs/rules.md all come from it.
 //
 // A rule is the file pages/ID.txtar. Its comment is a header, a one-sentence
 // summary and further paragraphs:
@@ -52,6 +52,12 @@ type Rule struct {
 	Summary string  `json:"summary"`
 	Doc     string  `json:"doc,omitempty"`
 	Example Example `json:"example"`
+}
+
+// Allows reports whether the page accounts for a finding of that severity, before
+// any setting: it is the rule's usual one, or Doc names it.
+func (r *Rule) Allows(s finding.Severity) bool {
+	return s == r.Severity || strings.Contains(r.Doc, string(s))
 }
 
 // Example is input that breaks a rule, and what olmgraph says to it.
