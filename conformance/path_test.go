@@ -13,6 +13,7 @@ import (
 	"github.com/olmgraph/olmgraph/catalog/route"
 	"github.com/olmgraph/olmgraph/conformance/olm"
 	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/show/routetext"
 )
 
 // What olmgraph path prints, the way on included, must be what OLM does, and
@@ -31,11 +32,11 @@ func TestPath(t *testing.T) {
 		g := p.graph(0, "app")
 		from, to := bundleOf(t, g, oneOf(t, "from", held[0], oneOf(t, "any", versions...))), bundleName("app", oneOf(t, "to", held...))
 		channel := oneOf(t, "channel", g.Chains()...).Name
-		ask := func(version string) *route.Answer {
+		ask := func(version route.OLM) *route.Answer {
 			q := route.Question{Catalog: c, Package: c.Packages[0], OLM: version, Channels: []string{channel}, From: from.Name, To: to}
 			a, err := route.Ask(context.Background(), q)
 			if err == nil {
-				err = a.WriteText(io.Discard, q, false)
+				err = routetext.Write(io.Discard, q, a, false)
 			}
 			if err != nil || (a.Outcome == graph.AtHead) != (a.Reason == "") {
 				t.Fatalf("under %s: %+v, %v", version, a, err)

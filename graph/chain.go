@@ -30,6 +30,8 @@ type Chain struct {
 	err       error
 
 	successors func() *edgeIndex
+	declared   func() *edgeIndex // of every entry, on the chain or not
+	misspelt   func() *edgeIndex
 	fates      func() []Fate
 	sound      func() []Bundle
 }
@@ -59,7 +61,8 @@ func newChain(g *Graph, channel Channel) *Chain {
 	slices.SortFunc(c.heads, func(a, b string) int { return c.bundle(a).Compare(c.bundle(b)) })
 	c.err = c.sort()
 	c.successors, c.fates = sync.OnceValue(c.indexSuccessors), sync.OnceValue(c.settleFates)
-	c.sound = sync.OnceValue(c.soundStretch)
+	c.sound, c.misspelt = sync.OnceValue(c.soundStretch), sync.OnceValue(c.indexMisspelt)
+	c.declared = sync.OnceValue(func() *edgeIndex { return newEdgeIndex(c.entries, c.ranges) })
 	return c
 }
 

@@ -38,6 +38,23 @@ func (o *Obstacle) Error() string {
 	return o.Bundle + " has the olm.deprecated property"
 }
 
+// Fix says what would clear the obstacle at its root, as an instruction with no
+// full stop.
+func (o *Obstacle) Fix() string {
+	fix := "release a successor without the olm.deprecated property"
+	for ; o != nil; o = o.Cause {
+		switch {
+		case o.Need != "" && o.Rival != "":
+			fix = fmt.Sprintf("let %s accept %s, or give %[2]s an upgrade that meets the need", o.Bundle, o.Rival)
+		case o.Need != "":
+			fix = fmt.Sprintf("add what %s needs to a catalog that the cluster has", o.Bundle)
+		case o.Rival != "":
+			fix = fmt.Sprintf("leave the namespace only one provider of %s", o.Shared)
+		}
+	}
+	return fix
+}
+
 // to returns o as an obstacle to the named bundle, which has a part in it.
 func (o *Obstacle) to(bundle string) *Obstacle {
 	for inner := o; inner != nil; inner = inner.Cause {

@@ -28,7 +28,8 @@ func (j *judge) predict(n *namespace) [][]Step {
 	j.checkResolution(n, subs, forecast)
 	for i, sub := range subs {
 		if path := forecast.Path(i); len(path.Hops) > 0 {
-			j.checkPath(n, sub, path, slices.DeleteFunc(slices.Clone(forecast.Rest.Holdbacks), func(h graph.Holdback) bool { return h.Subscription != i }))
+			why, _ := j.resolver.WhyStuck(fresh, forecast, i)
+			j.checkPath(n, sub, path, why)
 		}
 	}
 	failed, made := map[string]bool{}, len(rounds)
@@ -112,7 +113,8 @@ func (j *judge) checkResolution(n *namespace, subs []object, forecast graph.Fore
 }
 
 // checkPath judges the way of one Subscription, whose first hop is its install.
-func (j *judge) checkPath(n *namespace, sub object, path graph.Path, held []graph.Holdback) {
+// The diagnosis is read only if the path ends stuck.
+func (j *judge) checkPath(n *namespace, sub object, path graph.Path, why graph.Diagnosis) {
 	g, names := j.graphs[sub.spec("name")], make([]string, len(path.Hops))
 	for i, hop := range path.Hops {
 		names[i] = hop.To.Name
@@ -130,12 +132,7 @@ func (j *judge) checkPath(n *namespace, sub object, path graph.Path, held []grap
 			goes, "run olmgraph validate on the catalog, which names the edge")
 		return
 	case graph.Stuck:
-		detail, fix := fmt.Sprintf("No entry that OLM v0 can choose has an edge from %s.", last.To.Name), "start from a release that reaches the head"
-		if len(held) > 0 {
-			detail, fix = fmt.Sprintf("OLM silently passes over %s: %v.", held[0].Wanted.To.Name, held[0].Obstacle), "publish what that release needs, or "+fix
-		} else if rescuer, ok := g.Chain(cmp.Or(sub.spec("channel"), last.Channel)).Rescuer(last.To); ok {
-			fix = fmt.Sprintf("add %s to the skips of %s, or %s", last.To.Name, rescuer.Name, fix)
-		}
+		detail, fix := why.Reason(), why.Fix()+", or start from a release that reaches the head"
 		message := fmt.Sprintf("clusters that start on %s never upgrade in %s", start.Name, where(sub))
 		if len(names) > 1 {
 			message, detail = fmt.Sprintf("clusters that start on %s stop at %s, short of the head of %s", start.Name, last.To.Name, where(sub)), goes+" "+detail

@@ -10,12 +10,13 @@ import (
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
-	"github.com/olmgraph/olmgraph/internal/stuck"
 )
 
 // forecast is where the catalog takes one Subscription.
 type forecast struct {
 	*graph.Forecast
+	// start is the namespace that was forecast, and index the Subscription's place in it.
+	start *graph.Namespace
 	index int
 	// planned is the bundle that comes before the forecast's hops, if any.
 	planned string
@@ -58,7 +59,7 @@ func (e *evaluation) forecastFor(op *operator) *forecast {
 			installed, known, planned = &b, true, b.Name
 		}
 		if known {
-			e.forecasts[other] = &forecast{&shared, len(ns.Subscriptions), planned}
+			e.forecasts[other] = &forecast{&shared, &ns, len(ns.Subscriptions), planned}
 			ns.Subscriptions = append(ns.Subscriptions, graph.Subscription{Package: spec.Package, Channel: spec.Channel, StartingCSV: spec.StartingCSV, Installed: installed})
 		}
 	}
@@ -153,7 +154,11 @@ func (w *walk) checkStranded(g *graph.Graph, chain *graph.Chain, ahead *forecast
 		return
 	}
 	f := fact{cause: stranded, at: w.top(), message: fmt.Sprintf("%s never upgrades in channel %s, whose head is %s", end.Name, chain.Name, head.Name)}
-	f.detail, f.fix = whyStuck(chain, ahead, end)
+	why, _ := w.resolver.WhyStuck(*ahead.start, *ahead.Forecast, ahead.index)
+	f.detail, f.fix = why.Reason(), why.Fix()+", and publish the catalog"
+	if why.Obstacle != nil {
+		f.fix = why.Fix()
+	}
 	if _, failed := w.condition(v1alpha1.SubscriptionResolutionFailed); !failed {
 		f.detail += " OLM shows no fault."
 	}
@@ -166,17 +171,4 @@ func (w *walk) checkStranded(g *graph.Graph, chain *graph.Chain, ahead *forecast
 		w.warn(f)
 	}
 	w.entries[len(w.entries)-1].Channel = chain.Name
-}
-
-func whyStuck(chain *graph.Chain, ahead *forecast, end graph.Bundle) (detail, fix string) {
-	for _, h := range ahead.Rest.Holdbacks {
-		if h.Subscription == ahead.index && h.Obstacle != nil {
-			return fmt.Sprintf("Its successor %s is held back: %v.", h.Wanted.To.Name, h.Obstacle), "publish a bundle whose dependencies can be met"
-		}
-	}
-	detail, fix = stuck.Reason(chain, end), fmt.Sprintf("publish a head that is newer than %s and skips it", end.Name)
-	if rescuer, ok := chain.Rescuer(end); ok {
-		fix = fmt.Sprintf("add %s to the skips of %s, and publish the catalog", end.Name, rescuer.Name)
-	}
-	return detail, fix
 }

@@ -30,7 +30,7 @@ func TestAgainst(t *testing.T) {
 		{name: "pruned without a trace", published: three, text: "s: 1.2.0; replaces: @1.1.0", want: is("error stranded 1.0.0", "note starting-csv-lost 1.1.0")},
 		{name: "pruned with a range", published: three, text: "s: 1.2.0; skipRange: '<1.2.0'", want: is("note starting-csv-lost ~ w.v1.0.0 and w.v1.1.0")},
 		{name: "moved to another channel", published: two, text: "s: 1.0.0\nfast: 1.1.0", want: is("error stranded 1.1.0")},
-		{name: "head deleted", published: three, text: two, want: is("error stranded 1.2.0 ~ --allow-waiting")},
+		{name: "head deleted", published: three, text: two, want: is("error stranded 1.2.0 ~ let its clusters wait")},
 		{name: "head rolled back", published: three, text: two + "; skips: [@1.2.0]", want: is("error downgrade 1.2.0")},
 		{name: "head withdrawn", published: three, text: two + withdrawn("1.2.0", "s"), want: is("warning stranded 1.2.0 ~ wait")},
 		{name: "withdrawn and forgotten", text: two + ", 1.3.0; replaces: @1.1.0" + withdrawn("1.2.0", "s"), want: is("error stranded 1.2.0 ~ was withdrawn")},

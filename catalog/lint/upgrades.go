@@ -8,7 +8,6 @@ import (
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
-	"github.com/olmgraph/olmgraph/internal/stuck"
 )
 
 var stranded = &check{
@@ -19,21 +18,20 @@ var stranded = &check{
 			for _, e := range c.opmStrands() {
 				opmToo[e.Name] = true
 			}
-			why := newStuckReasons(c.chain)
 			for e := range c.entries() {
-				end, ok := p.stranding(c, e)
+				d, ok := p.stranding(c, e)
 				if !ok {
 					continue
 				}
-				f := strandedFinding(c, p.versions[e.Name], end, why)
-				if f.Position = e.Pos; opmToo[e.Name] {
+				f := strandedFinding(c, d)
+				f.Position, f.Refused = e.Pos, opmToo[e.Name]
+				if f.Refused {
 					f.Detail += " opm rejects this too."
 				}
-				f.Refused = opmToo[e.Name]
 				p.report(f)
 			}
 			for _, b := range c.departed() {
-				reportDeparted(p, c, b, why)
+				reportDeparted(p, c, b)
 			}
 		}
 	},
@@ -41,18 +39,19 @@ var stranded = &check{
 
 // reportDeparted reports a bundle that has left the channel, if its clusters
 // are stuck.
-func reportDeparted(p *pass, c *channel, b departure, why func(graph.Bundle) string) {
-	fate := c.chain.Fate(b.Bundle)
-	if _, endKnown := p.versions[fate.End.Name]; fate.Outcome != graph.Stuck || !endKnown && fate.End.Name != b.Name {
+func reportDeparted(p *pass, c *channel, b departure) {
+	d, stuck := c.chain.WhyStuck(b.Bundle)
+	stays := d.End.Name == b.Name
+	if _, endKnown := p.versions[d.End.Name]; !stuck || !endKnown && !stays {
 		return
 	}
 	head, _ := c.chain.Head()
-	f := strandedFinding(c, b.Bundle, fate.End, why)
+	f := strandedFinding(c, d)
 	f.Position = c.byName[head.Name].Pos
 	if rescuer, ok := c.chain.Rescuer(b.Bundle); ok {
 		f.Position = c.byName[rescuer.Name].Pos
 	}
-	switch waiting := fate.End.Name == b.Name && head.Compare(b.Bundle) < 0; {
+	switch waiting := stays && head.Compare(b.Bundle) < 0; {
 	case b.withdrawn && waiting:
 		f.Severity = finding.Warning
 		f.Message = fmt.Sprintf("clusters on the withdrawn %s wait for a newer release in channel %s", b.Name, c.Name)
@@ -60,7 +59,7 @@ func reportDeparted(p *pass, c *channel, b departure, why func(graph.Bundle) str
 	case b.withdrawn:
 		f.Detail = fmt.Sprintf("%s was withdrawn from this channel. %s", b.Name, f.Detail)
 	case waiting:
-		f.Fix += ", or restore it and withdraw it with olmgraph remove --allow-waiting"
+		f.Fix += ", or restore it and withdraw it with olmgraph remove, which can let its clusters wait"
 		fallthrough
 	default:
 		f.Detail = fmt.Sprintf("The published channel has %s, and this one does not. %s", b.Name, f.Detail)
@@ -68,28 +67,24 @@ func reportDeparted(p *pass, c *channel, b departure, why func(graph.Bundle) str
 	p.report(f)
 }
 
-// stranding returns where clusters on the entry get stuck. It is false if they
-// do not, or if a missing version leaves that unknown.
-func (p *pass) stranding(c *channel, e *catalog.Entry) (graph.Bundle, bool) {
+// stranding says why clusters on the entry get stuck. It is false if they do
+// not, or if a missing version leaves that unknown.
+func (p *pass) stranding(c *channel, e *catalog.Entry) (graph.Diagnosis, bool) {
 	b, known := p.versions[e.Name]
 	if !known {
-		return graph.Bundle{}, false
+		return graph.Diagnosis{}, false
 	}
-	fate := c.chain.Fate(b)
-	if fate.Outcome != graph.Stuck {
-		return graph.Bundle{}, false
-	}
-	_, endKnown := p.versions[fate.End.Name]
-	return fate.End, endKnown
+	d, stuck := c.chain.WhyStuck(b)
+	_, endKnown := p.versions[d.End.Name]
+	return d, stuck && endKnown
 }
 
-// strandedFinding describes clusters on b that get stuck on end.
-func strandedFinding(in *channel, b, end graph.Bundle, why func(graph.Bundle) string) finding.Finding {
-	c := in.chain
+// strandedFinding words a diagnosis, and leaves the position to the caller.
+func strandedFinding(in *channel, d graph.Diagnosis) finding.Finding {
+	c, b, end := in.chain, d.Start, d.End
 	f := finding.Finding{
-		Channel: c.Name, Bundle: b.Name, Detail: why(end),
+		Channel: c.Name, Bundle: b.Name, Detail: d.Reason(), Fix: d.Fix(),
 		Message: fmt.Sprintf("clusters on %s never upgrade in channel %s", b.Name, c.Name),
-		Fix:     fmt.Sprintf("publish a head that is newer than %s and skips it", b.Name),
 	}
 	if hop, ok := c.Next(b); ok {
 		route := []string{b.Name, hop.To.Name}
@@ -99,16 +94,15 @@ func strandedFinding(in *channel, b, end graph.Bundle, why func(graph.Bundle) st
 		f.Message = fmt.Sprintf("clusters on %s stop at %s, short of the head of channel %s", b.Name, end.Name, c.Name)
 		f.Detail = fmt.Sprintf("They go %s. %s", printable.Route(slices.Compact(append(route, end.Name))), f.Detail)
 	}
-	if rescuer, ok := c.Rescuer(b); ok {
-		f.Fix = fmt.Sprintf("add %s to the skips of %s", b.Name, rescuer.Name)
-		// Skipping an entry of the chain would change the paths of others.
-		if !c.OnChain(b.Name) {
-			f.Edits = edit(in.byName[rescuer.Name].Pos, finding.Add, string(graph.Skips), b.Name)
-		}
+	switch r := d.Remedy; {
+	case r.Edge == graph.SkipRange:
+		_, f.Edits = rewriteRange(in.byName[r.Entry], r.Value)
+	case r.Edge == graph.Skips && !c.OnChain(b.Name): // skipping an entry of the chain would change the paths of others
+		f.Edits = edit(in.byName[r.Entry].Pos, finding.Add, string(graph.Skips), r.Value)
 	}
-	if head, _ := c.Head(); in.byName[b.Name] != nil && head.Version.Compare(b.Version) < 0 {
-		f.Detail += fmt.Sprintf(" The head, %s, is not the highest version.", head.Name)
-	} else if reachesNewestUnderV1(in, b) {
+	head, _ := c.Head()
+	aboveHead := in.byName[b.Name] != nil && head.Version.Compare(b.Version) < 0
+	if !aboveHead && reachesNewestUnderV1(in, b) {
 		f.Detail += " OLM v1 does upgrade them."
 	}
 	return f
@@ -118,21 +112,6 @@ func strandedFinding(in *channel, b, end graph.Bundle, why func(graph.Bundle) st
 func mostExplained(c *graph.Chain) int {
 	const fewest, entriesSearched = 10, 200_000
 	return max(fewest, entriesSearched/(1+len(c.Entries())))
-}
-
-// newStuckReasons returns a function that says why a cluster stays on a
-// bundle. Each answer searches the channel, so only the first few are exact.
-func newStuckReasons(c *graph.Chain) func(graph.Bundle) string {
-	reasons := map[string]string{}
-	return func(end graph.Bundle) string {
-		if _, ok := reasons[end.Name]; !ok {
-			if len(reasons) >= mostExplained(c) {
-				return fmt.Sprintf("No entry that OLM v0 can choose has an edge from %s.", end.Name)
-			}
-			reasons[end.Name] = stuck.Reason(c, end)
-		}
-		return reasons[end.Name]
-	}
 }
 
 var downgrade = &check{

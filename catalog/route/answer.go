@@ -1,12 +1,11 @@
 package route
 
 import (
-	"strings"
-
+	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 )
 
-// Stop is a bundle on a journey.
+// Stop is a bundle on a route.
 type Stop struct {
 	Bundle  string `json:"bundle"`
 	Version string `json:"version"`
@@ -38,13 +37,6 @@ type HeldBack struct {
 	Reason string `json:"reason"`
 }
 
-func (h *HeldBack) String() string {
-	if need, ok := strings.CutPrefix(h.Reason, h.Bundle+" needs "); ok {
-		return h.Bundle + " is held back: it needs " + need
-	}
-	return h.Bundle + " is held back: " + h.Reason
-}
-
 // Provider is an install or upgrade of another package of the namespace.
 type Provider struct {
 	Stop
@@ -67,7 +59,7 @@ type Assumption struct {
 
 // Course is what one version of OLM does if left alone.
 type Course struct {
-	OLM     string        `json:"olm"`
+	OLM     OLM           `json:"olm"`
 	Hops    []Hop         `json:"hops"`
 	Outcome graph.Outcome `json:"outcome"`
 	// End is nil if nothing is ever installed.
@@ -75,6 +67,8 @@ type Course struct {
 	// Reason and Fix are for an outcome other than the head.
 	Reason string `json:"reason,omitempty"`
 	Fix    string `json:"fix,omitempty"`
+	// SameReason is set in Answer.Differs if its Reason adds nothing to the answer's.
+	SameReason bool `json:"-"`
 	// Providers are those that move after the last hop.
 	Providers []Provider   `json:"providers,omitempty"`
 	Assumed   []Assumption `json:"assumed,omitempty"`
@@ -82,6 +76,7 @@ type Course struct {
 	// stations are the start, if something is installed, and then each hop's end.
 	stations []station
 	notes    []string
+	hints    []finding.Hint
 	// edgeless is true if it stops short because no edge leads from its end.
 	edgeless bool
 }
@@ -93,10 +88,11 @@ type Target struct {
 	Reached bool `json:"reached"`
 	// Passed is true if OLM goes on from it unless it is stopped.
 	Passed bool `json:"passed,omitempty"`
-	asked  bool
+	// Asked is false for the newest release, when the question has no To.
+	Asked bool `json:"-"`
 }
 
-// Answer is the result of a Question, and the command's JSON.
+// Answer is the result of a Question. Its JSON form is that of olmgraph path.
 type Answer struct {
 	Package  string   `json:"package"`
 	Channels []string `json:"channels"`
@@ -109,14 +105,17 @@ type Answer struct {
 	Onward     []Hop `json:"onward,omitempty"`
 	OnwardFrom *Stop `json:"onwardFrom,omitempty"`
 	// Differs is what the other version of OLM does, if that is not the same.
-	Differs *Course  `json:"differs,omitempty"`
-	Notes   []string `json:"notes,omitempty"`
+	Differs *Course `json:"differs,omitempty"`
+	// Notes are whole sentences for a reader.
+	Notes []string `json:"notes,omitempty"`
+	// Hints point at what else the question could say to get a better answer.
+	Hints []finding.Hint `json:"-"`
 }
 
 // Arrives reports whether the cluster gets to the bundle that was asked for,
 // or if none was, to the head.
 func (a *Answer) Arrives() bool {
-	if a.Target != nil && a.Target.asked {
+	if a.Target != nil && a.Target.Asked {
 		return a.Target.Reached
 	}
 	return a.Outcome == graph.AtHead
@@ -124,7 +123,7 @@ func (a *Answer) Arrives() bool {
 
 // newCourse returns a course that has yet to make a hop, with room for some. The
 // start has no name before an install.
-func newCourse(olm string, start station, hops int) Course {
+func newCourse(olm OLM, start station, hops int) Course {
 	c := Course{OLM: olm, Hops: make([]Hop, 0, hops), stations: make([]station, 0, hops+1)}
 	if start.Name != "" {
 		c.stations, c.End = append(c.stations, start), new(stopAt(start.Bundle))

@@ -1,8 +1,6 @@
 package route
 
 import (
-	"cmp"
-	"container/heap"
 	"context"
 	"fmt"
 	"slices"
@@ -16,7 +14,7 @@ func (s subject) goOn(ctx context.Context, a *Answer, m model, target graph.Bund
 	asked, end := s.To != "", a.last()
 	if i := slices.IndexFunc(a.stations, func(at station) bool { return at.Name == target.Name }); i >= 0 {
 		if asked {
-			a.Target = &Target{Stop: stopAt(target), Reached: true, Passed: i < len(a.stations)-1, asked: true}
+			a.Target = &Target{Stop: stopAt(target), Reached: true, Passed: i < len(a.stations)-1, Asked: true}
 		}
 		return nil
 	}
@@ -25,28 +23,44 @@ func (s subject) goOn(ctx context.Context, a *Answer, m model, target graph.Bund
 	if !asked && (end.Name == "" || end.Version.Compare(target.Version) >= 0 || s.Version != "" || onlyChannel && a.Outcome != graph.AtHead) {
 		return nil
 	}
-	a.Target = &Target{Stop: stopAt(target), asked: asked}
-	found, best, err := s.explore(ctx, a.Course, m, target)
+	a.Target = &Target{Stop: stopAt(target), Asked: asked}
+	way, found, err := s.wayOn(ctx, a.Course, m, target)
 	if err != nil {
 		return err
 	}
-	if a.Target.Reached = found != nil; found != nil {
-		_, _, a.Target.Passed = m.step(found.station, found.hop.Channel)
-	} else if !asked {
-		found = best
+	var best *graph.Bundle
+	if found {
+		best, a.Target.Reached = &way.End, way.End.Name == target.Name
 	}
-	for ; found != nil; found = found.parent {
-		if found.parent == nil {
-			a.OnwardFrom = new(stopAt(found.Bundle))
-		} else if !found.leaving {
-			a.Onward = append(a.Onward, found.hop)
-		}
+	if a.Target.Reached || found && !asked {
+		a.OnwardFrom, a.Onward = new(stopAt(way.From)), way.Hops()
 	}
-	slices.Reverse(a.Onward)
+	if a.Target.Reached {
+		_, _, a.Target.Passed = m.step(way.last.station, way.last.channel)
+	}
 	if !a.Target.Reached {
 		a.Notes = append(a.Notes, s.whyNoWay(a, end.Bundle, best, target)...)
 	}
 	return nil
+}
+
+// wayOn searches for a change of channel anywhere on the course.
+func (s subject) wayOn(ctx context.Context, c Course, m model, target graph.Bundle) (Way, bool, error) {
+	var channels []string
+	for _, chain := range defaultFirst(s.graph) {
+		channels = append(channels, chain.Name)
+	}
+	search := newSearch(target, m.step, func(graph.Bundle) []string { return channels })
+	start := search.alongCourse(c.stations, c.Outcome == graph.Loop)
+	if start == nil {
+		return Way{}, false, nil
+	}
+	search.settle(func() bool { return ctx.Err() != nil })
+	if ctx.Err() != nil {
+		return Way{}, false, ctx.Err()
+	}
+	way, found := search.wayFrom(start, c.last().Bundle)
+	return way, found, nil
 }
 
 // preferChangeOfChannel puts the way on first in the fix for a cluster that is
@@ -56,13 +70,14 @@ func (s subject) preferChangeOfChannel(a *Answer) {
 		return
 	}
 	edge := a.Fix
-	if a.Fix = fmt.Sprintf("change to channel %s, which has an upgrade for it", a.Onward[0].Channel); edge != "" {
+	a.Fix = fmt.Sprintf("change to channel %s, which has an upgrade for it", a.Onward[0].Channel)
+	if edge != "" {
 		a.Notes = append(a.Notes, "If it is safe to pass over the releases between, you could instead "+edge+".")
 	}
 }
 
 // whyNoWay suggests how to get to a target that no change of channel leads to.
-func (s subject) whyNoWay(a *Answer, end graph.Bundle, best *visit, target graph.Bundle) []string {
+func (s subject) whyNoWay(a *Answer, end graph.Bundle, best *graph.Bundle, target graph.Bundle) []string {
 	switch {
 	case s.OLM == V1 && len(target.Refusals()) > 0:
 		return []string{fmt.Sprintf("OLM v1 refuses %s, as %s.", target.Name, strings.Join(target.Refusals(), " and "))}
@@ -73,11 +88,11 @@ func (s subject) whyNoWay(a *Answer, end graph.Bundle, best *visit, target graph
 	case a.From == nil && s.To != "":
 		return []string{fmt.Sprintf("To install %s itself, set the version to %s in a channel that has it.", target.Name, target.Version.Semver)}
 	case best != nil:
-		end = best.Bundle
+		end = *best
 	case a.Outcome != graph.AtHead:
 		return nil // the course has its own reason and fix
 	}
-	for _, c := range s.allChains() {
+	for _, c := range defaultFirst(s.graph) {
 		if _, leads := c.Next(end); leads || !c.OnChain(target.Name) {
 			continue
 		}
@@ -86,95 +101,4 @@ func (s subject) whyNoWay(a *Answer, end graph.Bundle, best *visit, target graph
 		}
 	}
 	return nil
-}
-
-// cost ranks ways on: by the changes of channel that need upgrades to be held,
-// then by all changes, then by hops.
-type cost struct{ early, changes, hops, order int }
-
-func (c cost) compare(d cost) int {
-	return cmp.Or(c.early-d.early, c.changes-d.changes, c.hops-d.hops, c.order-d.order)
-}
-
-// visit is a station that the search has reached, by a hop from its parent.
-type visit struct {
-	station
-	cost
-	parent *visit
-	hop    Hop
-	// leaving marks the visit from which other channels are tried, and held that
-	// its own channel has more to offer.
-	leaving, held bool
-}
-
-type frontier []*visit
-
-func (f frontier) Len() int           { return len(f) }
-func (f frontier) Less(i, j int) bool { return f[i].compare(f[j].cost) < 0 }
-func (f frontier) Swap(i, j int)      { f[i], f[j] = f[j], f[i] }
-func (f *frontier) Push(v any)        { *f = append(*f, v.(*visit)) }
-
-func (f *frontier) Pop() any {
-	last := (*f)[len(*f)-1]
-	*f = (*f)[:len(*f)-1]
-	return last
-}
-
-// explore finds the cheapest way from a course to the target that never
-// downgrades. Failing that, best is the newest release beyond the course's end
-// that can be reached, if any.
-func (s subject) explore(ctx context.Context, c Course, m model, target graph.Bundle) (found, best *visit, err error) {
-	var open frontier
-	pushed := 0
-	push := func(v visit) {
-		v.order, pushed = pushed, pushed+1
-		heap.Push(&open, &v)
-	}
-	for i, at := range slices.Backward(c.stations) {
-		v := visit{station: at, cost: cost{hops: i}, leaving: true}
-		if v.held = i < len(c.stations)-1 || c.Outcome == graph.Loop; v.held {
-			v.early++
-		}
-		push(v)
-	}
-	type key struct {
-		bundle, channel string
-		leaving         bool
-	}
-	seen, chains, newest := map[key]bool{}, s.allChains(), c.last().Bundle
-	advance := func(from *visit, channel string, c cost) (moves bool) {
-		hop, to, moves := m.step(from.station, channel)
-		if moves && !hop.Downgrade {
-			hop.Early, c.hops = from.held, c.hops+1
-			push(visit{station: to, cost: c, parent: from, hop: hop})
-		}
-		return moves
-	}
-	for len(open) > 0 && ctx.Err() == nil {
-		v := heap.Pop(&open).(*visit)
-		k := key{v.Name, v.hop.Channel, v.leaving}
-		if seen[k] {
-			continue
-		}
-		if seen[k] = true; v.leaving {
-			changed := v.cost
-			changed.changes++
-			for _, chain := range chains {
-				advance(v, chain.Name, changed)
-			}
-			continue
-		}
-		if v.Name == target.Name {
-			return v, nil, nil
-		}
-		if !v.Version.Prerelease() && v.Compare(newest) > 0 {
-			best, newest = v, v.Bundle
-		}
-		leave := visit{station: v.station, cost: v.cost, parent: v, leaving: true}
-		if leave.held = advance(v, v.hop.Channel, v.cost); leave.held {
-			leave.early++
-		}
-		push(leave)
-	}
-	return nil, best, ctx.Err()
 }

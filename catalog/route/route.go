@@ -1,5 +1,9 @@
-// Package route answers where one cluster will go, and why: it puts a
-// question to the models of package graph and explains what they say.
+// Package route says where a cluster goes: along its channel, and onward through
+// changes of channel.
+//
+// [Ask] follows one cluster, with its dependencies, under either version of OLM,
+// and explains the result. A [Map] leaves dependencies aside, and is cheap to
+// ask about every bundle of a package. Both find the way onward by one search.
 package route
 
 import (
@@ -7,32 +11,45 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/operator-framework/operator-registry/alpha/declcfg"
 
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
 
+// OLM is a major version of OLM.
+type OLM string
+
 // The versions of OLM.
 const (
-	V0 = "v0"
-	V1 = "v1"
+	V0 OLM = "v0" // Subscriptions
+	V1 OLM = "v1" // ClusterExtensions
 )
 
 // Question describes a cluster.
 type Question struct {
 	Catalog *catalog.Catalog
+	// Package is one of Catalog's.
 	Package *catalog.Package
-	OLM     string
+	// OLM is V0 if empty.
+	OLM OLM
 	// Channels is empty for a Subscription or ClusterExtension that names none.
 	Channels []string
-	// From and To are each a bundle's name or version, and may be empty.
-	From, FromVersion, To string
+	// From is the name or version of the installed bundle, which need not be in
+	// the catalog. It is empty for a fresh install. FromVersion is needed only if
+	// neither the catalog nor the name gives its version.
+	From, FromVersion string
+	// To is the name or version of the bundle to get to, or empty for the newest
+	// release.
+	To string
 
 	// Providers are further catalogs, best first, and With names other
-	// operators in the namespace. These and StartingCSV are for OLM v0.
+	// operators in the namespace, each as BUNDLE or BUNDLE@CHANNEL.
+	// These and StartingCSV are for OLM v0.
 	Providers   []*catalog.Catalog
 	With        []string
 	StartingCSV string
@@ -66,15 +83,24 @@ type subject struct {
 // check rejects a question that mixes the two versions of OLM, or contradicts
 // itself.
 func (q Question) check() error {
+	under := func(olm OLM, problem string) error {
+		return finding.Hint{Text: "ask about OLM " + string(olm), Option: "olm", Values: []string{string(olm)}}.Wrap(errors.New(problem))
+	}
 	switch {
+	case q.Catalog == nil || !slices.Contains(q.Catalog.Packages, q.Package):
+		return errors.New("the question needs a catalog, and one of its packages")
+	case slices.Contains(q.Providers, nil):
+		return errors.New("a provider's catalog is nil")
+	case q.OLM != V0 && q.OLM != V1:
+		return fmt.Errorf("%q is no version of OLM; there are %s and %s", q.OLM, V0, V1)
 	case q.OLM == V0 && len(q.Channels) > 1:
-		return errors.New("a Subscription has one channel; only --olm v1 takes several")
+		return under(V1, "a Subscription has one channel, and only a ClusterExtension takes several")
 	case q.OLM == V0 && (q.Version != "" || q.ReleaseField):
-		return errors.New("--version and --release-field need --olm v1")
+		return under(V1, "OLM v0 has no version range, and does not order by the release field")
 	case q.OLM == V1 && (q.StartingCSV != "" || len(q.With)+len(q.Providers) > 0):
-		return errors.New("--starting-csv, --provider and --with need --olm v0")
+		return under(V0, "OLM v1 has no startingCSV, and does not look at other catalogs or operators")
 	case q.StartingCSV != "" && q.From+q.FromVersion != "":
-		return errors.New("--starting-csv is for a fresh install; OLM ignores it once something is installed")
+		return errors.New("a startingCSV is for a fresh install; OLM ignores it once something is installed")
 	}
 	return nil
 }
@@ -82,6 +108,9 @@ func (q Question) check() error {
 // Ask answers the question. An error means that the question is at fault, or is
 // that of ctx.
 func Ask(ctx context.Context, q Question) (*Answer, error) {
+	if q.OLM == "" {
+		q.OLM = V0
+	}
 	if err := q.check(); err != nil {
 		return nil, err
 	}
@@ -112,9 +141,12 @@ func Ask(ctx context.Context, q Question) (*Answer, error) {
 		asked, other = other, asked
 	}
 	a.Course = asked.course(from)
+	a.Hints = a.hints
 	a.Notes = slices.Concat(a.Notes, a.notes, s.deprecations(a.End))
 	if len(q.Channels) <= 1 && q.StartingCSV == "" {
 		if c := other.course(from); c.Outcome != a.Outcome || !slices.EqualFunc(c.Hops, a.Hops, func(a, b Hop) bool { return a.Stop == b.Stop }) {
+			// That no edge leads from the same bundle needs saying only once.
+			c.SameReason = c.edgeless && a.edgeless && *c.End == *a.End
 			a.Differs = &c
 		}
 	}
@@ -133,14 +165,14 @@ func (s subject) edgeless(b graph.Bundle) bool {
 	return !slices.ContainsFunc(s.chains(), func(c *graph.Chain) bool { return len(c.Declared(b)) > 0 })
 }
 
-// hop describes a move from a bundle, which has no name before an install.
-func (s subject) hop(from graph.Bundle, h graph.Hop) Hop {
+// describe gives the details of a hop from a bundle, which has no name before an install.
+func describe(g *graph.Graph, from graph.Bundle, h graph.Hop) Hop {
 	hop := Hop{
 		Stop: stopAt(h.To), Channel: h.Channel, Via: h.Via, Deprecated: h.To.Deprecated,
 		Downgrade: from.Name != "" && h.To.Version.Compare(from.Version) < 0,
 	}
 	if h.Via == graph.SkipRange {
-		e, _ := s.graph.Chain(h.Channel).Entry(h.To.Name)
+		e, _ := g.Chain(h.Channel).Entry(h.To.Name)
 		hop.SkipRange = e.SkipRange
 	}
 	return hop
@@ -149,12 +181,13 @@ func (s subject) hop(from graph.Bundle, h graph.Hop) Hop {
 // chains returns the channels that the question names and the package has, or
 // if it names none then all, the default first.
 func (s subject) chains() []*graph.Chain {
-	return slices.DeleteFunc(s.allChains(), func(c *graph.Chain) bool { return len(s.Channels) > 0 && !slices.Contains(s.Channels, c.Name) })
+	return slices.DeleteFunc(defaultFirst(s.graph), func(c *graph.Chain) bool { return len(s.Channels) > 0 && !slices.Contains(s.Channels, c.Name) })
 }
 
-func (s subject) allChains() []*graph.Chain {
-	all := slices.Clone(s.graph.Chains())
-	if i := slices.IndexFunc(all, func(c *graph.Chain) bool { return c.Name == s.graph.DefaultChannel }); i > 0 {
+// defaultFirst returns a copy of the channels in the order in which OLM v0 tries them.
+func defaultFirst(g *graph.Graph) []*graph.Chain {
+	all := slices.Clone(g.Chains())
+	if i := slices.IndexFunc(all, func(c *graph.Chain) bool { return c.Name == g.DefaultChannel }); i > 0 {
 		return slices.Concat(all[i:i+1], all[:i], all[i+1:])
 	}
 	return all
@@ -181,7 +214,7 @@ func (s subject) missingChannel() (string, bool) {
 // channels have: the question may simply name the wrong one.
 func (s subject) elsewhere(b graph.Bundle) string {
 	var names []string
-	for _, c := range s.allChains() {
+	for _, c := range defaultFirst(s.graph) {
 		if _, ok := c.Entry(b.Name); ok {
 			if len(s.Channels) == 0 || slices.Contains(s.Channels, c.Name) {
 				return ""
@@ -197,7 +230,16 @@ func (s subject) elsewhere(b graph.Bundle) string {
 
 // addSkip returns the fix that gives one bundle an edge from another.
 func (s subject) addSkip(from, to graph.Bundle, channel string) string {
-	return fmt.Sprintf("add %s to the skips of %s in channel %s%s", from.Name, to.Name, channel, s.where(channel, to.Name, graph.Skips))
+	r := graph.Remedy{Entry: to.Name, Edge: graph.Skips, Value: from.Name}
+	return r.String() + s.place(channel, r)
+}
+
+// place returns the words that end a fix, and say where to make it.
+func (s subject) place(channel string, r graph.Remedy) string {
+	if r.Entry == "" {
+		return " in channel " + channel
+	}
+	return " in channel " + channel + s.where(channel, r.Entry, r.Edge)
 }
 
 // where returns the place of an entry's edge, in brackets after a space.
@@ -222,3 +264,5 @@ func (s subject) deprecations(end *Stop) []string {
 	}
 	return notes
 }
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

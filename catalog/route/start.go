@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
@@ -15,30 +16,24 @@ func parseVersion(text string) (graph.Version, error) {
 
 // lookUp returns the package's bundle of that name or version.
 func (s subject) lookUp(text string) (b graph.Bundle, found bool, err error) {
-	if b, ok := s.graph.Bundle(text); ok {
-		return b, true, nil
+	meant := graph.Lookup(s.graph.Bundles(), text)
+	switch len(meant) {
+	case 0:
+		return graph.Bundle{}, false, nil
+	case 1:
+		return meant[0], true, nil
 	}
-	version := strings.TrimPrefix(text, "v")
-	var near []string // the same but for release or build metadata
-	for _, candidate := range s.graph.Bundles() {
-		full := candidate.Version.String()
-		if full == version {
-			return candidate, true, nil
-		}
-		if plain, _, _ := strings.Cut(candidate.Version.Semver.String(), "+"); plain == version {
-			b, near = candidate, append(near, candidate.Name)
-		}
+	var names []string
+	for _, b := range meant {
+		names = append(names, b.Name)
 	}
-	if len(near) > 1 {
-		return graph.Bundle{}, false, fmt.Errorf("%s have version %s; name one of them", printable.List(near), version)
-	}
-	return b, len(near) == 1, nil
+	return graph.Bundle{}, false, fmt.Errorf("%s have version %s; name one of them", printable.List(names), strings.TrimPrefix(text, "v"))
 }
 
 func (s subject) target() (graph.Bundle, error) {
 	b, found, err := s.lookUp(s.To)
 	if err == nil && !found {
-		err = fmt.Errorf("--to: package %s has no bundle of the name or version %q", s.graph.Name, s.To)
+		err = fmt.Errorf("package %s has no bundle of the name or version %q to go to", s.graph.Name, s.To)
 	}
 	return b, err
 }
@@ -50,7 +45,7 @@ func (s subject) start(notes *[]string) (*graph.Bundle, error) {
 	version, err := parseVersion(s.FromVersion)
 	switch {
 	case s.FromVersion != "" && err != nil:
-		return nil, fmt.Errorf("--from-version: %w", err)
+		return nil, fmt.Errorf("the installed version: %w", err)
 	case text == "" && s.FromVersion == "":
 		return nil, nil
 	case text == "":
@@ -74,7 +69,8 @@ func (s subject) start(notes *[]string) (*graph.Bundle, error) {
 	}
 	if s.FromVersion == "" {
 		if version, found = graph.VersionInName(text); !found {
-			return nil, fmt.Errorf("--from: %q is no bundle of package %s and no MAJOR.MINOR.PATCH version; if it has left the catalog, give its version with --from-version", text, s.graph.Name)
+			hint := finding.Hint{Text: "if it has left the catalog, give its version", Option: "from-version"}
+			return nil, hint.Wrap(fmt.Errorf("%q is no bundle of package %s and no MAJOR.MINOR.PATCH version", text, s.graph.Name))
 		}
 	}
 	note := fmt.Sprintf("%s is not in the catalog; its version is taken to be %s.", text, version)

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
-	"github.com/olmgraph/olmgraph/internal/stuck"
 )
 
 // v0 follows the first Subscription of a namespace.
@@ -38,11 +38,15 @@ func newV0(s subject, sources []graph.Source) (*v0, error) {
 			return nil, err
 		}
 		if sub.Package == s.graph.Name || slices.ContainsFunc(m.others, func(o graph.Subscription) bool { return o.Package == sub.Package }) {
-			return nil, fmt.Errorf("--with %s: the namespace already has package %s", text, sub.Package)
+			return nil, fmt.Errorf("the namespace already has package %s, so it cannot also have %s", sub.Package, text)
 		}
 		m.others = append(m.others, sub)
 	}
-	if b, found, _ := s.lookUp(s.StartingCSV); found && s.StartingCSV != "" {
+	b, found, err := s.lookUp(s.StartingCSV)
+	if err != nil {
+		return nil, err
+	}
+	if found {
 		m.StartingCSV = b.Name
 	}
 	return m, nil
@@ -67,7 +71,7 @@ func subscriptionTo(text string, sources []graph.Source) (graph.Subscription, er
 			return sub, nil
 		}
 	}
-	return graph.Subscription{}, fmt.Errorf("--with: no catalog has a bundle %q", name)
+	return graph.Subscription{}, fmt.Errorf("no catalog has a bundle %q to put in the namespace", name)
 }
 
 func (m *v0) namespace(at station, channel string) graph.Namespace {
@@ -96,19 +100,14 @@ func (m *v0) read(from graph.Bundle, round graph.Round, providers *[]Provider) (
 	if i < 0 {
 		return Hop{}, to, false
 	}
-	hop, to.Bundle = m.hop(from, round.Steps[i].Hop), round.Steps[i].To
-	hop.HeldBack, _ = heldBack(round)
-	hop.Providers, *providers = *providers, nil
-	return hop, to, true
-}
-
-func heldBack(round graph.Round) (*HeldBack, *graph.Obstacle) {
+	hop, to.Bundle = describe(m.graph, from, round.Steps[i].Hop), round.Steps[i].To
 	for _, h := range round.Holdbacks {
 		if h.Subscription == 0 {
-			return &HeldBack{h.Wanted.To.Name, h.Obstacle.Error()}, h.Obstacle
+			hop.HeldBack = &HeldBack{h.Wanted.To.Name, h.Obstacle.Error()}
 		}
 	}
-	return nil, nil
+	hop.Providers, *providers = *providers, nil
+	return hop, to, true
 }
 
 func (m *v0) step(from station, channel string) (Hop, station, bool) {
@@ -132,7 +131,8 @@ func (m *v0) course(from *graph.Bundle) Course {
 	if from != nil {
 		at.Bundle = *from
 	}
-	f := m.resolver.Forecast(m.namespace(at, strings.Join(m.Channels, "")))
+	ns := m.namespace(at, strings.Join(m.Channels, ""))
+	f := m.resolver.Forecast(ns)
 	c := newCourse(V0, at, len(f.Rounds))
 	assumed, contested := map[string]bool{}, false
 	for _, round := range append(f.Rounds, f.Rest) {
@@ -143,7 +143,8 @@ func (m *v0) course(from *graph.Bundle) Course {
 		}
 		for _, a := range round.Assumed {
 			if !assumed[a.Need] {
-				assumed[a.Need], c.Assumed = true, append(c.Assumed, Assumption(a))
+				assumed[a.Need] = true
+				c.Assumed = append(c.Assumed, Assumption(a))
 			}
 		}
 		contested = contested || round.Contested
@@ -152,19 +153,37 @@ func (m *v0) course(from *graph.Bundle) Course {
 		c.notes = append(c.notes, fmt.Sprintf("Upgrades of %s and of another operator exclude each other. OLM v0 lets either win; here %[1]s does.", m.graph.Name))
 	}
 	if from != nil && len(from.Dependencies()) > 0 && len(m.others) == 0 && len(f.Rest.After.Subscriptions) > 1 {
-		c.notes = append(c.notes, fmt.Sprintf("What %s depends on is taken to be not yet installed. Name the providers that are there with --with.", from.Name))
+		c.notes = append(c.notes, fmt.Sprintf("What %s depends on is taken to be not yet installed.", from.Name))
+		c.hints = append(c.hints, finding.Hint{Text: "Name the operators that are already in the namespace", Option: "with"})
 	}
+	obstacle, _ := errors.AsType[*graph.Obstacle](f.Err)
 	switch c.Outcome = f.Fates[0].Outcome; c.Outcome {
 	case graph.Unresolvable:
 		c.Reason, c.Fix = m.whyUnresolvable(f.Err)
 	case graph.Loop:
 		c.Reason, c.Fix = m.whyLoop(c)
 	case graph.Stuck:
-		c.Reason, c.Fix = m.whyStuck(c, f.Rest)
+		d, _ := m.resolver.WhyStuck(ns, f, 0)
+		c.Reason, c.Fix, obstacle = d.Reason(), d.Fix(), d.Obstacle
+		if obstacle == nil {
+			c.Reason += m.elsewhere(d.End)
+			c.Fix += m.place(d.Channel, d.Remedy)
+		}
 		c.edgeless = m.edgeless(c.last().Bundle)
 	case graph.AtHead:
 	}
+	if len(c.Assumed) > 0 || lacksProvider(obstacle) {
+		c.hints = append(c.hints, finding.Hint{Text: "If another catalog has what is needed, name it", Option: "provider"})
+	}
 	return c
+}
+
+// lacksProvider reports whether, at the root of an obstacle, nothing meets a need.
+func lacksProvider(o *graph.Obstacle) bool {
+	for o != nil && o.Cause != nil {
+		o = o.Cause
+	}
+	return o != nil && o.Need != "" && o.Rival == ""
 }
 
 func (m *v0) whyUnresolvable(err error) (reason, fix string) {
@@ -173,7 +192,7 @@ func (m *v0) whyUnresolvable(err error) (reason, fix string) {
 	}
 	reason = "Resolution fails: " + err.Error() + "."
 	if obstacle, ok := errors.AsType[*graph.Obstacle](err); ok {
-		return reason, mendObstacle(obstacle)
+		return reason, obstacle.Fix()
 	} else if errors.Is(err, graph.ErrNotFound) {
 		return reason, ""
 	}
@@ -181,19 +200,6 @@ func (m *v0) whyUnresolvable(err error) (reason, fix string) {
 		reason += " Nothing replaces or skips " + printable.List(m.chains()[i].Heads()) + "."
 	}
 	return reason, "olmgraph validate gives the line and the edit"
-}
-
-func mendObstacle(o *graph.Obstacle) string {
-	for o.Cause != nil {
-		o = o.Cause
-	}
-	switch {
-	case o.Need != "" && o.Rival != "":
-		return fmt.Sprintf("let %s accept %s, or give %[2]s an upgrade that meets the need", o.Bundle, o.Rival)
-	case o.Need != "":
-		return fmt.Sprintf("publish what %s needs, or name the catalog that has it with --provider", o.Bundle)
-	}
-	return ""
 }
 
 // whyLoop blames the hop of the loop that goes down.
@@ -213,33 +219,4 @@ func (m *v0) whyLoop(c Course) (reason, fix string) {
 		return reason, fmt.Sprintf("delete the skipRange of %s%s", to.Name, where)
 	}
 	return reason, ""
-}
-
-func (m *v0) whyStuck(c Course, rest graph.Round) (reason, fix string) {
-	end := c.last().Bundle
-	if held, obstacle := heldBack(rest); held != nil {
-		return held.String() + ".", mendObstacle(obstacle)
-	}
-	// Without a channel, speak of the first that offers it anything.
-	chains := m.chains()
-	chain := chains[max(0, slices.IndexFunc(chains, func(c *graph.Chain) bool { return len(c.Declared(end)) > 0 }))]
-	reason = stuck.Reason(chain, end)
-	for _, e := range chain.Order() {
-		if _, err := graph.ParseRange(e.SkipRange); e.SkipRange == "" || err == nil {
-			continue
-		}
-		text, ok := graph.RespellRange(e.SkipRange)
-		if r, _ := graph.ParseRange(text); ok && r.Contains(end.Version) {
-			reason += fmt.Sprintf(" The skipRange %q of %s does not parse.", e.SkipRange, e.Name)
-			return reason, fmt.Sprintf("write it as %q%s", text, m.where(chain.Name, e.Name, graph.SkipRange))
-		}
-	}
-	reason += m.elsewhere(end)
-	if rescuer, ok := chain.Rescuer(end); ok {
-		return reason, m.addSkip(end, rescuer, chain.Name)
-	}
-	if head, ok := chain.Head(); ok && head.Compare(end) < 0 {
-		reason += fmt.Sprintf(" The head, %s, is older.", head.Name)
-	}
-	return reason, fmt.Sprintf("publish a head of channel %s that is newer than %s and skips it", chain.Name, end.Name)
 }

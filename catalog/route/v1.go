@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
@@ -21,7 +22,7 @@ func newV1(s subject) (*v1, error) {
 	m := &v1{subject: s, byChannel: map[string]*graph.Extension{}}
 	var err error
 	if m.extension, err = m.in(s.Channels...); err != nil {
-		return nil, fmt.Errorf("--version: %w", err)
+		return nil, fmt.Errorf("the version range: %w", err)
 	}
 	return m, nil
 }
@@ -35,7 +36,7 @@ func (m *v1) step(from station, channel string) (Hop, station, bool) {
 		m.byChannel[channel], _ = m.in(channel) // newV1 has checked the range
 	}
 	hop, ok := m.byChannel[channel].Next(from.Bundle)
-	return m.hop(from.Bundle, hop), station{Bundle: hop.To}, ok
+	return describe(m.graph, from.Bundle, hop), station{Bundle: hop.To}, ok
 }
 
 func (m *v1) course(from *graph.Bundle) Course {
@@ -46,7 +47,7 @@ func (m *v1) course(from *graph.Bundle) Course {
 	}
 	c := newCourse(V1, start, len(path.Hops))
 	for _, hop := range path.Hops {
-		c.add(m.hop(c.last().Bundle, hop), station{Bundle: hop.To})
+		c.add(describe(m.graph, c.last().Bundle, hop), station{Bundle: hop.To})
 	}
 	switch c.Outcome = path.Outcome; c.Outcome {
 	case graph.Unresolvable:
@@ -57,7 +58,7 @@ func (m *v1) course(from *graph.Bundle) Course {
 		c.Reason, c.Fix = m.whyStuck(path.End)
 		c.edgeless = m.edgeless(path.End)
 	case graph.AtHead, graph.Loop:
-		c.notes = m.passedOver(path.End)
+		c.notes, c.hints = m.passedOver(path.End)
 	}
 	if missing, ok := m.missingChannel(); ok && c.Reason != missing {
 		c.notes = append(c.notes, missing)
@@ -117,7 +118,7 @@ func (m *v1) whyStuck(end graph.Bundle) (reason, fix string) {
 }
 
 // passedOver explains the newer bundles that a cluster at the end does not want.
-func (m *v1) passedOver(end graph.Bundle) (notes []string) {
+func (m *v1) passedOver(end graph.Bundle) (notes []string, hints []finding.Hint) {
 	var deprecated, tied []string
 	for _, b := range m.extension.Pool() {
 		if order := m.extension.Compare(b, end); order > 0 {
@@ -130,8 +131,9 @@ func (m *v1) passedOver(end graph.Bundle) (notes []string) {
 		notes = append(notes, "Newer, but passed over as deprecated: "+printable.List(deprecated)+".")
 	}
 	if len(tied) > 0 {
-		notes = append(notes, fmt.Sprintf("By default OLM v1 does not read the release, so %s ties with %s and the first in the catalog wins. --release-field shows it with the BundleReleaseSupport gate on.",
+		notes = append(notes, fmt.Sprintf("By default OLM v1 does not read the release, so %s ties with %s and the first in the catalog wins.",
 			end.Name, printable.List(tied)))
+		hints = append(hints, finding.Hint{Text: "See what the BundleReleaseSupport feature gate changes", Option: "release-field"})
 	}
-	return notes
+	return notes, hints
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/olmgraph/olmgraph/catalog/lint"
 	"github.com/olmgraph/olmgraph/catalog/route"
 	"github.com/olmgraph/olmgraph/internal/show/report"
+	"github.com/olmgraph/olmgraph/internal/show/routetext"
 )
 
 func init() { register(groupCheck, newPath) }
@@ -63,7 +64,7 @@ The exit code is 1 unless the cluster gets to the head or, with --to, to that bu
 	flags.StringVar(&q.FromVersion, "from-version", "", "the version of a --from that has left the catalog, if its name does not give it")
 	flags.StringVar(&q.To, "to", "", "the name or version of the bundle to get to (default: the newest release)")
 	flags.StringArrayVar(&q.Channels, "channel", nil, "the `channel`, or '' for none; v1 takes several (default: the package's default channel)")
-	choiceFlag(cmd, &q.OLM, "olm", "", "whose rules apply", route.V0, route.V1)
+	choiceFlag(cmd, (*string)(&q.OLM), "olm", "", "whose rules apply", string(route.V0), string(route.V1))
 	flags.StringVar(&q.StartingCSV, "starting-csv", "", "v0: the Subscription's startingCSV")
 	flags.StringArrayVar(&providers, "provider", nil, "v0: a further `catalog` for dependencies; repeat it in order of priority")
 	flags.StringArrayVar(&q.With, "with", nil, "v0: another operator of the namespace, as `bundle[@channel]`; may be repeated")
@@ -87,11 +88,16 @@ func showPath(cmd *cobra.Command, q route.Question, format string) error {
 	} else if err != nil {
 		return usageError{err}
 	}
+	for _, hint := range answer.Hints {
+		if advice, ok := asFlag(cmd, hint); ok {
+			answer.Notes = append(answer.Notes, advice+".")
+		}
+	}
 	answer.Notes = append(answer.Notes, refusal...)
 	if w := cmd.OutOrStdout(); format == "json" {
 		err = report.JSON(w, answer)
 	} else {
-		err = answer.WriteText(w, q, useColor(w))
+		err = routetext.Write(w, q, answer, useColor(w))
 	}
 	if err == nil && !answer.Arrives() {
 		return errFindings

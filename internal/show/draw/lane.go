@@ -13,14 +13,13 @@ const mostRanges = 6
 // builder makes the lane of one channel.
 type builder struct {
 	*lane
-	chain *graph.Chain
-	rows  map[string]int // by bundle name
+	rows map[string]int // by bundle name
 }
 
 // buildLane draws a channel's entries, and the bundles outside it that their
 // edges name, unless a bridge already shows that edge.
 func buildLane(g *graph.Graph, c *graph.Chain, bridged map[graph.Membership]bool) *builder {
-	b := &builder{lane: &lane{name: shown(c.Name)}, chain: c}
+	b := &builder{lane: &lane{name: shown(c.Name), chain: c}}
 	if err := c.Err(); err != nil {
 		b.problem = "OLM cannot resolve it: " + err.Error()
 	}

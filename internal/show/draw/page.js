@@ -18,8 +18,12 @@ function clear() {
   panel.replaceChildren(hint);
 }
 
+function upgrades(hops) {
+  return hops === 1 ? "1 upgrade" : `${hops} upgrades`;
+}
+
 function verdict(start, end, hops) {
-  const after = hops === 1 ? "after 1 upgrade" : `after ${hops} upgrades`;
+  const after = `after ${upgrades(hops)}`;
   switch (start.fate) {
     case "head":
       return hops ? `reaches the head, ${end.name}, ${after}.` : "is on the head.";
@@ -53,8 +57,28 @@ function light(start) {
   }
   main.classList.add("chosen");
   panel.replaceChildren(element("p", `In ${lane.dataset.channel}, a cluster on ${start.dataset.name} ${verdict(start.dataset, node.dataset, hops)}`));
-  if (node.dataset.bridge) panel.append(element("p", `From there a change of channel leads on to ${node.dataset.bridge}.`));
   panel.append(list);
+  if (hops > mostListed) panel.append(element("p", `… and ${hops - mostListed} more.`));
+  if (start.dataset.onward) advise(start);
+}
+
+// advise lists the way onward, through changes of channel.
+function advise(start) {
+  const legs = JSON.parse(start.closest("section").dataset.legs);
+  const list = element("ol", "");
+  list.id = "onward";
+  let at = start.dataset.change;
+  let channel;
+  let hops = 0;
+  for (let leg = legs[start.dataset.onward]; leg; leg = legs[leg.next]) {
+    let change = "";
+    if (leg.early) change = `hold it on ${at} with Manual approval, and change to channel ${leg.channel}: `;
+    else if (leg.channel !== channel) change = `on ${at}, change to channel ${leg.channel}: `;
+    if (++hops <= mostListed) list.append(element("li", `${change}${leg.bundle} by ${leg.via}`));
+    ({ bundle: at, channel } = leg);
+  }
+  panel.firstElementChild.after(element("p", `Changing channel leads on to ${at} in ${channel}, with ${upgrades(hops)} from ${start.dataset.change}.`));
+  panel.append(element("p", "The shortest way on:"), list);
   if (hops > mostListed) panel.append(element("p", `… and ${hops - mostListed} more.`));
 }
 

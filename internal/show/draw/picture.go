@@ -1,12 +1,13 @@
 // Package draw pictures the upgrade graph of a package. New works out what a
-// picture shows, asking package graph for every hop, and each of Formats lays
-// it out. Cost is near-linear in the size of the catalog.
+// picture shows, asking packages graph and route for every hop, and each of
+// Formats lays it out. Cost is near-linear in the size of the catalog.
 package draw
 
 import (
 	"io"
 	"slices"
 
+	"github.com/olmgraph/olmgraph/catalog/route"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/show/inventory"
@@ -36,14 +37,16 @@ type Picture struct {
 	name    string
 	summary string
 	lanes   []*lane
+	routes  *route.Map
 }
 
 // lane is a channel.
 type lane struct {
 	name    string
-	tags    []string // such as "default"
-	problem string   // why OLM cannot resolve it
-	nodes   []node   // newest first; a node's index is its row
+	tags    []string     // such as "default"
+	chain   *graph.Chain // nil for the bundles that are in no channel
+	problem string       // why OLM cannot resolve it
+	nodes   []node       // newest first; a node's index is its row
 	// taken are the edges that OLM follows, and declared those that it does
 	// not, as far as they can be drawn without clutter.
 	taken, declared []arrow
@@ -78,33 +81,31 @@ type arrow struct {
 	to   int
 }
 
-// bridge is the nearest way on from a lane's head through a change of channel.
+// bridge is the first hop of the way onward from a lane's head.
 type bridge struct {
 	from    int
-	hop     graph.Hop
+	hop     route.Hop
 	label   string // of the bundle that it leads to
 	channel string
-	others  []string // further channels that lead on
-	lane    *lane    // nil if that channel is not drawn
+	lane    *lane // nil if that channel is not drawn
 	to      int
 }
 
 // New works out the picture of g.
 func New(g *graph.Graph, o Options) *Picture {
-	p := &Picture{name: shown(g.Name)}
+	p := &Picture{name: shown(g.Name), routes: route.NewMap(g)}
 	p.summary = printable.Count(len(g.Bundles()), "bundle") + " in " + printable.Count(len(g.Chains()), "channel")
 	if o.Deprecations.Package != nil {
 		p.summary += ", deprecated"
 	}
-	all := inventory.ByVersion(g)
 	var chains []*graph.Chain
 	var bridges []*bridge
 	bridged := map[graph.Membership]bool{}
-	for i, c := range all {
+	for _, c := range inventory.ByVersion(g) {
 		if len(o.Channels) > 0 && !slices.Contains(o.Channels, c.Name) {
 			continue
 		}
-		b := findBridge(c, all[i+1:])
+		b := p.findBridge(g, c)
 		if b != nil {
 			bridged[graph.Membership{Bundle: c.Heads()[0], Channel: b.hop.Channel}] = true
 		}
@@ -127,14 +128,14 @@ func New(g *graph.Graph, o Options) *Picture {
 		top, ok := chains[i].Head()
 		row := builders[chains[i].Name].rows[top.Name]
 		if b == nil {
-			if ok && row == 0 && top.Version.Compare(newest.Version) < 0 && len(all) <= bridgeReach {
+			if ok && row == 0 && top.Version.Compare(newest.Version) < 0 {
 				p.lanes[i].nodes[row].marks |= deadEnd
 			}
 			continue
 		}
 		p.lanes[i].bridge, b.from = b, row
 		if target := builders[b.hop.Channel]; target != nil {
-			b.lane, b.to = target.lane, target.rows[b.hop.To.Name]
+			b.lane, b.to = target.lane, target.rows[b.hop.Bundle]
 		}
 	}
 	if l := unlisted(g); l != nil && len(o.Channels) == 0 {
@@ -143,26 +144,18 @@ func New(g *graph.Graph, o Options) *Picture {
 	return p
 }
 
-// bridgeReach is how many newer channels are tried for a way on. Trying all
-// would cost the square of their number.
-const bridgeReach = 100
-
-func findBridge(c *graph.Chain, newer []*graph.Chain) *bridge {
+// findBridge returns nil if no change of channel leads on from the head.
+func (p *Picture) findBridge(g *graph.Graph, c *graph.Chain) *bridge {
 	head, ok := c.Head()
 	if !ok {
 		return nil
 	}
-	var b *bridge
-	for _, to := range newer[:min(len(newer), bridgeReach)] {
-		switch hop, ok := to.Next(head); {
-		case !ok || hop.To.Compare(head) < 0:
-		case b == nil:
-			b = &bridge{hop: hop, label: label(hop.To), channel: shown(to.Name)}
-		default:
-			b.others = append(b.others, shown(to.Name))
-		}
+	way, ok := p.routes.Onward(head, c.Name)
+	if !ok || way.From.Name != head.Name {
+		return nil
 	}
-	return b
+	to, _ := g.Bundle(way.First.Bundle)
+	return &bridge{hop: way.First.Hop, label: label(to), channel: shown(way.First.Channel)}
 }
 
 // unlisted returns a lane for the bundles that no channel holds, or nil.

@@ -15,8 +15,9 @@ var pictureCSS string
 // svgWriter writes the drawing that the svg and html formats share.
 type svgWriter struct {
 	*bufio.Writer
-	// live adds what the page's script needs.
-	live bool
+	// live adds what the page's script needs, of which onward is part.
+	live   bool
+	onward onward
 }
 
 // markup is text that is safe between tags and in a quoted attribute.
@@ -136,8 +137,8 @@ func (w svgWriter) node(c *card, row int, hop string) {
 		if n.next != none {
 			w.printf(` data-next="%d" data-via="%s" data-line="%s"`, n.next, n.via, hop)
 		}
-		if b := c.bridge; b != nil && b.from == row {
-			w.printf(` data-bridge="%s"`, markup(b.label+" in "+b.channel))
+		if way, ok := w.onward.byNode[n]; ok {
+			w.printf(` data-onward="%d" data-change="%s"`, way.first, markup(way.from))
 		}
 	}
 	w.printf(`><title>%s</title><rect x="%d" y="%d" width="%d" height="%d" rx="7"/>`, name, c.pillX, top, c.pillWidth, c.bottom(row)-top)

@@ -5,7 +5,6 @@ import (
 	"io"
 	"strings"
 
-	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/show/report"
 )
 
@@ -114,11 +113,7 @@ func rowPhrases(l *lane, row int) []phrase {
 	}
 	phrases = append(phrases, phrase{n.marks.String(), toneStyles[n.marks.tone()]})
 	if b := l.bridge; b != nil && b.from == row {
-		text := "⇒ bridge to " + b.label + " in " + b.channel
-		if b.others != nil {
-			text += " (or on through " + printable.List(b.others) + ")"
-		}
-		phrases = append(phrases, phrase{text, report.Cyan})
+		phrases = append(phrases, phrase{"⇒ bridge to " + b.label + " in " + b.channel, report.Cyan})
 	}
 	if n.skipRange != "" {
 		phrases = append(phrases, phrase{"[" + n.skipRange + "]", report.Faint})

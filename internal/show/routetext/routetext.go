@@ -1,4 +1,5 @@
-package route
+// Package routetext prints the answer of olmgraph path for a person to read.
+package routetext
 
 import (
 	"bufio"
@@ -6,12 +7,11 @@ import (
 	"io"
 	"strings"
 
+	"github.com/olmgraph/olmgraph/catalog/route"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/show/report"
 )
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 type printer struct {
 	*bufio.Writer
@@ -27,11 +27,11 @@ func (p printer) line(style report.Style, format string, args ...any) {
 	_, _ = fmt.Fprintln(p, style.Paint(p.color && style != "", printable.Line(fmt.Sprintf(format, args...))))
 }
 
-// WriteText prints the answer to a question for a person to read.
-func (a *Answer) WriteText(w io.Writer, q Question, color bool) error {
+// Write prints the answer to a question.
+func Write(w io.Writer, q route.Question, a *route.Answer, color bool) error {
 	p := printer{Writer: bufio.NewWriter(w), color: color, catalog: q.Catalog.Name}
 	const widest = 60
-	for _, hops := range [][]Hop{a.Hops, a.Onward} {
+	for _, hops := range [][]route.Hop{a.Hops, a.Onward} {
 		for _, hop := range hops {
 			p.width = min(max(p.width, len(hop.Bundle)), widest)
 		}
@@ -40,7 +40,7 @@ func (a *Answer) WriteText(w io.Writer, q Question, color bool) error {
 	if a.From != nil {
 		start = a.From.Bundle
 	}
-	p.line(report.Bold, "%s %s, under OLM %s:", start, a.scope(q), a.OLM)
+	p.line(report.Bold, "%s %s, under OLM %s:", start, scope(q, a), a.OLM)
 	held := map[string]bool{}
 	for _, hop := range a.Hops {
 		p.hop(hop, len(a.Channels) != 1, held)
@@ -50,12 +50,13 @@ func (a *Answer) WriteText(w io.Writer, q Question, color bool) error {
 	}
 	p.ending(a)
 	p.onward(a, held)
-	notes := a.Notes
+	var notes []string
 	for _, assumed := range a.Assumed {
-		notes = append(notes, fmt.Sprintf("%s needs %s, which no catalog given has. It is assumed to come from another; name that with --provider.", assumed.Bundle, assumed.Need))
+		notes = append(notes, fmt.Sprintf("%s needs %s, which no catalog given has. It is assumed to come from another.", assumed.Bundle, assumed.Need))
 	}
+	notes = append(notes, a.Notes...)
 	if a.Differs != nil {
-		notes = append(notes, a.Differs.summary(&a.Course))
+		notes = append(notes, difference(a))
 	}
 	if len(notes) > 0 {
 		p.line("", "")
@@ -66,7 +67,7 @@ func (a *Answer) WriteText(w io.Writer, q Question, color bool) error {
 	return p.Flush()
 }
 
-func (a *Answer) scope(q Question) string {
+func scope(q route.Question, a *route.Answer) string {
 	scope := "with no channel named"
 	if len(a.Channels) == 1 {
 		scope = "in channel " + a.Channels[0]
@@ -81,7 +82,7 @@ func (a *Answer) scope(q Question) string {
 
 // hop prints a hop with what comes along. held has the bundles already said to
 // be held back.
-func (p printer) hop(h Hop, withChannel bool, held map[string]bool) {
+func (p printer) hop(h route.Hop, withChannel bool, held map[string]bool) {
 	for _, provider := range h.Providers {
 		if provider.Before {
 			p.provider("then", provider)
@@ -108,11 +109,11 @@ func (p printer) hop(h Hop, withChannel bool, held map[string]bool) {
 	}
 	if h.HeldBack != nil && !held[h.HeldBack.Bundle] {
 		held[h.HeldBack.Bundle] = true
-		p.line(report.Yellow, "       %s", h.HeldBack)
+		p.line(report.Yellow, "       %s is held back: %s", h.HeldBack.Bundle, h.HeldBack.Reason)
 	}
 }
 
-func (p printer) provider(when string, v Provider) {
+func (p printer) provider(when string, v route.Provider) {
 	if v.RequiredBy == "" {
 		p.line(report.Cyan, "       %s %s, as its own Subscription upgrades", when, v.Bundle)
 		return
@@ -125,7 +126,7 @@ func (p printer) provider(when string, v Provider) {
 }
 
 // verdict completes the sentence "It ...".
-func (c *Course) verdict() string {
+func verdict(c *route.Course) string {
 	switch {
 	case c.End == nil:
 		return "installs nothing"
@@ -140,18 +141,18 @@ func (c *Course) verdict() string {
 	if len(c.Hops) == 0 {
 		verb = "stays"
 	}
-	if c.OLM == V1 {
-		place = "the best on offer"
+	if c.OLM == route.V1 {
+		place = "the highest version that it can choose"
 	}
 	return fmt.Sprintf("%s on %s, %s", verb, c.End.Bundle, place)
 }
 
-func (p printer) ending(a *Answer) {
+func (p printer) ending(a *route.Answer) {
 	style := report.Red
 	if a.Outcome == graph.AtHead {
 		style = report.Green
 	}
-	p.line(style, "It %s.", a.verdict())
+	p.line(style, "It %s.", verdict(&a.Course))
 	if a.Reason != "" {
 		p.line("", "  %s", a.Reason)
 	}
@@ -160,16 +161,16 @@ func (p printer) ending(a *Answer) {
 	}
 }
 
-func (p printer) onward(a *Answer, held map[string]bool) {
+func (p printer) onward(a *route.Answer, held map[string]bool) {
 	t := a.Target
 	if t == nil {
 		return
 	}
 	name, hold := t.Bundle, "Manual approval"
-	if !t.asked {
+	if !t.Asked {
 		name = "the newest release, " + name
 	}
-	if a.OLM == V1 {
+	if a.OLM == route.V1 {
 		hold = "a version range"
 	}
 	p.line("", "")
@@ -200,12 +201,15 @@ func (p printer) onward(a *Answer, held map[string]bool) {
 	}
 }
 
-// summary tells a course in a line or two, without a reason that the other has
-// given already.
-func (c *Course) summary(other *Course) string {
+// difference tells in a line or two what the other version of OLM does.
+func difference(a *route.Answer) string {
+	c := a.Differs
 	var stops []string
-	for _, at := range c.stations {
-		stops = append(stops, at.Name)
+	if a.From != nil {
+		stops = append(stops, a.From.Bundle)
+	}
+	for _, hop := range c.Hops {
+		stops = append(stops, hop.Bundle)
 	}
 	text := fmt.Sprintf("OLM %s differs: it ", c.OLM)
 	if len(stops) > 1 && c.Hops[0].Via == graph.Install {
@@ -213,8 +217,8 @@ func (c *Course) summary(other *Course) string {
 	} else if len(stops) > 1 {
 		text += "goes " + printable.Route(stops) + " and "
 	}
-	text += c.verdict() + "."
-	if c.Reason == "" || c.edgeless && other.edgeless && *c.End == *other.End {
+	text += verdict(c) + "."
+	if c.Reason == "" || c.SameReason {
 		return text
 	}
 	return text + " " + c.Reason

@@ -1,0 +1,191 @@
+package route
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/olmgraph/olmgraph/graph"
+)
+
+// Map says where OLM v0 takes a cluster on any bundle of one package,
+// dependencies aside. The bundle need not be in the package. An empty channel
+// stands for a Subscription that names none, which follows all channels, the
+// default first.
+//
+// A Map keeps what it works out, so asking about every bundle costs little more
+// than asking about the oldest. It is not safe for concurrent use.
+type Map struct {
+	graph    *graph.Graph
+	channels []mapped // those that have entries, the default first
+	// broken is true if OLM cannot resolve a Subscription that names no channel.
+	broken bool
+	fates  map[string]graph.Fate // of the package's bundles, with no channel named
+	search *search
+}
+
+// mapped is a channel with bounds that spare most bundles a look at it. They
+// index the package's bundles, which are oldest first.
+type mapped struct {
+	*graph.Chain
+	// Only the bundles from first to last can have an edge into the channel, and
+	// only those up to newest one that is no downgrade.
+	first, newest, last int
+}
+
+// NewMap returns the map of a package.
+func NewMap(g *graph.Graph) *Map {
+	m := &Map{graph: g, fates: map[string]graph.Fate{}}
+	for _, c := range defaultFirst(g) {
+		if len(c.Entries()) > 0 {
+			m.channels = append(m.channels, m.bound(c))
+			m.broken = m.broken || c.Err() != nil
+		}
+	}
+	m.broken = m.broken || m.channels == nil
+	newest, _ := g.Newest()
+	m.search = newSearch(newest, m.step, m.leadingUpFrom)
+	return m
+}
+
+func (m *Map) bound(c *graph.Chain) mapped {
+	bundles := m.graph.Bundles()
+	if len(m.graph.Chains()) == 1 {
+		return mapped{c, 0, len(bundles), len(bundles)}
+	}
+	bounds := mapped{c, len(bundles), -1, -1}
+	var top graph.Version
+	for _, e := range slices.Backward(c.Order()) {
+		if b, _ := m.graph.Bundle(e.Name); b.Version.Compare(top) > 0 {
+			top = b.Version
+		}
+		for _, name := range append([]string{e.Replaces}, e.Skips...) {
+			b, _ := m.graph.Bundle(name)
+			if i, ok := m.index(b); ok {
+				bounds.first, bounds.last = min(bounds.first, i), max(bounds.last, i)
+			}
+		}
+		if r := c.Range(e.Name); !r.Empty() {
+			startsBy := func(i int) bool { return r.Contains(bundles[i].Version) || !r.Below(bundles[i].Version).Empty() }
+			endsBefore := func(i int) bool { return !r.Contains(bundles[i].Version) && r.Above(bundles[i].Version).Empty() }
+			bounds.first = sort.Search(bounds.first, startsBy)
+			bounds.last = max(bounds.last, sort.Search(len(bundles), endsBefore)-1)
+		}
+	}
+	bounds.newest = sort.Search(len(bundles), func(i int) bool { return bundles[i].Version.Compare(top) > 0 }) - 1
+	return bounds
+}
+
+// index is false unless the package has the bundle, at that version.
+func (m *Map) index(b graph.Bundle) (int, bool) {
+	return slices.BinarySearchFunc(m.graph.Bundles(), b, graph.Bundle.Compare)
+}
+
+// leadingUpFrom returns the channels that may have an upgrade for a bundle.
+func (m *Map) leadingUpFrom(b graph.Bundle) []string {
+	var names []string
+	i, known := m.index(b)
+	for _, c := range m.channels {
+		if !known || c.first <= i && i <= min(c.newest, c.last) {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+func (m *Map) step(from station, channel string) (Hop, station, bool) {
+	hop, moves := m.Next(from.Bundle, channel)
+	if !moves {
+		return Hop{}, from, false
+	}
+	return describe(m.graph, from.Bundle, hop), station{Bundle: hop.To}, true
+}
+
+// Next returns the hop that OLM makes, and is false if the cluster stays as it is.
+func (m *Map) Next(installed graph.Bundle, channel string) (graph.Hop, bool) {
+	if c := m.graph.Chain(channel); c != nil && channel != "" {
+		return c.Next(installed)
+	}
+	if channel != "" || m.broken {
+		return graph.Hop{}, false
+	}
+	i, known := m.index(installed)
+	for _, c := range m.channels {
+		if known && (i < c.first || i > c.last) {
+			continue
+		}
+		if hop, moves := c.Next(installed); moves {
+			return hop, true
+		}
+		// A bundle that is its own successor hides the channels that come later.
+		if own, _ := m.graph.Bundle(installed.Name); !own.Prohibited && c.OnChain(own.Name) && c.Range(own.Name).Contains(installed.Version) {
+			break
+		}
+	}
+	return graph.Hop{}, false
+}
+
+// Fate returns where OLM's hops end if nobody changes the channel. With no channel
+// named, the head is that of the default channel, or of another if that is no older.
+func (m *Map) Fate(installed graph.Bundle, channel string) graph.Fate {
+	if c := m.graph.Chain(channel); c != nil && channel != "" {
+		return c.Fate(installed)
+	}
+	if channel != "" || m.broken {
+		return graph.Fate{Outcome: graph.Unresolvable, End: installed}
+	}
+	if _, known := m.index(installed); known {
+		return m.settleFate(installed)
+	}
+	if hop, moves := m.Next(installed, ""); moves {
+		return m.settleFate(hop.To)
+	}
+	return m.restingOn(installed)
+}
+
+// settleFate follows a bundle of the package through all channels, until it
+// rests, closes a loop or meets a bundle whose fate is known.
+func (m *Map) settleFate(start graph.Bundle) graph.Fate {
+	var trail []graph.Bundle
+	met := map[string]int{}
+	at := start
+	for m.fates[at.Name].Outcome == "" {
+		if i, again := met[at.Name]; again {
+			for _, b := range trail[i:] {
+				m.fates[b.Name] = graph.Fate{Outcome: graph.Loop, End: b}
+			}
+			trail = trail[:i]
+		} else if hop, moves := m.Next(at, ""); moves {
+			met[at.Name] = len(trail)
+			trail, at = append(trail, at), hop.To
+		} else {
+			m.fates[at.Name] = m.restingOn(at)
+		}
+	}
+	for _, b := range trail {
+		m.fates[b.Name] = m.fates[at.Name]
+	}
+	return m.fates[start.Name]
+}
+
+func (m *Map) restingOn(b graph.Bundle) graph.Fate {
+	first, _ := m.channels[0].Head()
+	own, _ := m.graph.Bundle(b.Name)
+	if own.Compare(first) >= 0 && slices.ContainsFunc(m.channels, func(c mapped) bool { return c.Heads()[0] == b.Name }) {
+		return graph.Fate{Outcome: graph.AtHead, End: b}
+	}
+	return graph.Fate{Outcome: graph.Stuck, End: b}
+}
+
+// Onward returns the way to the package's newest release, or as near to it as
+// changes of channel lead. It is false if none would take the cluster further
+// than it goes by itself.
+func (m *Map) Onward(installed graph.Bundle, channel string) (Way, bool) {
+	rest := m.Fate(installed, channel)
+	hasChoice := len(m.graph.Chains()) > 1 || rest.Outcome == graph.Unresolvable
+	if !hasChoice || rest.End.Version.Compare(m.search.target.Version) >= 0 {
+		return Way{}, false
+	}
+	start := m.search.node(station{Bundle: installed}, unchanged, channel)
+	m.search.settle(func() bool { return false })
+	return m.search.wayFrom(start, rest.End)
+}
