@@ -9,7 +9,7 @@ import (
 
 // layers are the public packages. Each may use only those before it, as
 // docs/architecture.md says.
-var layers = []string{"finding", "graph", "bundle", "catalog", "catalog/route", "catalog/diff", "catalog/lint", "catalog/build", "catalog/edit", "manifests", "status", "cmd/olmgraph"}
+var layers = []string{"finding", "graph", "bundle", "catalog", "catalog/route", "catalog/diff", "catalog/lint", "catalog/build", "catalog/edit", "catalog/source", "manifests", "status", "project", "cmd/olmgraph"}
 
 func TestLayers(t *testing.T) {
 	const module = "github.com/olmgraph/olmgraph/"

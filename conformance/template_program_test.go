@@ -9,7 +9,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/olmgraph/olmgraph/bundle"
-	"github.com/olmgraph/olmgraph/internal/template"
+	"github.com/olmgraph/olmgraph/catalog/build"
+	"github.com/olmgraph/olmgraph/catalog/source"
 	"github.com/olmgraph/olmgraph/internal/testkit/registrytest"
 )
 
@@ -26,9 +27,6 @@ entries:
   - {schema: olm.package, name: widget, defaultChannel: stable}
   - {schema: olm.channel, package: widget, name: stable, entries: [{name: widget.v1.0.0}]}
 `
-	supply := &template.Supply{Pull: func(images []string) ([]*bundle.Source, error) {
-		return bundle.Registry{PlainHTTP: true}.Pull(t.Context(), images...)
-	}}
 	for _, text := range []string{
 		fmt.Sprintf("schema: olm.semver\nstable: {bundles: [{image: %q}, {image: %q}, {image: %q}]}\n", images...),
 		fmt.Sprintf("schema: olm.template.basic"+head+"  - {schema: olm.bundle, image: %q}\n", images[0]),
@@ -44,11 +42,11 @@ substitutions: [{name: %q, base: widget.v1.0.0}]
 		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		for level, form := range map[string]template.Form{"none": template.Objects, "bundle-object-to-csv-metadata": template.Metadata} {
+		for level, options := range map[string]source.Options{"none": {Build: build.Options{BundleObjects: true}}, "bundle-object-to-csv-metadata": {Metadata: true}} {
 			want := opm("alpha", "render-template", path, "--use-http", "-o", "yaml", "--migrate-level", level)
-			got, rendered := renderTemplate(t.Context(), t, []byte(text), template.Options{Supply: supply, Form: form})
+			got, findings := renderTemplate(t.Context(), t, &source.Opener{Registry: bundle.Registry{PlainHTTP: true}}, []byte(text), options)
 			if diff := cmp.Diff(string(want), got); diff != "" {
-				t.Errorf("%s\nat level %s, opm (-) and we (+) differ: %v\n%s", text, level, rendered.Findings, diff)
+				t.Errorf("%s\nat level %s, opm (-) and we (+) differ: %v\n%s", text, level, findings, diff)
 			}
 		}
 	}

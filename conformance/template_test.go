@@ -5,6 +5,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -16,7 +18,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/olmgraph/olmgraph/catalog"
-	"github.com/olmgraph/olmgraph/internal/template"
+	"github.com/olmgraph/olmgraph/catalog/source"
+	"github.com/olmgraph/olmgraph/finding"
 )
 
 // stock is every bundle that a random template may name, as package and version.
@@ -164,25 +167,31 @@ func renderByOpm(ctx context.Context, text []byte, migrate bool) (string, error)
 	return out.String(), err
 }
 
-// renderTemplate returns the catalog as YAML, which is empty if the template is refused.
-func renderTemplate(ctx context.Context, t fataler, text []byte, o template.Options) (string, *template.Rendered) {
-	parsed, err := template.Parse(ctx, "template", text)
-	if err != nil {
-		t.Fatalf("%v", err)
-	}
-	rendered, err := parsed.Render(ctx, o)
+// renderTemplate returns the catalog as YAML, which is empty if the template is
+// refused, and the findings.
+func renderTemplate(ctx context.Context, t fataler, opener *source.Opener, text []byte, o source.Options) (string, []finding.Finding) {
+	opener.Stdin = bytes.NewReader(text)
+	in, err := opener.Open(ctx, source.Stdin)
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
 	var out []byte
-	for _, p := range rendered.Packages {
-		file, err := p.Encode(ctx, catalog.YAML)
+	var findings []finding.Finding
+	for built, err := range source.NewRecipe(in).Packages(ctx, o) {
+		if err != nil {
+			t.Fatalf("%v", err)
+		}
+		findings = append(findings, built.Findings...)
+		if built.Package == nil {
+			continue
+		}
+		file, err := built.Package.Encode(ctx, catalog.YAML)
 		if err != nil {
 			t.Fatalf("%v", err)
 		}
 		out = append(out, file...)
 	}
-	return string(out), rendered
+	return string(out), findings
 }
 
 // TestRandomTemplates requires the bytes of opm's template code, and a finding
@@ -192,8 +201,8 @@ func TestRandomTemplates(t *testing.T) {
 	for i := range stock {
 		blobs = append(blobs, stockBlob(i))
 	}
-	atHand, err := catalog.Parse(t.Context(), "stock", catalog.File{Name: "stock.json", Data: []byte(encode(blobs))})
-	if err != nil {
+	atHand := filepath.Join(t.TempDir(), "stock.json")
+	if err := os.WriteFile(atHand, []byte(encode(blobs)), 0o666); err != nil {
 		t.Fatal(err)
 	}
 	kinds := []func(*rapid.T) object{drawBasicTemplate, drawSemverTemplate, drawSubstitutesTemplate}
@@ -201,19 +210,15 @@ func TestRandomTemplates(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		kind, migrate := rapid.IntRange(0, len(kinds)-1).Draw(t, "kind"), rapid.Bool().Draw(t, "migrate")
 		text, _ := json.MarshalIndent(quietly(t, kinds[kind]), "", " ")
-		o := template.Options{Shelves: []template.Shelf{template.Loaded(atHand)}, Supply: &template.Supply{}}
-		if migrate {
-			o.Form = template.Metadata
-		}
-		got, rendered := renderTemplate(t.Context(), t, text, o)
+		got, findings := renderTemplate(t.Context(), t, &source.Opener{Offline: true}, text, source.Options{Catalogs: []string{atHand}, Metadata: migrate})
 		want, err := renderByOpm(t.Context(), text, migrate)
 		met.note(fmt.Sprint("rendered ", kind), err == nil)
 		met.note(fmt.Sprint("refused ", kind), err != nil)
 		if diff := cmp.Diff(want, got); diff != "" {
-			t.Fatalf("%s\nopm (-) says %v; we (+) say %v:\n%s", text, err, rendered.Findings, diff)
+			t.Fatalf("%s\nopm (-) says %v; we (+) say %v:\n%s", text, err, findings, diff)
 		}
-		if err != nil && rendered.Findings[0].Line == 0 {
-			t.Fatalf("%s\nthe refusal has no line: %v", text, rendered.Findings)
+		if err != nil && findings[0].Line == 0 {
+			t.Fatalf("%s\nthe refusal has no line: %v", text, findings)
 		}
 	})
 	met.require(t, "rendered 0", "refused 0", "rendered 1", "refused 1", "rendered 2", "refused 2")

@@ -12,9 +12,8 @@ func init() { register(groupRelease, newAdd) }
 
 func newAdd() *cobra.Command {
 	var (
-		e       edit.Add
-		bundles bundleFlags
-		out     editFlags
+		e   edit.Add
+		out editFlags
 	)
 	cmd := &cobra.Command{
 		Use:   "add CATALOG SOURCE...",
@@ -24,29 +23,31 @@ a backport in the middle, or in a new channel with its bridge. Clusters that wai
 on a withdrawn release move on to it. A backport never changes the default
 channel. Other content under a published name is refused.
 
-SOURCE is a bundle's folder, a folder of them, or docker://IMAGE.` + editHelp,
+SOURCE is a bundle's folder, a folder of them, docker://IMAGE or git:REV:PATH.` + editHelp,
 		Example: `  olmgraph add catalog bundle --image 'example.com/widget-bundle:v{{.Version}}'
   olmgraph add catalog docker://example.com/widget-bundle:v1.2.1 --pin
   olmgraph add catalog bundle --channel fast --skips 1.2.0 --dry-run`,
 		Args: positional,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := checkEditable(args[0]); err != nil {
+			if err := checkEditable(cmd, args[0]); err != nil {
 				return err
 			}
 			if slices.Contains(e.Channels, "") || slices.Contains(e.Skips, "") {
 				return usagef("--channel and --skips take no empty name")
 			}
-			_, o, err := bundles.load(cmd)
+			p, err := loadProject(cmd)
 			if err != nil {
 				return err
 			}
-			if e.Sources, err = bundles.findSome(cmd, args[1:]); err != nil {
+			if e.Sources, err = openBundles(cmd, args[1:]); err != nil {
 				return err
 			}
-			return out.apply(cmd, args[0], e, o)
+			return out.apply(cmd, args[0], e, p.Options)
 		},
 	}
-	bundles.add(cmd)
+	addBundleFlags(cmd)
+	addRenderFlags(cmd)
+	addOfflineFlag(cmd)
 	out.add(cmd)
 	flags := cmd.Flags()
 	flags.StringSliceVar(&e.Channels, "channel", nil, "put the bundle in this `channel`, not those that it declares (repeatable)")

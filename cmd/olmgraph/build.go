@@ -2,45 +2,46 @@ package main
 
 import (
 	"cmp"
-	"io"
 	"path/filepath"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/catalog"
-	"github.com/olmgraph/olmgraph/catalog/build"
+	"github.com/olmgraph/olmgraph/catalog/source"
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/config"
+	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
 	"github.com/olmgraph/olmgraph/internal/show/report"
+	"github.com/olmgraph/olmgraph/project"
 )
 
 func init() { register(groupRelease, newBuild) }
 
 type buildCommand struct {
-	bundleFlags
-	dir, format          string
-	check, strict, fresh bool
-	catalogs             []string
-	perVersion           openshiftFlags
+	options     project.BuildOptions
+	dir, format string
+	perVersion  openshiftFlags
 
+	// failed is true once a package is refused or out of date, and inline once one
+	// has a bundle with no image.
 	failed, inline bool
-	emitted        int
-	seen           map[sighting]bool
+	// seen spares the catalogs of several OpenShift versions their common findings.
+	seen finding.Seen
+	// heading is the OpenShift version of the last package shown.
+	heading string
 }
 
 func newBuild() *cobra.Command {
-	b := buildCommand{seen: map[sighting]bool{}}
+	var b buildCommand
 	cmd := &cobra.Command{
 		Use:   "build [SOURCE...]",
 		Short: "Link bundles into a catalog in which every release can upgrade",
 		Long: `Build renders bundles, links them into the channels that they declare, checks
 the result and writes DIR/PACKAGE/catalog.yaml, or standard output.
 
-SOURCE is a bundle's folder, a package's folder of them, a whole repository or
-docker://IMAGE. With none, the sources and the output are those of olmgraph.yaml.
+SOURCE is a bundle's folder, a package's folder of them, a whole repository,
+docker://IMAGE or git:REV:PATH, where REV may be a pattern of tags. With none,
+the sources and the output are those of olmgraph.yaml.
 A package with errors is not written, and does not stop the others.
 
 A package that is in the output folder already is checked against what it is
@@ -60,76 +61,59 @@ changing the Subscription's channel leads on toward the newest release.`,
 		Example: `  olmgraph build bundles --output-dir catalog
   olmgraph build bundles --output-dir catalog --image 'example.com/{{.Package}}-bundle:v{{.Version}}'
   olmgraph build bundles --output-dir catalog --check
+  olmgraph build 'git:v*:bundle' --output-dir catalog
   olmgraph build semver.yaml bundles --image 'example.com/widget:v{{.Version}}' --offline
   olmgraph build operators/widget --openshift --output-dir catalogs`,
 		Args: positional,
 		RunE: b.run,
 	}
-	b.add(cmd)
+	addSourceFlags(cmd)
+	addRenderFlags(cmd)
+	addOfflineFlag(cmd)
 	outputFlag(cmd, &b.format, string(catalog.YAML), string(catalog.JSON))
 	cmd.Flags().StringVar(&b.dir, "output-dir", "", "write into this `folder`, not to standard output")
-	cmd.Flags().BoolVar(&b.check, "check", false, "write nothing, and fail with a diff if the folder is out of date")
-	cmd.Flags().BoolVar(&b.fresh, "fresh", false, "forget what the folder holds: keep no edits, and check nothing against it")
-	cmd.Flags().StringArrayVar(&b.catalogs, "catalog", nil, "take a template's bundles from this `catalog` before pulling them (repeatable)")
+	cmd.Flags().BoolVar(&b.options.DryRun, "check", false, "write nothing, and fail with a diff if the folder is out of date")
+	cmd.Flags().BoolVar(&b.options.Fresh, "fresh", false, "forget what the folder holds: keep no edits, and check nothing against it")
 	b.perVersion.add(cmd, "write a catalog for each OpenShift version, following Red Hat's repository layout")
-	cmd.Flags().BoolVar(&b.strict, "strict", false, "treat warnings as errors")
+	cmd.Flags().BoolVar(&b.options.Strict, "strict", false, "treat warnings as errors")
 	return cmd
 }
 
 func (b *buildCommand) run(cmd *cobra.Command, args []string) error {
-	settings, o, err := b.load(cmd)
+	p, err := loadProject(cmd)
 	if err != nil {
 		return err
 	}
-	if len(args) == 0 {
-		if args = settings.SourcePaths(); len(args) == 0 {
-			return usagef("SOURCE is missing, and there are no sources in %s", cmp.Or(settings.Path, config.Name))
-		}
-		if !cmd.Flags().Changed("output-dir") {
-			b.dir = settings.OutputDir()
-		}
+	if len(args) > 0 || cmd.Flags().Changed("output-dir") {
+		p.Output = b.dir
 	}
-	if !cmd.Flags().Changed("output") {
-		b.format = settings.Format.Value
+	if len(args) > 0 {
+		p.Sources = args
 	}
-	if b.check && b.dir == "" {
-		return usagef("--check needs --output-dir")
+	if cmd.Flags().Changed("output") {
+		p.Format = catalog.Format(b.format)
 	}
-	templates, args := splitTemplates(args)
-	if err := b.checkFlags(cmd, templates); err != nil {
-		return err
-	}
-	find := b.findSome
-	if len(args) == 0 || b.perVersion.asked() {
-		find = b.find // templates need no local bundle
-	}
-	sources, err := find(cmd, args)
+	recipes, err := b.recipes(cmd, p)
 	if err != nil {
 		return err
 	}
-	if b.dir != "" && !b.check {
-		unlock, err := disk.Lock(cmd.Context(), b.dir, waitingFor(cmd, b.dir))
+	bar := newProgress(cmd.ErrOrStderr(), "Reading bundles")
+	defer bar.clear()
+	p.Options.Progress = bar.update
+	b.options.Catalogs, b.options.Waiting = supplyCatalogs(cmd), waitingFor(cmd, p.Output)
+	b.options.Metadata = cmd.Flags().Changed(flagBundleObjects)
+	for outcome, err := range p.Build(cmd.Context(), b.options, recipes...) {
+		bar.clear()
+		if err == nil {
+			err = b.show(cmd, outcome, p.Format)
+		}
 		if err != nil {
 			return err
 		}
-		defer unlock()
-	}
-	if !b.fresh {
-		o.Over = b.dir
-	}
-	switch {
-	case b.perVersion.asked():
-		err = b.perOpenShift(cmd, args, sources, o)
-	case len(templates) > 0:
-		err = b.fromTemplates(cmd, templates, sources, o)
-	default:
-		err = b.fromBundles(cmd, sources, o)
-	}
-	if err != nil {
-		return err
 	}
 	if b.inline {
 		say(cmd.ErrOrStderr(), "The bundles' objects are inline, which OLM v0 installs with no registry. OLM v1 needs images: see --image.")
+		warnOfFlags(cmd, "the bundles have no image", flagPin, flagBundleObjects)
 	}
 	if b.failed {
 		return errFindings
@@ -137,116 +121,114 @@ func (b *buildCommand) run(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-// checkFlags refuses flags that would have no effect.
-func (b *buildCommand) checkFlags(cmd *cobra.Command, templates []string) error {
+// recipes opens the sources, and checks that the flags suit them.
+func (b *buildCommand) recipes(cmd *cobra.Command, p *project.Project) ([]*source.Recipe, error) {
 	switch {
-	case b.perVersion.asked():
-		return b.checkPerVersion(cmd, templates)
-	case len(templates) > 0:
-		return refuseLinking(cmd)
-	case len(b.catalogs) > 0:
+	case len(p.Sources) == 0:
+		return nil, usagef("SOURCE is missing, and there are no sources in %s", cmp.Or(p.Path, project.FileName))
+	case p.Output == "" && b.options.DryRun:
+		return nil, usagef("--check needs --output-dir")
+	case p.Output == "" && b.perVersion.asked():
+		return nil, usagef("--openshift needs --output-dir, in which each version gets a folder")
+	case b.perVersion.asked() && cmd.Flags().Changed(flagBundleObjects):
+		return nil, usagef("with --openshift, each catalog gets the form that its version needs, so --bundle-objects has no effect")
+	}
+	inputs, err := openerOf(cmd).OpenAll(cmd.Context(), p.Sources...)
+	if err != nil {
+		return nil, err
+	}
+	recipes := []*source.Recipe{source.NewRecipe(inputs...)}
+	if b.perVersion.asked() {
+		if recipes, err = recipes[0].PerOpenShift(cmd.Context(), b.perVersion.versions, p.Output); err != nil {
+			return nil, err
+		}
+	}
+	var links, renders bool
+	for _, recipe := range recipes {
+		showPassed(cmd, recipe)
+		links, renders = links || !recipe.UsesTemplates(), renders || recipe.UsesTemplates()
+	}
+	if p.Output == "" && !renders {
+		warnOfFlags(cmd, "there is no output folder", "fresh")
+	}
+	if p.Options.Mode == graph.Declared && len(p.Options.Packages) == 0 {
+		warnOfFlags(cmd, "mode replaces makes no bridges", flagNoBridges)
+	}
+	return recipes, checkSourceFlags(cmd, links, renders)
+}
+
+// checkSourceFlags refuses the flags for linking where no bundles are linked, and
+// those for templates where none is rendered.
+func checkSourceFlags(cmd *cobra.Command, links, renders bool) error {
+	switch {
+	case !links:
+		return refuseFlags(cmd, "on a template, which says itself what is linked and how", flagMode, flagExclude, flagNoBridges)
+	case !renders && cmd.Flags().Changed(flagCatalog):
 		return usagef("--catalog supplies the bundles of a template, and no SOURCE is one")
 	}
 	return nil
 }
 
-func (b *buildCommand) fromBundles(cmd *cobra.Command, sources []*bundle.Source, o build.Options) error {
-	bar := newProgress(cmd.ErrOrStderr(), "Reading bundles")
-	defer bar.clear()
-	o.Progress = bar.update
-	for result, err := range build.Packages(cmd.Context(), sources, o) {
-		bar.clear()
+// show says what became of one package.
+func (b *buildCommand) show(cmd *cobra.Command, o *project.Outcome, format catalog.Format) error {
+	out, errOut := cmd.OutOrStdout(), cmd.ErrOrStderr()
+	if o.OpenShift != b.heading && o.OpenShift != "" {
+		say(out, "== OpenShift %s", o.OpenShift)
+	}
+	b.heading = o.OpenShift
+	showOrigins(errOut, o.Origins)
+	if err := showFindings(cmd, b.seen.Fresh(o.Findings)); err != nil {
+		return err
+	}
+	b.failed = b.failed || o.Refused
+	switch {
+	case o.Refused && o.Name != "":
+		say(errOut, "%s: not written: %s", o.Name, report.Tally(o.Findings))
+	case o.Name == "" && len(o.Findings) == 0:
+		showNothingBuilt(cmd, o)
+	}
+	built := o.Package
+	if o.Refused || built == nil {
+		return nil
+	}
+	b.inline = b.inline || hasInlineBundle(built)
+	switch {
+	case o.Dir == "":
+		summarize(errOut, o.Built, "")
+		text, err := built.Encode(cmd.Context(), cmp.Or(format, catalog.YAML))
 		if err == nil {
-			err = b.emit(cmd, result)
+			_, err = out.Write(text)
 		}
-		if err != nil {
-			return err
+		return err
+	case len(o.Files) == 0:
+		summarize(out, o.Built, fileOf(o, format)+" is up to date")
+	case b.options.DryRun:
+		b.failed = true
+		for _, f := range o.Files {
+			showDiff(out, disk.Change(f))
+			say(errOut, "%s is out of date; run the same command without --check", f.Path)
+		}
+	default:
+		summarize(out, o.Built, "wrote "+pathsOf(o.Files))
+		if o.Existing != nil {
+			return showImpact(out, o.Existing, &catalog.Catalog{Packages: []*catalog.Package{built}})
 		}
 	}
 	return nil
 }
 
-// sighting is a fault at one place.
-type sighting struct {
-	key      finding.Key
-	location string
+// fileOf returns the file that holds the package's olm.package.
+func fileOf(o *project.Outcome, format catalog.Format) string {
+	if o.Existing != nil {
+		return o.Existing.Package(o.Name).Pos.File
+	}
+	return filepath.Join(o.Dir, o.Name, "catalog."+string(cmp.Or(format, catalog.YAML)))
 }
 
-// unseen returns the findings that no earlier result had, as the catalogs of
-// several OpenShift versions share most of theirs.
-func (b *buildCommand) unseen(findings []finding.Finding) []finding.Finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool {
-		s := sighting{f.Key(), f.Location()}
-		again := b.seen[s]
-		b.seen[s] = true
-		return again
-	})
-}
-
-// emit reports on one package, and writes it if it is sound.
-func (b *buildCommand) emit(cmd *cobra.Command, r *build.Result) error {
-	b.emitted++
-	var text []byte
-	var files []build.File
-	var err error
-	switch {
-	case r.Failed() || r.Package == nil:
-	case b.dir == "":
-		text, err = r.Package.Encode(cmd.Context(), cmp.Or(catalog.Format(b.format), catalog.YAML))
-	default:
-		files, err = r.Files(cmd.Context(), b.dir, catalog.Format(b.format))
+func showNothingBuilt(cmd *cobra.Command, o *project.Outcome) {
+	if o.OpenShift != "" {
+		say(cmd.OutOrStdout(), "No bundle is for this version.")
+	} else {
+		say(cmd.ErrOrStderr(), "Nothing is built, as every bundle is left out.")
 	}
-	if err != nil {
-		return err
-	}
-	if err := showFindings(cmd, b.unseen(r.Findings)); err != nil {
-		return err
-	}
-	if verdict(r.Findings, b.strict) != nil {
-		if b.failed = true; r.Name != "" {
-			say(cmd.ErrOrStderr(), "%s: not written: %s", r.Name, report.Tally(r.Findings))
-		}
-		return nil
-	}
-	if r.Package == nil {
-		return nil
-	}
-	b.inline = b.inline || slices.ContainsFunc(r.Package.Bundles, func(b *catalog.Bundle) bool { return b.Image == "" })
-
-	out := cmd.OutOrStdout()
-	switch {
-	case b.dir == "":
-		summarize(cmd.ErrOrStderr(), r, "")
-		_, err = out.Write(text)
-	case len(files) == 0:
-		summarize(out, r, b.pathOf(r)+" is up to date")
-	case b.check:
-		b.failed = true
-		for _, f := range files {
-			showDiff(out, disk.Change(f))
-			say(cmd.ErrOrStderr(), "%s is out of date; run the same command without --check", f.Path)
-		}
-	default:
-		if err = build.Write(cmd.Context(), files); err == nil {
-			summarize(out, r, "wrote "+pathsOf(files))
-			err = showRebuild(out, r)
-		}
-	}
-	return err
-}
-
-// pathOf returns the file that holds the package's olm.package.
-func (b *buildCommand) pathOf(r *build.Result) string {
-	if r.Existing != nil {
-		return r.Existing.Package(r.Name).Pos.File
-	}
-	return filepath.Join(b.dir, r.Name, "catalog."+cmp.Or(b.format, string(catalog.YAML)))
-}
-
-// showRebuild prints what a build over an existing package changes for clusters.
-func showRebuild(w io.Writer, r *build.Result) error {
-	if r.Existing == nil {
-		return nil
-	}
-	return showImpact(w, r.Existing, &catalog.Catalog{Packages: []*catalog.Package{r.Package}})
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/diff"
+	"github.com/olmgraph/olmgraph/catalog/source"
 	"github.com/olmgraph/olmgraph/internal/show/report"
-	"github.com/olmgraph/olmgraph/internal/source"
 )
 
 func init() { register(groupCheck, newDiff) }

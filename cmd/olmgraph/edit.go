@@ -8,7 +8,6 @@ import (
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
-	"github.com/olmgraph/olmgraph/internal/source"
 )
 
 // editHelp closes the help of every command that edits a catalog.
@@ -22,14 +21,6 @@ type editFlags struct{ dryRun bool }
 
 func (f *editFlags) add(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "show the diff, and write nothing")
-}
-
-// checkEditable fails for a CATALOG that cannot be written back.
-func checkEditable(ref string) error {
-	if !source.OnDisk(ref) {
-		return usagef("%s cannot be edited: CATALOG must be a directory or a file", ref)
-	}
-	return nil
 }
 
 // apply makes an edit, and prints what it means for clusters.
@@ -69,24 +60,23 @@ func (f *editFlags) apply(cmd *cobra.Command, ref string, e edit.Edit, o build.O
 // simpleEdit holds the flags of an edit that reads no bundle.
 type simpleEdit struct {
 	editFlags
-	config configFlag
 }
 
 func (f *simpleEdit) add(cmd *cobra.Command, pkg *string) {
 	f.editFlags.add(cmd)
-	f.config.add(cmd)
+	addConfigFlag(cmd)
 	cmd.Flags().StringVar(pkg, "package", "", "the package's `name`, where there is more than one that it could be")
 }
 
 func (f *simpleEdit) run(cmd *cobra.Command, ref string, e edit.Edit) error {
-	if err := checkEditable(ref); err != nil {
+	if err := checkEditable(cmd, ref); err != nil {
 		return err
 	}
-	_, o, err := loadOptions(cmd, &f.config)
+	p, err := loadProject(cmd)
 	if err != nil {
 		return err
 	}
-	return f.apply(cmd, ref, e, o)
+	return f.apply(cmd, ref, e, p.Options)
 }
 
 func waitingFor(cmd *cobra.Command, path string) func() {

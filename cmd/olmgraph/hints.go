@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/olmgraph/olmgraph/catalog/source"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
@@ -31,6 +32,9 @@ func errorText(cmd *cobra.Command, err error) string {
 		if advice, ok := asFlag(cmd, hinted.Hint); ok {
 			return err.Error() + "; " + advice
 		}
+	}
+	if wrong, ok := errors.AsType[*source.KindError](err); ok {
+		return err.Error() + whatToRun(cmd, wrong.Input)
 	}
 	return err.Error()
 }

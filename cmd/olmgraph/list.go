@@ -48,6 +48,7 @@ entry's edges and each bundle's image.
 				if format == "text" {
 					return listTables(cmd.OutOrStdout(), list.Packages, bundles || len(packages) == 1)
 				}
+				warnOfFlags(cmd, "JSON always lists the bundles", "bundles")
 				return report.JSON(cmd.OutOrStdout(), list)
 			})
 		},

@@ -35,7 +35,7 @@ func (f *againstFlags) load(cmd *cobra.Command, paths []string, exclude string) 
 	if m, err = manifests.Load(cmd.Context(), paths, manifests.LoadOptions{Stdin: cmd.InOrStdin(), Exclude: exclude}); err != nil || len(f.bundles) == 0 {
 		return m, opts, err
 	}
-	sources, err := findBundles(cmd, f.bundles)
+	sources, err := openBundles(cmd, f.bundles)
 	if err != nil {
 		return nil, opts, err
 	}
@@ -54,7 +54,6 @@ func (f *againstFlags) load(cmd *cobra.Command, paths []string, exclude string) 
 
 func newManifestsCheck() *cobra.Command {
 	var against againstFlags
-	var project configFlag
 	var out reportFlags
 	cmd := &cobra.Command{
 		Use:   "check PATH... [--catalog CATALOG]",
@@ -70,7 +69,7 @@ bundle images does not hold their CSVs; --bundles supplies those.`,
   helm template ./chart | olmgraph manifests check - --catalog catalog -o json`,
 		Args: positional,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			settings, err := project.load(cmd)
+			settings, err := loadProject(cmd)
 			if err != nil {
 				return err
 			}
@@ -82,11 +81,11 @@ bundle images does not hold their CSVs; --bundles supplies those.`,
 			if opts.Catalog == nil {
 				checked.Unchecked = []finding.Unchecked{{What: "Subscriptions not resolved", Why: "no catalog is given"}}
 			}
-			return out.finish(cmd, finding.Report{Findings: settings.LintOptions().Adjust(m.Check(opts)), Checked: checked})
+			return out.finish(cmd, finding.Report{Findings: settings.Options.Lint.Adjust(m.Check(opts)), Checked: checked})
 		},
 	}
 	against.add(cmd)
-	project.add(cmd)
+	addConfigFlag(cmd)
 	out.add(cmd)
 	return cmd
 }

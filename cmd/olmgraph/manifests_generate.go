@@ -54,7 +54,7 @@ to apply them.`,
 }
 
 func runGenerate(cmd *cobra.Command, source string, opts manifests.GenerateOptions, outputDir string) error {
-	sources, err := findBundles(cmd, []string{source})
+	sources, err := openBundles(cmd, []string{source})
 	if err != nil {
 		return err
 	}

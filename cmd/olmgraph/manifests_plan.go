@@ -15,7 +15,6 @@ import (
 
 func newManifestsPlan() *cobra.Command {
 	var against againstFlags
-	var project configFlag
 	var format string
 	var strict bool
 	cmd := &cobra.Command{
@@ -31,7 +30,7 @@ object. It also gives the findings of check, on standard error.`,
 			if against.catalog == "" {
 				return usagef("--catalog is missing")
 			}
-			settings, err := project.load(cmd)
+			settings, err := loadProject(cmd)
 			if err != nil {
 				return err
 			}
@@ -41,7 +40,7 @@ object. It also gives the findings of check, on standard error.`,
 			}
 			forecast := m.Plan(opts)
 			// Appending keeps an empty list from being null in JSON.
-			forecast.Findings = append(forecast.Findings[:0], settings.LintOptions().Adjust(forecast.Findings)...)
+			forecast.Findings = append(forecast.Findings[:0], settings.Options.Lint.Adjust(forecast.Findings)...)
 			if format == "json" {
 				err = report.JSON(cmd.OutOrStdout(), forecast)
 			} else if err = showFindings(cmd, forecast.Findings); err == nil {
@@ -51,7 +50,7 @@ object. It also gives the findings of check, on standard error.`,
 		},
 	}
 	against.add(cmd)
-	project.add(cmd)
+	addConfigFlag(cmd)
 	outputFlag(cmd, &format, "text", "json")
 	cmd.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")
 	return cmd

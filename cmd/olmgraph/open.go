@@ -1,32 +1,86 @@
 package main
 
 import (
-	"errors"
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/source"
+	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
-	"github.com/olmgraph/olmgraph/internal/source"
 )
+
+// catalogHelp closes the help of a command that reads a CATALOG.
+const catalogHelp = `A catalog is a directory, a file, - for standard input, git:REV:PATH for what a
+revision holds, docker://IMAGE or oci://DIR. A template or bundles stand for the
+catalog that build would make of them.`
 
 // openCatalog loads a CATALOG argument, whatever faults it has.
 func openCatalog(cmd *cobra.Command, ref string) (*catalog.Catalog, error) {
-	return source.Opener{Stdin: cmd.InOrStdin(), Registry: registryClient(cmd)}.Open(cmd.Context(), ref)
+	in, err := openerOf(cmd).Open(cmd.Context(), ref)
+	if err != nil {
+		return nil, err
+	}
+	return catalogOf(cmd, in)
 }
 
-// openBaseline is openCatalog for the earlier of two catalogs. A path that a
-// git revision does not have yet is an empty catalog; anything else that is
-// missing is more likely mistyped, and stays an error.
+// openBaseline is openCatalog for the earlier of two catalogs.
 func openBaseline(cmd *cobra.Command, ref string) (*catalog.Catalog, error) {
-	c, err := openCatalog(cmd, ref)
-	if errors.Is(err, source.ErrUnpublished) {
-		say(cmd.ErrOrStderr(), "%s does not exist, so the catalog is taken to be new.", ref)
-		return &catalog.Catalog{Name: ref}, nil
+	in, err := openPublished(cmd, ref)
+	if err != nil {
+		return nil, err
 	}
-	return c, err
+	return catalogOf(cmd, in)
+}
+
+// openPublished opens a baseline, and says so if it does not exist yet.
+func openPublished(cmd *cobra.Command, ref string) (*source.Input, error) {
+	in, err := openerOf(cmd).OpenBaseline(cmd.Context(), ref)
+	if err == nil && in.Absent {
+		say(cmd.ErrOrStderr(), "%s does not exist, so the catalog is taken to be new.", ref)
+	}
+	return in, err
+}
+
+// catalogOf reads the settings only for an input that must be built.
+func catalogOf(cmd *cobra.Command, in *source.Input) (*catalog.Catalog, error) {
+	stateOf(cmd).opened[in.Kind] = true
+	if in.Kind != source.Template && in.Kind != source.Bundles {
+		return in.Catalog(cmd.Context(), source.Options{})
+	}
+	p, err := loadProject(cmd)
+	if err != nil {
+		return nil, err
+	}
+	options := p.SourceOptions()
+	options.Catalogs = supplyCatalogs(cmd)
+	showPassed(cmd, source.NewRecipe(in))
+	return in.Catalog(cmd.Context(), options)
+}
+
+// openBundles returns the bundles of SOURCE arguments, of which there is at least one.
+func openBundles(cmd *cobra.Command, refs []string) ([]*bundle.Source, error) {
+	inputs, err := openerOf(cmd).OpenAll(cmd.Context(), refs...)
+	if err != nil {
+		return nil, err
+	}
+	recipe := source.NewRecipe(inputs...)
+	for _, in := range inputs {
+		if in.Kind == source.Template {
+			return nil, in.Expect(source.Bundles)
+		}
+	}
+	if len(recipe.Bundles) == 0 {
+		findings, err := recipe.Lack()
+		return nil, cmp.Or(err, showFindings(cmd, findings), errFindings)
+	}
+	showPassed(cmd, recipe)
+	return recipe.Bundles, nil
 }
 
 // readCatalog is openCatalog for a command that needs the whole catalog: it
@@ -46,20 +100,6 @@ func requireWhole(cmd *cobra.Command, c *catalog.Catalog) error {
 	}
 	return verdict(c.Problems, false)
 }
-
-// pickPackage returns the package that --package names, which may be left out
-// if the catalog has only one.
-func pickPackage(c *catalog.Catalog, name string) (*catalog.Package, error) {
-	p, err := c.Pick(name)
-	if err != nil {
-		return nil, usageError{err}
-	}
-	return p, nil
-}
-
-// catalogHelp closes the help of a command that reads a CATALOG.
-const catalogHelp = `A catalog is a directory, a file, - for standard input, git:REV:PATH for what a
-revision holds, or docker://IMAGE.`
 
 // readCatalogs reads the catalogs of a flag that may be repeated, as one. Of a
 // package that several have, it takes the first and says so. It returns nil if
@@ -90,4 +130,59 @@ func readCatalogs(cmd *cobra.Command, refs []string) (*catalog.Catalog, error) {
 	slices.SortFunc(all.Packages, func(a, b *catalog.Package) int { return strings.Compare(a.Name, b.Name) })
 	all.Name = printable.List(names)
 	return all, nil
+}
+
+// pickPackage returns the package that --package names, which may be left out
+// if the catalog has only one.
+func pickPackage(c *catalog.Catalog, name string) (*catalog.Package, error) {
+	p, err := c.Pick(name)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	return p, nil
+}
+
+// showPassed says what of the sources plays no part.
+func showPassed(cmd *cobra.Command, recipe *source.Recipe) {
+	showUnchecked(cmd.ErrOrStderr(), finding.Checked{Unchecked: recipe.Passed})
+}
+
+// whatToRun ends the sentence that says that an input is of the wrong kind.
+func whatToRun(cmd *cobra.Command, in *source.Input) string {
+	name := printable.Shell(in.Name)
+	if in.Name == "<stdin>" {
+		name = source.Stdin
+	}
+	takesCatalog := strings.Contains(cmd.Use, "CATALOG") && !strings.Contains(cmd.Use, "PATH") || cmd.Name() == "diff"
+	switch {
+	case in.Kind == source.Manifests:
+		return "; to check them, run olmgraph manifests check " + name
+	case in.Kind == source.Catalog:
+		return "; to check it, run olmgraph validate " + name
+	case in.Kind == source.Template, in.Kind == source.Bundles:
+		return "; to make a catalog of that, run olmgraph build " + name + " --output-dir catalog"
+	case len(in.OpenShiftVersions()) > 0 && cmd.Name() == "validate":
+		return "; name one, or check them all with --openshift"
+	case len(in.Catalogs) > 0 && takesCatalog:
+		return "; name one, such as " + printable.Shell(in.Catalogs[0])
+	case len(in.Templates) > 0 && cmd.Name() == "build":
+		return "; name a template, as in olmgraph build " + printable.Shell(in.Templates[0])
+	case len(in.Catalogs)+len(in.Templates) > 0:
+		return "; to check one, run olmgraph validate " + printable.Shell(slices.Concat(in.Catalogs, in.Templates)[0])
+	}
+	return ""
+}
+
+// checkEditable fails for a CATALOG that cannot be written back.
+func checkEditable(cmd *cobra.Command, ref string) error {
+	if source.OnDisk(ref) {
+		in, err := openerOf(cmd).Open(cmd.Context(), ref)
+		if err != nil {
+			return err
+		}
+		if source.OnDisk(in.Name) { // unlike an OCI layout
+			return in.Expect(source.Catalog)
+		}
+	}
+	return fmt.Errorf("%s cannot be edited: CATALOG must be a directory or a file of blobs", ref)
 }

@@ -100,3 +100,11 @@ func showUnchecked(w io.Writer, checked finding.Checked) {
 		say(w, "%s", sentence)
 	}
 }
+
+// showCheck is showFindings for a whole check, with what it covered.
+func showCheck(cmd *cobra.Command, r finding.Report) error {
+	err := showFindings(cmd, r.Findings)
+	showUnchecked(cmd.ErrOrStderr(), r.Checked)
+	say(cmd.ErrOrStderr(), "%s", report.Report{Findings: r.Findings, Checked: r.Checked}.Closing())
+	return err
+}

@@ -36,7 +36,11 @@ func (p *progress) interval() time.Duration {
 func (p *progress) update(done, total int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if time.Now().Before(p.due) || total == 0 {
+	if done >= total {
+		p.erase()
+		return
+	}
+	if time.Now().Before(p.due) {
 		return
 	}
 	p.due = time.Now().Add(p.interval())
@@ -53,6 +57,10 @@ func (p *progress) update(done, total int) {
 func (p *progress) clear() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.erase()
+}
+
+func (p *progress) erase() {
 	if p.drawn {
 		fmt.Fprint(p.w, "\r\x1b[K")
 		p.drawn = false

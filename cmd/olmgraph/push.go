@@ -14,11 +14,11 @@ import (
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/lint"
+	"github.com/olmgraph/olmgraph/catalog/source"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/oci"
 	"github.com/olmgraph/olmgraph/internal/oci/imageref"
 	"github.com/olmgraph/olmgraph/internal/show/report"
-	"github.com/olmgraph/olmgraph/internal/source"
 )
 
 func init() { register(groupRelease, newPush) }
@@ -32,7 +32,6 @@ const (
 )
 
 type pushCommand struct {
-	settings                configFlag
 	base, layout, against   string
 	format, name, namespace string
 	labels                  []string
@@ -61,7 +60,7 @@ Credentials are those of docker login or podman login.
 		Args: positional,
 		RunE: p.run,
 	}
-	p.settings.add(cmd)
+	addCatalogFlags(cmd)
 	outputFlag(cmd, &p.format, "text", "json", formatCatalogSource, formatClusterCatalog)
 	flags := cmd.Flags()
 	flags.StringVar(&p.base, "base", defaultBase, "build on this opm `image`, or on "+oci.Scratch)
@@ -97,6 +96,12 @@ func (p *pushCommand) parse(cmd *cobra.Command, image string) (oci.Catalog, erro
 	if err := oci.CheckName(p.name); err != nil && (p.format == formatCatalogSource || p.format == formatClusterCatalog) {
 		return makings, usagef("%w; choose another with --name", err)
 	}
+	if p.format != formatCatalogSource {
+		warnOfFlags(cmd, "no CatalogSource is printed", "namespace")
+	}
+	if p.format != formatCatalogSource && p.format != formatClusterCatalog {
+		warnOfFlags(cmd, "no object is printed", "name")
+	}
 	for _, label := range p.labels {
 		key, value, ok := strings.Cut(label, "=")
 		if !ok || key == "" || key == oci.LabelConfigs {
@@ -120,7 +125,9 @@ func (p *pushCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	makings.Files = source.Files(c)
+	if makings.Files, err = source.Files(cmd.Context(), c); err != nil {
+		return err
+	}
 	var built oci.Built
 	done := "Pushed %s to %s"
 	if p.layout == "" {
@@ -168,7 +175,7 @@ func (p *pushCommand) check(cmd *cobra.Command, ref string) (*catalog.Catalog, e
 	if ref == source.Stdin && p.against == source.Stdin {
 		return nil, usagef("only one of CATALOG and --against can be standard input")
 	}
-	settings, err := p.settings.load(cmd)
+	settings, err := loadProject(cmd)
 	if err != nil {
 		return nil, err
 	}
@@ -176,18 +183,18 @@ func (p *pushCommand) check(cmd *cobra.Command, ref string) (*catalog.Catalog, e
 	if err != nil {
 		return nil, err
 	}
-	o := settings.LintOptions()
+	o := settings.Options.Lint
 	if p.against != "" {
 		if o.Against, err = openBaseline(cmd, p.against); err != nil {
 			return nil, err
 		}
 	}
-	findings, err := lint.Check(cmd.Context(), c, o)
+	r, err := lint.Run(cmd.Context(), c, o)
 	if err == nil {
-		err = showFindings(cmd, findings)
+		err = showCheck(cmd, r)
 	}
-	if err == nil && verdict(findings, p.strict) != nil {
-		say(cmd.ErrOrStderr(), "%s: not published: %s", c.Name, report.Tally(findings))
+	if err == nil && verdict(r.Findings, p.strict) != nil {
+		say(cmd.ErrOrStderr(), "%s: not published: %s", c.Name, report.Tally(r.Findings))
 		err = errFindings
 	}
 	return c, err

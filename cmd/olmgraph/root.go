@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"runtime/debug"
 	"strings"
 
@@ -44,6 +45,12 @@ Exit codes: 0 fine, 1 the input has errors, 2 bad usage or could not run.`,
 		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if cmd.DisableFlagParsing { // as for completion, whose line is unfinished
+				return nil
+			}
+			return checkRepeats(cmd, os.Args[1:])
+		},
 	}
 	root.AddGroup(
 		&cobra.Group{ID: groupRelease, Title: "Make and publish a catalog:"},

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/olmgraph/olmgraph/internal/config"
+	"github.com/olmgraph/olmgraph/project"
 )
 
 func init() { register(groupRelease, newSchema) }
@@ -21,7 +21,7 @@ language server completes and checks the file if its first line is:
 		Example: "  olmgraph schema > olmgraph.schema.json",
 		Args:    positional,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := io.WriteString(cmd.OutOrStdout(), config.Schema)
+			_, err := io.WriteString(cmd.OutOrStdout(), project.Schema())
 			return err
 		},
 	}

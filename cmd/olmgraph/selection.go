@@ -13,13 +13,14 @@ import (
 
 // selection is the part of a catalog that graph or list shows.
 type selection struct {
-	pkg      string
-	channels []string
+	packages, channels []string
 }
 
 func (s *selection) add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&s.pkg, "package", "", "show only this package")
+	cmd.Flags().StringArrayVar(&s.packages, "package", nil, "show only this package; may be repeated")
 	cmd.Flags().StringArrayVar(&s.channels, "channel", nil, "show only this channel; may be repeated")
+	addCatalogFlags(cmd)
+	addOfflineFlag(cmd)
 }
 
 // show passes the selected packages to write. It does so even if part of the
@@ -41,13 +42,13 @@ func (s *selection) show(cmd *cobra.Command, ref string, write func([]*catalog.P
 }
 
 func (s *selection) pick(c *catalog.Catalog) ([]*catalog.Package, error) {
-	packages, owner := c.Packages, c.Name
-	if s.pkg != "" || len(packages) <= 1 {
-		p, err := pickPackage(c, s.pkg)
-		if err != nil {
-			return nil, err
-		}
-		packages, owner = []*catalog.Package{p}, p.Name
+	packages, err := s.pickPackages(c)
+	if err != nil {
+		return nil, err
+	}
+	owner := c.Name
+	if len(packages) == 1 {
+		owner = packages[0].Name
 	}
 	if len(s.channels) == 0 {
 		return packages, nil
@@ -76,4 +77,25 @@ func (s *selection) pick(c *catalog.Catalog) ([]*catalog.Package, error) {
 		}
 	}
 	return picked, nil
+}
+
+// pickPackages returns those that are named, in the catalog's order, or else all.
+func (s *selection) pickPackages(c *catalog.Catalog) ([]*catalog.Package, error) {
+	names := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(s.packages))), func(name string) bool { return name == "" })
+	if len(names) == 0 && len(c.Packages) > 0 {
+		return c.Packages, nil
+	}
+	if len(names) == 0 {
+		_, err := pickPackage(c, "") // it says that there is none
+		return nil, err
+	}
+	var packages []*catalog.Package
+	for _, name := range names {
+		p, err := pickPackage(c, name)
+		if err != nil {
+			return nil, err
+		}
+		packages = append(packages, p)
+	}
+	return packages, nil
 }

@@ -3,11 +3,15 @@ package main
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/lint"
+	"github.com/olmgraph/olmgraph/catalog/source"
 	"github.com/olmgraph/olmgraph/cmd/olmgraph/internal/serve"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
@@ -18,7 +22,6 @@ const defaultAddress = "127.0.0.1:50051"
 
 func newServe() *cobra.Command {
 	var address string
-	var config configFlag
 	cmd := &cobra.Command{
 		Use:   "serve CATALOG",
 		Short: "Offer a catalog over OLM's gRPC API",
@@ -37,7 +40,7 @@ There is no authentication or encryption, so it listens on loopback unless
   olmgraph serve catalog --address 0.0.0.0:50051  # for a cluster to reach`,
 		Args: positional,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			settings, err := config.load(cmd)
+			settings, err := loadProject(cmd)
 			if err != nil {
 				return err
 			}
@@ -47,7 +50,7 @@ There is no authentication or encryption, so it listens on loopback unless
 				return err
 			}
 			defer l.Close()
-			registry, packages, err := openRegistry(cmd, args[0], settings.LintOptions())
+			registry, packages, err := openRegistry(cmd, args[0], settings.Options.Lint)
 			if err != nil {
 				return err
 			}
@@ -56,7 +59,8 @@ There is no authentication or encryption, so it listens on loopback unless
 			return registry.Serve(cmd.Context(), l)
 		},
 	}
-	config.add(cmd)
+	addCatalogFlags(cmd)
+	addOfflineFlag(cmd)
 	cmd.Flags().StringVar(&address, "address", defaultAddress, "listen on this `HOST:PORT`; port 0 picks a free one")
 	return cmd
 }
@@ -83,18 +87,26 @@ func openRegistry(cmd *cobra.Command, ref string, o lint.Options) (*serve.Regist
 	if err != nil {
 		return nil, 0, err
 	}
-	findings, err := lint.Check(cmd.Context(), c, o)
+	r, err := lint.Run(cmd.Context(), c, o)
 	if err != nil {
 		return nil, 0, err
 	}
-	if err := showFindings(cmd, findings); err != nil {
+	if err := showCheck(cmd, r); err != nil {
 		return nil, 0, err
 	}
 	if len(c.Problems) > 0 {
 		say(cmd.ErrOrStderr(), "Not serving %s: part of it cannot be read.", c.Name)
 		return nil, 0, errFindings
 	}
-	registry, err := serve.Open(cmd.Context(), c.Files)
+	contents, err := source.Files(cmd.Context(), c)
+	if err != nil {
+		return nil, 0, err
+	}
+	var files []catalog.File
+	for _, name := range slices.Sorted(maps.Keys(contents)) {
+		files = append(files, catalog.File{Name: name, Data: contents[name]})
+	}
+	registry, err := serve.Open(cmd.Context(), files)
 	if refused, ok := errors.AsType[*serve.RefusedError](err); ok {
 		say(cmd.ErrOrStderr(), "Not serving %s: %v", c.Name, refused)
 		return nil, 0, errFindings

@@ -19,7 +19,6 @@ func init() { register(groupCluster, newStatus) }
 
 type statusFlags struct {
 	from                  statusSource
-	config                configFlag
 	probes, catalogs      []string
 	previous, now, format string
 	wait                  bool
@@ -57,7 +56,8 @@ It exits 1 if an operator is degraded, is not known to be available or is not at
 		RunE: f.run,
 	}
 	f.from.add(cmd)
-	f.config.add(cmd)
+	addConfigFlag(cmd)
+	addOfflineFlag(cmd)
 	outputFlag(cmd, &f.format, "text", "json")
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.probes, "probe", nil, "judge operands by this `probe` (repeatable)")
@@ -146,7 +146,7 @@ func (f *statusFlags) prepare(cmd *cobra.Command, names []string) ([]status.Prob
 	if slices.Contains(f.catalogs, "-") && slices.Contains(f.from.files, "-") {
 		return nil, usagef("-f and --catalog cannot both be standard input")
 	}
-	settings, err := f.config.load(cmd)
+	settings, err := loadProject(cmd)
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ import (
 // every key of olmgraph.yaml.
 func TestPromisesOfStoredCatalogs(t *testing.T) {
 	edited := []string{"--image", "example.com/widget-bundle:v{{.Version}}"}
-	configured := []string{"--config", "../../internal/config/testdata/version1.yaml", "--pin=false"}
+	configured := []string{"--config", "../../project/internal/config/testdata/version1.yaml", "--pin=false"}
 	for _, c := range []struct {
 		name, extension string
 		args            []string

@@ -1,23 +1,24 @@
 package main
 
 import (
+	"cmp"
 	"io"
 	"slices"
 	"strings"
 	"text/tabwriter"
 
-	"github.com/olmgraph/olmgraph/catalog/build"
+	"github.com/olmgraph/olmgraph/catalog/source"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
 
 // summarize prints a built package's channels, oldest head first, and then
 // what became of it.
-func summarize(w io.Writer, r *build.Result, outcome string) {
+func summarize(w io.Writer, r *source.Built, outcome string) {
 	g := r.Package.Graph()
-	mode := string(r.Mode)
-	if r.ModeFile != "" {
-		mode += " (from " + r.ModeFile + ")"
+	mode := cmp.Or(r.Schema, string(r.Mode))
+	if file := cmp.Or(r.Template, r.ModeFile); file != "" {
+		mode += " (from " + file + ")"
 	}
 	say(w, "%s: %s in %s, linked by %s", r.Name, printable.Count(len(g.Bundles()), "bundle"), printable.Count(len(g.Chains()), "channel"), mode)
 
@@ -52,9 +53,20 @@ func summarize(w io.Writer, r *build.Result, outcome string) {
 	}
 	_ = table.Flush() // a summary that cannot be shown does not undo the build
 	if len(r.Bridges) > 0 {
-		say(w, "  Clusters cross a bridge when their Subscription's channel is changed; those that name no channel cross unaided.")
+		say(w, "  To move on over a bridge, change the Subscription's channel. A Subscription with no channel moves on by itself.")
 	}
 	if outcome != "" {
 		say(w, "  %s", outcome)
+	}
+}
+
+// showOrigins says where a template's bundles came from.
+func showOrigins(w io.Writer, origins []source.Origin) {
+	var parts []string
+	for _, origin := range origins {
+		parts = append(parts, printable.Count(origin.Bundles, "bundle")+" from "+origin.Name)
+	}
+	if len(parts) > 0 {
+		say(w, "Took %s.", printable.List(parts))
 	}
 }

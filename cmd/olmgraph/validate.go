@@ -3,25 +3,22 @@ package main
 import (
 	"cmp"
 	"maps"
-	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/olmgraph/olmgraph/catalog"
-	"github.com/olmgraph/olmgraph/catalog/build"
 	"github.com/olmgraph/olmgraph/catalog/diff"
 	"github.com/olmgraph/olmgraph/catalog/lint"
+	"github.com/olmgraph/olmgraph/catalog/source"
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/config"
 	"github.com/olmgraph/olmgraph/internal/show/report"
-	"github.com/olmgraph/olmgraph/internal/source"
+	"github.com/olmgraph/olmgraph/project"
 )
 
 func init() { register(groupCheck, newValidate) }
 
 type validateCommand struct {
-	bundleFlags
 	out        reportFlags
 	perVersion openshiftFlags
 	against    string
@@ -42,7 +39,7 @@ and fix. olmgraph explain lists the rules.
 With --against it also checks the change from what is published. Faults that
 were already there become notes, unless opm refuses the catalog for them.
 
-Given folders of bundles, it checks the catalog that build would make of them,
+Given templates or bundles, it checks the catalog that build would make of them,
 and runs the bundle validators of operator-framework/api. Given nothing, it
 checks the output of olmgraph.yaml or, before that is built, its sources.
 
@@ -56,7 +53,9 @@ checks the output of olmgraph.yaml or, before that is built, its sources.
 		RunE: v.run,
 	}
 	v.out.add(cmd)
-	v.add(cmd)
+	addSourceFlags(cmd)
+	addRenderFlags(cmd)
+	addOfflineFlag(cmd)
 	v.perVersion.add(cmd, "CATALOG has a folder for each OpenShift version: check each, and the upgrade to the next")
 	flags := cmd.Flags()
 	_ = flags.MarkHidden("bundle-objects") // the check always has the objects
@@ -68,64 +67,135 @@ checks the output of olmgraph.yaml or, before that is built, its sources.
 }
 
 func (v *validateCommand) run(cmd *cobra.Command, args []string) error {
-	settings, o, err := v.load(cmd)
+	p, err := loadProject(cmd)
 	if err != nil {
 		return err
 	}
-	if o.Lint, err = v.withEnabled(o.Lint); err != nil {
+	if p.Options.Lint, err = v.withEnabled(cmd, p.Options.Lint); err != nil {
 		return err
 	}
-	bundles := len(args) > 1 || len(args) == 1 && !v.perVersion.asked() && holdsBundles(cmd.Context(), args[0])
-	if len(args) == 0 {
-		if _, err := os.Stat(settings.OutputDir()); err == nil || len(settings.Sources) == 0 && settings.Output != "" {
-			args = []string{settings.OutputDir()}
-		} else if args, bundles = settings.SourcePaths(), true; len(args) == 0 {
-			return usagef("CATALOG is missing, and there is no output or source in %s", cmp.Or(settings.Path, config.Name))
-		}
-	} else if err := v.checkArguments(cmd, args, bundles); err != nil {
+	inputs, o, err := v.open(cmd, p, args)
+	if err != nil {
 		return err
 	}
-	switch {
-	case cmd.Flags().Changed("against") && v.against == "":
-		return usagef("--against is empty; give the published catalog, or leave the flag out")
-	case v.perVersion.asked() && (v.fix || bundles):
-		return usagef("--openshift takes one folder of catalogs, and not --fix")
-	case v.perVersion.asked():
-		return v.perVersion.validate(cmd, args[0], v.against, o.Lint, &v.out)
-	case v.against != "":
-		if o.Lint.Against, err = openBaseline(cmd, v.against); err != nil {
+	if len(args) > 0 {
+		err = checkValidateFlags(cmd, inputs, o.Against)
+	}
+	if err == nil && v.fix {
+		inputs, err = v.applyFixes(cmd, p, o, inputs)
+	}
+	if err != nil {
+		return err
+	}
+	if v.perVersion.asked() {
+		r, err := p.ValidateOpenShift(cmd.Context(), o, inputs[0], v.perVersion.versions...)
+		if err != nil {
 			return err
 		}
+		return v.out.finish(cmd, r)
 	}
-	if bundles {
-		return v.checkBundles(cmd, args, o)
+	bar := newProgress(cmd.ErrOrStderr(), "Reading bundles")
+	p.Options.Progress = bar.update
+	result, err := p.Validate(cmd.Context(), o, inputs...)
+	bar.clear()
+	if err != nil {
+		return err
 	}
-	return v.checkCatalog(cmd, args[0], o)
+	return v.show(cmd, result, inputs[0])
 }
 
-// checkArguments refuses what would otherwise be passed over in silence.
-func (v *validateCommand) checkArguments(cmd *cobra.Command, args []string, bundles bool) error {
-	for _, arg := range args {
-		if _, err := os.Stat(arg); len(args) > 1 && (arg == source.Stdin || err == nil && !hasBundles(cmd.Context(), arg)) {
-			return usagef("%s holds no bundles; validate takes one catalog, or any number of bundle folders", arg)
-		}
-	}
-	for _, flag := range []string{"mode", "image", "exclude", "no-bridges"} {
-		if cmd.Flags().Changed(flag) && !bundles {
-			return usagef("--%s is for folders of bundles, and %s is not one", flag, args[0])
-		}
+// open opens what is to be checked, and the baseline.
+func (v *validateCommand) open(cmd *cobra.Command, p *project.Project, args []string) (inputs []*source.Input, o project.ValidateOptions, err error) {
+	if len(args) == 0 {
+		args = p.Checkable()
 	}
 	switch {
-	case v.against == source.Stdin && args[0] == source.Stdin:
-		return usagef("only one of the two catalogs can be standard input")
+	case len(args) == 0:
+		return nil, o, usagef("CATALOG is missing, and there is no output or source in %s", cmp.Or(p.Path, project.FileName))
+	case cmd.Flags().Changed("against") && v.against == "":
+		return nil, o, usagef("--against is empty; give the published catalog, or leave the flag out")
+	case v.against == source.Stdin && slices.Contains(args, source.Stdin):
+		return nil, o, usagef("only one of the two catalogs can be standard input")
 	case v.fix && !source.OnDisk(args[0]):
-		return usagef("--fix needs a catalog on disk, and %s is not", args[0])
+		return nil, o, usagef("--fix needs a catalog on disk, and %s is not", args[0])
+	case v.perVersion.asked() && (v.fix || len(args) > 1):
+		return nil, o, usagef("--openshift takes one folder of catalogs, and not --fix")
+	}
+	for _, ref := range []string{args[0], v.against} {
+		if v.perVersion.asked() && !source.OnDisk(ref) && !strings.HasPrefix(ref, "git:") {
+			return nil, o, usagef("--openshift needs a folder of catalogs, and %s is a single one", ref)
+		}
+	}
+	if len(args) > 1 {
+		inputs, err = openerOf(cmd).OpenAll(cmd.Context(), args...)
+	} else {
+		inputs = make([]*source.Input, 1)
+		inputs[0], err = openerOf(cmd).Open(cmd.Context(), args[0])
+	}
+	if err == nil && v.against != "" {
+		o.Against, err = openPublished(cmd, v.against)
+	}
+	o.Catalogs = supplyCatalogs(cmd)
+	return inputs, o, err
+}
+
+// checkValidateFlags refuses what would otherwise be passed over in silence.
+func checkValidateFlags(cmd *cobra.Command, inputs []*source.Input, against *source.Input) error {
+	var links, renders bool
+	for _, side := range [][]*source.Input{inputs, {against}} {
+		if side[0] != nil && project.IsBuilt(side[0]) && !cmd.Flags().Changed("openshift") {
+			templated := source.NewRecipe(side...).UsesTemplates()
+			links, renders = links || !templated, renders || templated
+		}
+	}
+	if links || renders {
+		return checkSourceFlags(cmd, links, renders)
+	}
+	warnOfFlags(cmd, "a catalog is checked as it is", flagPin, flagBundleObjects, flagCatalog)
+	for _, flag := range []string{flagMode, flagImage, flagExclude, flagNoBridges} {
+		if cmd.Flags().Changed(flag) {
+			return usagef("--%s is for folders of bundles, and %s is not one", flag, inputs[0].Name)
+		}
 	}
 	return nil
 }
 
+// applyFixes returns the catalog as it is after them.
+func (v *validateCommand) applyFixes(cmd *cobra.Command, p *project.Project, o project.ValidateOptions, inputs []*source.Input) ([]*source.Input, error) {
+	in := inputs[0]
+	if in.Kind == source.Bundles || len(inputs) > 1 {
+		return nil, usagef("--fix edits catalogs, and %s holds bundles, which are fixed in their next release", in.Name)
+	}
+	if err := checkEditable(cmd, in.Name); err != nil {
+		return nil, err
+	}
+	check := p.Options.Lint
+	if o.Against != nil {
+		var err error
+		if check.Against, err = catalogOf(cmd, o.Against); err != nil {
+			return nil, err
+		}
+	}
+	if err := fixCatalog(cmd, in.Name, check); err != nil {
+		return nil, err
+	}
+	return openerOf(cmd).OpenAll(cmd.Context(), in.Name)
+}
+
+func (v *validateCommand) show(cmd *cobra.Command, result *project.Validation, in *source.Input) error {
+	r := report.Report{Findings: result.Findings, Checked: result.Checked}
+	if result.Published != nil && len(result.Catalog.Problems) == 0 && (v.out.format == "markdown" || v.out.format == "sarif") {
+		r.Impact = new(diff.Between(result.Published, result.Catalog))
+	}
+	err := v.out.print(cmd, r)
+	if !v.fix && v.out.format == "text" && source.OnDisk(in.Name) && !project.IsBuilt(in) {
+		suggestFix(cmd, result.Findings)
+	}
+	return err
+}
+
 // withEnabled turns on the rules of --enable, whatever the settings say.
-func (v *validateCommand) withEnabled(o lint.Options) (lint.Options, error) {
+func (v *validateCommand) withEnabled(cmd *cobra.Command, o lint.Options) (lint.Options, error) {
 	severities := map[string]finding.Severity{}
 	for _, id := range v.enable {
 		r, err := findRule(id)
@@ -135,47 +205,12 @@ func (v *validateCommand) withEnabled(o lint.Options) (lint.Options, error) {
 		if r.OptIn {
 			severities[id] = r.Severity
 		}
+		if !r.OptIn && !slices.Contains(o.Ignore, lint.Ignore{Rule: id}) {
+			say(cmd.ErrOrStderr(), "warning: --enable %s has no effect, as that rule is on already", id)
+		}
 		o.Ignore = slices.DeleteFunc(slices.Clone(o.Ignore), func(i lint.Ignore) bool { return i == lint.Ignore{Rule: id} })
 	}
 	maps.Copy(severities, o.Severities)
 	o.Severities = severities
 	return o, nil
-}
-
-func (v *validateCommand) checkCatalog(cmd *cobra.Command, ref string, options build.Options) error {
-	o := options.Lint
-	c, err := openCatalog(cmd, ref)
-	if err != nil {
-		return err
-	}
-	// In the old layout, only their content shows that files are bundles.
-	if len(c.Packages) == 0 && len(c.Problems) > 0 && source.OnDisk(ref) && hasBundles(cmd.Context(), ref) {
-		return v.checkBundles(cmd, []string{ref}, options)
-	}
-	if v.fix {
-		if err := fixCatalog(cmd, ref, o); err != nil {
-			return err
-		}
-		if c, err = openCatalog(cmd, ref); err != nil {
-			return err
-		}
-	}
-	r, err := lint.Run(cmd.Context(), c, o)
-	if err != nil {
-		return err
-	}
-	err = v.finish(cmd, c, o, r.Findings, r.Checked)
-	if !v.fix && v.out.format == report.Formats[0].Name && source.OnDisk(ref) {
-		suggestFix(cmd, r.Findings)
-	}
-	return err
-}
-
-func (v *validateCommand) finish(cmd *cobra.Command, c *catalog.Catalog, o lint.Options, findings []finding.Finding, checked finding.Checked) error {
-	r := report.Report{Findings: findings, Checked: checked}
-	if o.Against != nil && len(c.Problems) == 0 && (v.out.format == "markdown" || v.out.format == "sarif") {
-		change := diff.Between(o.Against, c)
-		r.Impact = &change
-	}
-	return v.out.print(cmd, r)
 }

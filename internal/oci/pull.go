@@ -40,23 +40,28 @@ func (c Client) Pull(ctx context.Context, images []string, limit int64, choose C
 		if err != nil {
 			return memfs.FS{}, err
 		}
-		// Catalogs and bundles are the same on every platform, so any will do.
-		i := slices.IndexFunc(variants, func(v variant) bool { return v.platform != nil && v.platform.Architecture == runtime.GOARCH })
-		image, config, err := variants[max(i, 0)].open()
-		if err != nil {
-			return memfs.FS{}, err
-		}
-		folders, err := choose(config.Config.Labels)
-		if err != nil {
-			return memfs.FS{}, err
-		}
-		u := newUnpacker(folders, limit)
-		if err = u.image(image); err == nil && u.missed() {
-			u = newUnpacker([]string{"/"}, limit)
-			err = u.image(image)
-		}
-		return u.tree, err
+		return unpack(variants, limit, choose)
 	})
+}
+
+// unpack returns the files of one of the variants.
+func unpack(variants []variant, limit int64, choose Chooser) (memfs.FS, error) {
+	// Catalogs and bundles are the same on every platform, so any will do.
+	i := slices.IndexFunc(variants, func(v variant) bool { return v.platform != nil && v.platform.Architecture == runtime.GOARCH })
+	image, config, err := variants[max(i, 0)].open()
+	if err != nil {
+		return memfs.FS{}, err
+	}
+	folders, err := choose(config.Config.Labels)
+	if err != nil {
+		return memfs.FS{}, err
+	}
+	u := newUnpacker(folders, limit)
+	if err = u.image(image); err == nil && u.missed() {
+		u = newUnpacker([]string{"/"}, limit)
+		err = u.image(image)
+	}
+	return u.tree, err
 }
 
 // variant is an image for one platform, which is nil for an image on its own.

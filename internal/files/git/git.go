@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -103,6 +104,17 @@ func (r *Reader) Err() error {
 		return nil
 	}
 	return r.objects.failure()
+}
+
+// InWorkingTree reports whether the working tree has the path of git:REV:PATH.
+func InWorkingTree(ctx context.Context, ref string) bool {
+	_, name, _ := Split(ref) // what does not split has no such path
+	places, _ := pathsInRepository(ctx, name)
+	top, err := run(ctx, "rev-parse", "--show-toplevel")
+	return err == nil && slices.ContainsFunc(places, func(place string) bool {
+		_, err := os.Lstat(filepath.Join(top, filepath.FromSlash(place)))
+		return err == nil
+	})
 }
 
 // pathsInRepository returns what name may mean, counted from the top of the

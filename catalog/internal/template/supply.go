@@ -1,0 +1,255 @@
+package template
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/operator-framework/operator-registry/alpha/property"
+
+	"github.com/olmgraph/olmgraph/bundle"
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/base/parallel"
+)
+
+// Supply provides the bundles that no catalog at hand has. It reads each folder
+// and pulls each image at most once, so templates of one package should share it.
+type Supply struct {
+	// Folders, if set, returns the local bundles.
+	Folders func() ([]*bundle.Source, error)
+	// Image returns the image that a local bundle is published as, or "".
+	Image func(*bundle.Bundle) string
+	// Pull returns the bundle of each image. If it is nil, nothing is pulled.
+	Pull func(images []string) ([]*bundle.Source, error)
+
+	reader bundle.Reader
+	local  []reading
+	pulled map[string]reading
+}
+
+// reading is a bundle, which is usable unless the findings hold an error.
+type reading struct {
+	*bundle.Bundle
+	findings []finding.Finding
+}
+
+func (s *Supply) read(ctx context.Context, sources []*bundle.Source) ([]reading, error) {
+	return parallel.Map(ctx, sources, func(source *bundle.Source) reading {
+		b, findings := s.reader.Read(source)
+		return reading{b, findings}
+	})
+}
+
+func (s *Supply) folders(ctx context.Context) ([]reading, error) {
+	if s.local != nil || s.Folders == nil {
+		return s.local, nil
+	}
+	sources, err := s.Folders()
+	if err == nil {
+		s.local, err = s.read(ctx, sources)
+	}
+	return s.local, err
+}
+
+func (s *Supply) imageOf(b *bundle.Bundle) string {
+	if s.Image == nil || b.Name == "" || b.Image != "" {
+		return b.Image
+	}
+	return s.Image(b)
+}
+
+// search is the hunt for the bundles of some images.
+type search struct {
+	*rendering
+	// missing holds the first mention of each image that has not turned up.
+	missing []use
+	// slim holds those that a catalog has, but without the objects that are wanted.
+	slim map[string]*supplied
+}
+
+// fetch fills r.supplied for the uses, or reports why it cannot.
+func (r *rendering) fetch(ctx context.Context, uses []use) error {
+	s := search{rendering: r, slim: map[string]*supplied{}}
+	seen := map[string]bool{}
+	for _, u := range uses {
+		if !seen[u.image] {
+			seen[u.image], s.missing = true, append(s.missing, u)
+		}
+	}
+	for _, step := range []func(context.Context) error{s.inCatalogs, s.inFolders, s.inRegistries} {
+		if len(s.missing) == 0 {
+			return nil
+		}
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	for _, u := range s.missing {
+		r.add(s.unavailable(u))
+	}
+	return nil
+}
+
+// settle drops the missing images that found deals with.
+func (s *search) settle(found func(use) (bool, error)) (err error) {
+	s.missing = slices.DeleteFunc(s.missing, func(u use) (done bool) {
+		if err == nil {
+			done, err = found(u)
+		}
+		return done
+	})
+	return err
+}
+
+func (s *search) inCatalogs(context.Context) error {
+	type shelved struct {
+		p *catalog.Package
+		b *catalog.Bundle
+	}
+	for _, shelf := range s.Shelves {
+		if len(s.missing) == 0 {
+			break
+		}
+		c, err := shelf.load()
+		if err != nil {
+			return err
+		}
+		byImage := map[string]shelved{}
+		for _, p := range c.Packages {
+			for _, b := range p.Bundles {
+				if b.Identity.Version != "" && b.Name != "" && p.Name != "" {
+					byImage[b.Image] = shelved{p, b}
+				}
+			}
+		}
+		for _, u := range s.missing {
+			// A catalog of mixed forms has to give up its objects.
+			if there, ok := byImage[u.image]; ok && s.Form == AsPublished && (s.form == AsPublished || s.formFrom == c) {
+				if s.formFrom = c; shelf.Model && s.form != Metadata && hasObjects(there.b) {
+					s.form = Objects
+				} else {
+					s.form = Metadata
+				}
+			}
+		}
+		_ = s.settle(func(u use) (bool, error) {
+			there, ok := byImage[u.image]
+			if !ok {
+				return false, nil
+			}
+			found := fromCatalog(c, there.p, there.b, s.form == Objects)
+			if found == nil {
+				s.slim[u.image] = fromCatalog(c, there.p, there.b, false)
+				return false, nil
+			}
+			s.supplied[u.image] = found
+			return true, nil
+		})
+	}
+	return nil
+}
+
+func (s *search) inFolders(ctx context.Context) error {
+	local, err := s.Supply.folders(ctx)
+	if err != nil {
+		return err
+	}
+	byImage, byName := map[string][]reading{}, map[string]reading{}
+	for _, b := range local {
+		image := s.Supply.imageOf(b.Bundle)
+		byImage[image], byName[b.Name] = append(byImage[image], b), b
+	}
+	return s.settle(func(u use) (bool, error) {
+		switch matches := byImage[u.image]; {
+		case len(matches) == 1:
+			return true, s.take(ctx, matches[0], u, fromFolders)
+		case len(matches) > 1:
+			s.add(finding.Finding{
+				Rule: "invalid-image", Severity: finding.Error, Position: u.pos,
+				Message: fmt.Sprintf("the bundles in %s and %s would both have the image %s", matches[0].Dir, matches[1].Dir, u.image),
+				Fix:     "use {{.Version}} or {{.Name}} in the image template, or give only one of the folders",
+			})
+			return true, nil
+		}
+		// A catalog says which bundle this is, and a folder that agrees with it
+		// in everything can give the objects.
+		slim := s.slim[u.image]
+		if slim == nil || byName[slim.Name].Bundle == nil || failed(byName[slim.Name].findings) {
+			return false, nil
+		}
+		same, err := fromBundle(ctx, byName[slim.Name].Bundle, u.image, false, fromFolders)
+		if err != nil || len(same.Changes(slim.Bundle)) > 0 {
+			return false, err
+		}
+		return true, s.take(ctx, byName[slim.Name], u, fromFolders)
+	})
+}
+
+func (s *search) inRegistries(ctx context.Context) error {
+	if s.Supply.Pull == nil {
+		return nil
+	}
+	if failed(s.findings) {
+		s.missing = nil // pulling is slow, and would be of no use
+		return nil
+	}
+	var images []string
+	for _, u := range s.missing {
+		if s.Supply.pulled[u.image].Bundle == nil {
+			images = append(images, u.image)
+		}
+	}
+	if len(images) > 0 {
+		sources, err := s.Supply.Pull(images)
+		if err != nil {
+			return fmt.Errorf("rendering %s: %w", s.Path, err)
+		}
+		read, err := s.Supply.read(ctx, sources)
+		if err != nil {
+			return err
+		}
+		if s.Supply.pulled == nil {
+			s.Supply.pulled = map[string]reading{}
+		}
+		for i, image := range images {
+			s.Supply.pulled[image] = read[i]
+		}
+	}
+	return s.settle(func(u use) (bool, error) { return true, s.take(ctx, s.Supply.pulled[u.image], u, fromRegistry) })
+}
+
+func (s *search) take(ctx context.Context, b reading, u use, origin string) (err error) {
+	if s.add(b.findings...); !failed(b.findings) {
+		s.supplied[u.image], err = fromBundle(ctx, b.Bundle, cmp.Or(b.Image, u.image), s.form == Objects, origin)
+	}
+	return err
+}
+
+func (s *search) unavailable(u use) finding.Finding {
+	f := finding.Finding{
+		Rule: ruleUnavailable, Severity: finding.Error, Position: u.pos,
+		Message: fmt.Sprintf("no catalog or bundle folder at hand has %s, and working offline forbids pulling it", u.image),
+		Hints:   []finding.Hint{{Text: "name a catalog that has it", Option: "catalog"}},
+	}
+	if slim := s.slim[u.image]; slim != nil {
+		f.Detail = fmt.Sprintf("%s has it as %s, but without the %s that is wanted.", slim.origin, slim.Name, property.TypeBundleObject)
+	}
+	repository, tag, _ := strings.Cut(u.image[strings.LastIndexByte(u.image, '/')+1:], ":")
+	if strings.Contains(repository, "@") {
+		f.Fix = "give its folder as a source, and its digest in olmgraph.yaml"
+		return f
+	}
+	for _, b := range s.Supply.local {
+		prefix, ok := strings.CutSuffix(tag, strings.ReplaceAll(b.Version.String(), "+", "_"))
+		if ok && b.Name != "" && (prefix == "" || prefix == "v") {
+			pattern := strings.TrimSuffix(u.image, tag) + prefix + "{{.Version}}"
+			f.Hints = []finding.Hint{{Text: "if it was built from " + b.Dir + ", say so", Option: "image", Values: []string{pattern}}}
+			return f
+		}
+	}
+	f.Hints = append(f.Hints, finding.Hint{Text: "or have its folder at hand, and name the images of folders", Option: "image"})
+	return f
+}

@@ -1,0 +1,38 @@
+package redhat
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/olmgraph/olmgraph/bundle"
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
+	"github.com/olmgraph/olmgraph/internal/kube/openshift"
+	"github.com/olmgraph/olmgraph/internal/yamldoc"
+)
+
+const annotationVersions = "com.redhat.openshift.versions"
+
+// Omits reports whether the bundle's annotation keeps it out of the version's
+// catalog.
+func Omits(v openshift.Version, b *bundle.Bundle) (bool, []finding.Finding) {
+	span, err := openshift.ParseSpan(b.Annotations[annotationVersions])
+	if err == nil {
+		return !span.Contains(v), nil
+	}
+	return false, []finding.Finding{{
+		Rule: "invalid-bundle", Severity: finding.Error, Position: annotationPos(b), Bundle: b.Name,
+		Message: fmt.Sprintf("cannot tell which OpenShift versions %s is for: %v", b.Name, err),
+		Fix:     "write v4.12 for that and later, =v4.12 for only that, or v4.12-v4.14",
+	}}
+}
+
+// annotationPos finds the annotation in the file that names the bundle's package.
+func annotationPos(b *bundle.Bundle) finding.Position {
+	if data, err := disk.Read(b.Pos.Package.File); err == nil {
+		for root := range yamldoc.New(b.Pos.Package.File, data).Roots() {
+			return cmp.Or(root.FieldFold("annotations").Value.Get(annotationVersions).Pos(), b.Pos.Package)
+		}
+	}
+	return b.Pos.Package
+}

@@ -1,0 +1,179 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"github.com/olmgraph/olmgraph/bundle"
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/build"
+	"github.com/olmgraph/olmgraph/catalog/internal/template"
+	"github.com/olmgraph/olmgraph/catalog/source/internal/redhat"
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
+	"github.com/olmgraph/olmgraph/internal/kube/openshift"
+)
+
+// OpenShiftVersions returns the versions, such as v4.16, that have a folder in
+// the input, oldest first.
+func (in *Input) OpenShiftVersions() []string {
+	if in.isFile || in.place.FS() == nil {
+		return nil
+	}
+	return openshift.Names(openshift.Catalogs(in.place))
+}
+
+// OpenShiftCatalog loads the folder of one of those versions. If there is none,
+// the error wraps fs.ErrNotExist.
+func (in *Input) OpenShiftCatalog(ctx context.Context, version string) (*catalog.Catalog, error) {
+	if !slices.Contains(in.OpenShiftVersions(), version) {
+		return nil, fmt.Errorf("%s has no folder %s: %w", in.Name, version, fs.ErrNotExist)
+	}
+	dir := in.place.Join(version)
+	own := Input{Name: dir.String(), Kind: Catalog, opener: in.opener, place: disk.Tree(dir.Subtree(), dir.String())}
+	return own.Catalog(ctx, Options{})
+}
+
+// PerOpenShift divides the recipe as Red Hat's repositories do, which have a
+// catalog for each OpenShift version. An operator whose ci.yaml maps templates to
+// versions gets a recipe for each of those. All other bundles get one for each
+// version, which leaves out those that are not meant for it.
+//
+// The versions are such as v4.16. If there are none, they are those that ci.yaml
+// maps, or that have a folder in output. A recipe whose OpenShift is empty builds
+// nothing, and only reports.
+func (r *Recipe) PerOpenShift(ctx context.Context, versions []string, output string) ([]*Recipe, error) {
+	if len(r.templates) > 0 {
+		if err := r.templates[0].Expect(Template); err != nil {
+			return nil, err
+		}
+		return nil, fmt.Errorf("for a catalog for each OpenShift version, give the operator's folder, whose ci.yaml says which catalogs %s is for", r.templates[0].Name)
+	}
+	asked, err := openshift.ParseList(versions...)
+	if err != nil {
+		return nil, err
+	}
+	var roots []string
+	for _, in := range r.inputs {
+		switch {
+		case in.place.OnDisk():
+			roots = append(roots, in.Name)
+		case in.place.FS() != nil && in.Kind != Catalog:
+			return nil, fmt.Errorf("for a catalog for each OpenShift version, %s must be checked out", in.Name)
+		}
+	}
+	operators, rest, err := redhat.Split(ctx, roots, r.Bundles)
+	if err != nil || len(operators)+len(rest) == 0 {
+		return []*Recipe{r}, err
+	}
+	var recipes []*Recipe
+	for _, operator := range operators {
+		recipes = append(recipes, r.ofOperator(operator, asked, output)...)
+	}
+	if len(rest) == 0 {
+		return recipes, nil
+	}
+	if len(asked) == 0 {
+		asked = openshift.Catalogs(disk.Dir(output))
+	}
+	if len(asked) == 0 {
+		hint := finding.Hint{Text: "say which catalogs you want, as", Option: "openshift-versions", Values: []string{"v4.16-v4.20"}}
+		return nil, hint.Wrap(fmt.Errorf("%s has no folder such as v4.16 yet", output))
+	}
+	for _, v := range asked {
+		recipes = append(recipes, &Recipe{OpenShift: v.String(), Bundles: rest, inputs: r.inputs})
+	}
+	return recipes, nil
+}
+
+// operatorTemplates is what the catalogs of one operator share, as they have
+// much the same bundles.
+type operatorTemplates struct {
+	*redhat.Operator
+	opener *Opener
+	// catalogs are those of every version, in the output and in the repository.
+	catalogs []disk.Path
+	shelves  map[string]template.Shelf
+	supply   *template.Supply
+}
+
+// operatorTarget is one catalog of an operator. With no Template, it stands for
+// the findings about the operator's own files.
+type operatorTarget struct {
+	operator *operatorTemplates
+	redhat.Target
+}
+
+func (r *Recipe) ofOperator(operator *redhat.Operator, asked []openshift.Version, output string) []*Recipe {
+	shared := &operatorTemplates{
+		Operator: operator, opener: r.inputs[0].opener, shelves: map[string]template.Shelf{},
+		catalogs: slices.Concat(redhat.CatalogsIn(disk.Dir(output)), redhat.PublishedCatalogs(disk.Dir(operator.Dir))),
+	}
+	report := &Recipe{inputs: r.inputs, operator: &operatorTarget{operator: shared}}
+	recipes := []*Recipe{report}
+	if finding.Count(operator.Findings, finding.Error) > 0 {
+		return recipes
+	}
+	var mapped []string
+	for _, target := range operator.Targets {
+		mapped = append(mapped, target.Version.String())
+		if len(asked) == 0 || slices.Contains(asked, target.Version) {
+			recipes = append(recipes, &Recipe{OpenShift: target.Version.String(), inputs: r.inputs, operator: &operatorTarget{shared, target}})
+		}
+	}
+	if len(recipes) == 1 {
+		report.Passed = []finding.Unchecked{{What: "folder " + operator.Dir + " passed over", Why: "its ci.yaml maps only " + printable.List(mapped)}}
+	}
+	return recipes
+}
+
+func (t *operatorTarget) render(ctx context.Context, o Options, emit func(*Built) error) error {
+	operator := t.operator
+	findings := o.Build.Lint.Adjust(operator.Findings)
+	if t.Template == nil {
+		return emit(&Built{Result: &build.Result{Name: operator.Dir, Findings: findings}})
+	}
+	named, err := operator.opener.namedShelves(ctx, o)
+	if err != nil {
+		return err
+	}
+	if operator.supply == nil {
+		operator.supply = operator.opener.supply(ctx, o.Build, func() ([]*bundle.Source, error) { return operator.Bundles, nil })
+	}
+	options := template.Options{Shelves: named, Supply: operator.supply, Releases: t.Releases, Form: template.Metadata}
+	if t.Version.NeedsObjects() {
+		options.Form = template.Objects
+	}
+	if !o.Fresh {
+		options.Shelves = append([]template.Shelf{operator.shelf(ctx, disk.Dir(o.Output))}, named...)
+		for _, dir := range operator.catalogs {
+			options.Shelves = append(options.Shelves, operator.shelf(ctx, dir))
+		}
+	}
+	// What is wrong with the operator's files is wrong with each of its catalogs.
+	return renderTemplate(ctx, t.Template, options, formFor(t.Version, o.Build), func(p *Built) error {
+		p.Findings = slices.Concat(findings, p.Findings)
+		return emit(p)
+	})
+}
+
+func (o *operatorTemplates) shelf(ctx context.Context, dir disk.Path) template.Shelf {
+	if _, ok := o.shelves[dir.String()]; !ok {
+		o.shelves[dir.String()] = template.Folder(ctx, dir, o.Packages())
+	}
+	return o.shelves[dir.String()]
+}
+
+// formFor returns the options with the form of bundle that a version needs.
+func formFor(v openshift.Version, o build.Options) build.Options {
+	o.BundleObjects, o.Packages = v.NeedsObjects(), maps.Clone(o.Packages)
+	for name, own := range o.Packages {
+		own.BundleObjects = o.BundleObjects
+		o.Packages[name] = own
+	}
+	return o
+}

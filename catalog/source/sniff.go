@@ -1,0 +1,80 @@
+package source
+
+import (
+	"io"
+	"io/fs"
+
+	"github.com/operator-framework/operator-registry/alpha/declcfg"
+
+	"github.com/olmgraph/olmgraph/catalog/internal/template"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
+	"github.com/olmgraph/olmgraph/internal/yamldoc"
+)
+
+// content is what the beginning of a file shows it to be.
+type content struct {
+	kind Kind
+	// For a catalog, pkg is the package of its first blob, and declares is true if
+	// that blob is the olm.package.
+	pkg      string
+	declares bool
+}
+
+// headSize is how much of a file is looked at, unless its first document is longer.
+const headSize = 128 << 10
+
+// sniff recognises a file by the first of its documents that tells.
+func sniff(data []byte) content {
+	if len(data) > headSize {
+		if found, ok := sniffHead(data[:headSize]); ok {
+			return found
+		}
+	}
+	return sniffDocs(yamldoc.New("", data).Docs)
+}
+
+// sniffHead leaves out the last document, which may be cut short.
+func sniffHead(head []byte) (content, bool) {
+	docs := yamldoc.New("", head).Docs
+	found := sniffDocs(docs[:max(len(docs)-1, 0)])
+	return found, found.kind != Unknown
+}
+
+func sniffDocs(docs []*yamldoc.Doc) content {
+	found := content{kind: Unknown}
+	for _, doc := range docs {
+		root, err := doc.Parse()
+		if err != nil {
+			continue
+		}
+		switch schema := root.FieldFold("schema").Value.Text(); {
+		case template.IsSchema(schema) && len(docs) > 1 && found.kind == Unknown:
+			found.kind = Template // unless blobs follow, beside which opm passes over it
+		case template.IsSchema(schema):
+			return content{kind: Template}
+		case schema == declcfg.SchemaPackage:
+			return content{kind: Catalog, pkg: root.FieldFold("name").Value.Text(), declares: true}
+		case schema == declcfg.SchemaChannel, schema == declcfg.SchemaBundle, schema == declcfg.SchemaDeprecation:
+			return content{kind: Catalog, pkg: root.FieldFold("package").Value.Text()}
+		case schema == "" && root.Get("apiVersion").Exists() && root.Get("kind").Exists() && found.kind == Unknown:
+			found.kind = Manifests // unless blobs follow, among which it is a stray
+		}
+	}
+	return found
+}
+
+// sniffFile is sniff for a member of a folder. What cannot be read is Unknown,
+// and is reported by whatever goes on to read the folder.
+func sniffFile(file disk.Path) content {
+	if info, err := fs.Stat(file.FS(), file.Rel); err == nil && info.Mode().IsRegular() && info.Size() > headSize {
+		if opened, err := file.FS().Open(file.Rel); err == nil {
+			head, _ := io.ReadAll(io.LimitReader(opened, headSize))
+			opened.Close()
+			if found, ok := sniffHead(head); ok {
+				return found
+			}
+		}
+	}
+	data, _ := file.Read()
+	return sniff(data)
+}
