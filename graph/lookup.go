@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -15,8 +16,9 @@ import (
 //	without its release                  1.0.0+2
 //	without either                       1.0.0
 //
-// So 1.0.0 means 1.0.0+2 only if there is no 1.0.0. Several results mean that
-// the text is ambiguous, and the caller must not choose among them.
+// So 1.0.0 means 1.0.0+2 only if there is no 1.0.0. No name is returned twice.
+// Several results mean that the text is ambiguous, and the caller must not
+// choose among them.
 func Lookup(bundles []Bundle, text string) []Bundle {
 	if text == "" {
 		return nil
@@ -35,11 +37,28 @@ func Lookup(bundles []Bundle, text string) []Bundle {
 		switch {
 		case best == nil || distance < closest:
 			best, closest = []Bundle{b}, distance
-		case distance == closest:
+		case distance == closest && !slices.ContainsFunc(best, func(other Bundle) bool { return other.Name == b.Name }):
 			best = append(best, b)
 		}
 	}
 	return best
+}
+
+// LookupOne returns the one bundle that Lookup finds. If the text is ambiguous,
+// found is false and the error names the candidates.
+func LookupOne(bundles []Bundle, text string) (b Bundle, found bool, err error) {
+	meant := Lookup(bundles, text)
+	switch len(meant) {
+	case 0:
+		return Bundle{}, false, nil
+	case 1:
+		return meant[0], true, nil
+	}
+	var names []string
+	for _, b := range slices.SortedFunc(slices.Values(meant), Bundle.Compare) {
+		names = append(names, b.Name)
+	}
+	return Bundle{}, false, fmt.Errorf("%q could mean %s; give the bundle's name", text, strings.Join(names, " or "))
 }
 
 // spellings returns the ways to write the version, the most exact first.

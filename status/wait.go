@@ -165,7 +165,7 @@ func (w *waiter) unsettled(r *Report) string {
 	if f := r.find(resolutionOutdated); f != nil && !w.arrived(r) {
 		return f.Message
 	}
-	if f := r.find(upgradesRemain); f != nil && held == nil && !atVersion(r, w.Version) {
+	if f := r.find(upgradesRemain); f != nil && held == nil && !w.atVersion(r) {
 		return f.Message
 	}
 	return ""
@@ -173,5 +173,5 @@ func (w *waiter) unsettled(r *Report) string {
 
 // arrived reports whether r is known to be at the end of its upgrades.
 func (w *waiter) arrived(r *Report) bool {
-	return atVersion(r, w.Version) || r.Outcome == graph.AtHead && len(r.Remaining) == 0
+	return w.atVersion(r) || r.Outcome == graph.AtHead && len(r.Remaining) == 0
 }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
 
@@ -198,15 +199,34 @@ func (w *walk) checkStall() {
 
 func (w *walk) checkVersion() {
 	r := w.report
-	if !w.versioned[w.operator] || atVersion(r, w.Version) {
+	if !w.versioned[w.operator] || w.atVersion(r) {
 		return
 	}
 	message := fmt.Sprintf("%s is serving, not %s", cmp.Or(r.CSV, "no known CSV"), w.Version)
+	if _, _, err := w.wantedBundle(r); err != nil {
+		message = err.Error()
+	}
 	w.add(fact{cause: wrongVersion, at: w.top(), message: message}, finding.Error, "", "")
 }
 
-func atVersion(r *Report, version string) bool {
-	return version != "" && r.CSV != "" && (r.CSV == version || r.Version == strings.TrimPrefix(version, "v"))
+// atVersion reports whether the CSV that is serving is the one that Version means.
+func (o Options) atVersion(r *Report) bool {
+	wanted, found, _ := o.wantedBundle(r)
+	return found && wanted.Name == r.CSV
+}
+
+// wantedBundle looks Version up among the operator's bundles in Catalog, and
+// the one that is serving.
+func (o Options) wantedBundle(r *Report) (b graph.Bundle, found bool, err error) {
+	var known []graph.Bundle
+	if o.Catalog != nil {
+		known = o.Catalog.Package(r.Package).KnownBundles()
+	}
+	if r.CSV != "" {
+		version, _ := graph.ParseVersion(r.Version, "") // the CSV's own, which has been parsed
+		known = append(known, graph.Bundle{Name: r.CSV, Version: version})
+	}
+	return graph.LookupOne(known, o.Version)
 }
 
 // lead returns the deepest of the entries that match, ties going by name, and
@@ -216,7 +236,10 @@ func (w *walk) lead(match func(entry) bool) (best entry, n int) {
 		if !match(e) {
 			continue
 		}
-		if n++; n == 1 || cmp.Or(cmp.Compare(best.at.depth, e.at.depth), cmp.Compare(e.at.Name, best.at.Name)) < 0 {
+		n++
+		deeper := e.at.depth > best.at.depth
+		winsTie := e.at.depth == best.at.depth && e.at.Name < best.at.Name
+		if n == 1 || deeper || winsTie {
 			best = e
 		}
 	}
@@ -261,9 +284,10 @@ func (w *walk) kubectl(args ...string) string {
 // abridge cuts s to at most n characters and an ellipsis.
 func abridge(s string, n int) string {
 	for i := range s {
-		if n--; n < 0 {
+		if n == 0 {
 			return s[:i] + "..."
 		}
+		n--
 	}
 	return s
 }

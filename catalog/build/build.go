@@ -36,6 +36,9 @@ type Result struct {
 	// Existing is the package as Options.Over has it, or nil.
 	Existing *catalog.Catalog
 
+	// known are the bundles that a reference in the options can mean: all that
+	// were read, even if left out, and those of the existing package.
+	known []graph.Bundle
 	// gone are the names of bundles that were left out as withdrawn or pruned.
 	gone []string
 	// omitted are the bundles that Options.Omit picked.
@@ -100,7 +103,7 @@ type builder struct {
 // read gathers a package's bundles. With lenient, one that is to be withdrawn
 // or pruned may be unreadable.
 func (b *builder) read(ctx context.Context, g group, lenient bool) (*Result, error) {
-	r, o := &Result{Name: g.name}, b.For(g.name)
+	r := &Result{Name: g.name}
 	defer r.tidy()
 	if err := b.folder.load(ctx, r); err != nil {
 		return nil, err
@@ -120,17 +123,28 @@ func (b *builder) read(ctx context.Context, g group, lenient bool) (*Result, err
 	if err != nil {
 		return nil, fmt.Errorf("reading bundles: %w", err)
 	}
+	var all []*bundle.Bundle
+	for _, out := range outcomes {
+		all = append(all, out.bundle)
+		if out.bundle.Name != "" {
+			r.known = append(r.known, out.bundle.Bundle)
+		}
+	}
+	r.remember(b.Options)
+	o, excluded := r.Resolve(b.Options), b.exclusions.match(r, all)
 	wasDropped, given := droppedFrom(r.existing()), relink.GivenIn(r.existing())
 	for _, out := range outcomes {
 		read := out.bundle
-		if b.exclusions.match(g.name, read) {
+		if excluded[read] {
 			continue
 		}
-		if wasDropped(read.Bundle) || lenient && o.drops(read.Bundle) && finding.Count(out.findings, finding.Error) > 0 {
+		unreadable := finding.Count(out.findings, finding.Error) > 0
+		if wasDropped(read.Bundle) || lenient && unreadable && o.drops(read.Bundle) {
 			r.gone = append(r.gone, read.Name)
 			continue
 		}
-		if o.place(read, given[read.Name]); r.omit(read, o) {
+		o.place(read, given[read.Name])
+		if r.omit(read, o) {
 			continue
 		}
 		for _, f := range out.findings {
@@ -149,12 +163,13 @@ func (b *builder) read(ctx context.Context, g group, lenient bool) (*Result, err
 // Link makes and checks the Package of a Result from Read, unless it has Failed.
 func (r *Result) Link(ctx context.Context, o Options) error {
 	_, listed := o.Packages[r.Name]
-	o = o.For(r.Name)
+	o = r.Resolve(o)
 	defer r.tidy()
 	if r.Failed() || len(r.Bundles) == 0 {
 		return nil
 	}
-	if r.checkBundles(); r.Failed() {
+	r.checkBundles()
+	if r.Failed() {
 		return nil
 	}
 	sources := slices.Concat(r.Bundles, r.omitted)

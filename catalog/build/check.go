@@ -29,7 +29,9 @@ func Check(ctx context.Context, p *catalog.Package, complete bool, o Options) (*
 	if err := (&folder{dir: o.Over}).load(ctx, r); err != nil {
 		return nil, err
 	}
-	g := p.Graph()
+	r.known = p.KnownBundles()
+	r.remember(o)
+	g, o := p.Graph(), r.Resolve(o)
 	r.refuseDropped(g, o)
 	r.addDeprecations(g, o)
 	if was := r.existing(); was != nil {
@@ -95,14 +97,9 @@ func (r *Result) keepDeprecations(was *catalog.Package, g *graph.Graph, complete
 func (r *Result) addDeprecations(g *graph.Graph, o Options) {
 	r.Package.Deprecations = slices.Clone(r.Package.Deprecations)
 	for _, d := range o.Deprecations {
-		if d.Schema == declcfg.SchemaBundle {
-			i := slices.IndexFunc(g.Bundles(), func(b graph.Bundle) bool { return relink.Means(d.Name, b) })
-			if i < 0 {
-				continue
-			}
-			d.Name = g.Bundles()[i].Name
+		if _, present := g.Bundle(d.Name); present || d.Schema != declcfg.SchemaBundle {
+			relink.Deprecate(r.Package, d)
 		}
-		relink.Deprecate(r.Package, d)
 	}
 }
 

@@ -8,9 +8,8 @@ import (
 	"strings"
 
 	"github.com/olmgraph/olmgraph/bundle"
-	"github.com/olmgraph/olmgraph/catalog/internal/relink"
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/base/printable"
+	"github.com/olmgraph/olmgraph/graph"
 )
 
 // exclusions are the bundles to leave out, and which of them have turned up.
@@ -38,23 +37,37 @@ func newExclusions(o Options) *exclusions {
 	return &x
 }
 
-// match reports whether the bundle is excluded: by name, by version, or by its
-// folder or the end of that folder's path.
-func (x *exclusions) match(pkg string, b *bundle.Bundle) bool {
-	dir, _ := filepath.Abs(b.Dir) // fails only with no working directory
-	excluded := false
+// match returns those of a package's bundles that are excluded: by name, by
+// version, or by their folder. An ambiguous version adds an error to r, unless
+// it is also the name of a folder.
+func (x *exclusions) match(r *Result, bundles []*bundle.Bundle) map[*bundle.Bundle]bool {
+	excluded := map[*bundle.Bundle]bool{}
 	for _, e := range *x {
-		if e.pkg != "" && e.pkg != pkg {
+		if e.pkg != "" && e.pkg != r.Name {
 			continue
 		}
-		p := e.pattern
 		e.met = true
-		abs, _ := filepath.Abs(p)
-		if p != "" && (b.Name != "" && relink.Means(p, b.Bundle) || abs == dir || strings.HasSuffix(dir, string(filepath.Separator)+filepath.Clean(p))) {
-			e.used, excluded = true, true
+		meant, found, err := graph.LookupOne(r.known, e.pattern)
+		matched := false
+		for _, b := range bundles {
+			if found && b.Name == meant.Name || namesFolder(e.pattern, b.Dir) {
+				excluded[b], matched = true, true
+			}
 		}
+		if err != nil && !matched {
+			r.add(ambiguous("exclude", err, finding.Position{}))
+		}
+		e.used = e.used || matched || err != nil
 	}
 	return excluded
+}
+
+// namesFolder reports whether the pattern is the folder's path, or the end of it.
+func namesFolder(pattern, dir string) bool {
+	// Abs fails only with no working directory.
+	dir, _ = filepath.Abs(dir)
+	path, _ := filepath.Abs(pattern)
+	return pattern != "" && (path == dir || strings.HasSuffix(dir, string(filepath.Separator)+filepath.Clean(pattern)))
 }
 
 func (x *exclusions) unused() []finding.Finding {
@@ -72,8 +85,12 @@ func (x *exclusions) unused() []finding.Finding {
 
 // orExclude adds to an error the way out for a bundle that cannot be changed.
 func orExclude(f finding.Finding, b *bundle.Bundle) finding.Finding {
-	if f.Severity == finding.Error && !strings.Contains(f.Fix, "--exclude") {
-		f.Fix = strings.TrimPrefix(f.Fix+"\nif the bundle cannot be changed, leave it out with --exclude "+printable.Shell(filepath.ToSlash(b.Dir)), "\n")
+	const option = "exclude"
+	offered := slices.ContainsFunc(f.Hints, func(h finding.Hint) bool { return h.Option == option })
+	if f.Severity == finding.Error && !offered {
+		f.Hints = append(slices.Clip(f.Hints), finding.Hint{
+			Text: "if the bundle cannot be changed, leave it out", Option: option, Values: []string{filepath.ToSlash(b.Dir)},
+		})
 	}
 	return f
 }

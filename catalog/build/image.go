@@ -1,7 +1,6 @@
 package build
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/catalog"
-	"github.com/olmgraph/olmgraph/catalog/internal/relink"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/oci/imageref"
 )
@@ -48,13 +46,15 @@ func (t *ImageTemplate) Image(pkg string, b graph.Bundle) (string, error) {
 type imageFields struct{ Package, Name, Version string }
 
 // ImageOf returns the image that the options give a bundle of a package, which
-// is empty if they give none.
+// is empty if they give none. Like Withdraws, it knows of no other bundle.
 func (o Options) ImageOf(pkg string, b graph.Bundle) (image string, err error) {
 	o = o.For(pkg)
-	digest := ""
-	for _, ref := range relink.Refs(b) {
-		digest = cmp.Or(digest, o.Digests[ref])
-	}
+	digest := digestsByName(o.Digests, func(text string) string {
+		if couldMean(text, b) {
+			return b.Name
+		}
+		return text
+	})[b.Name]
 	if digest != "" && !imageref.IsDigest(digest) {
 		return digest, nil
 	}
@@ -64,7 +64,8 @@ func (o Options) ImageOf(pkg string, b graph.Bundle) (image string, err error) {
 		}
 		return "", err
 	}
-	if image, err = o.Image.Image(pkg, b); err != nil || digest == "" {
+	image, err = o.Image.Image(pkg, b)
+	if err != nil || digest == "" {
 		return image, err
 	}
 	return imageref.Repository(image) + "@" + digest, nil
@@ -73,19 +74,23 @@ func (o Options) ImageOf(pkg string, b graph.Bundle) (image string, err error) {
 // images returns the image of each bundle, pinned if the options ask for that.
 func (o Options) images(ctx context.Context, bundles []*bundle.Bundle, published *catalog.Package) ([]string, error) {
 	images, pinned := make([]string, len(bundles)), map[string]string{}
-	for _, b := range cmp.Or(published, &catalog.Package{}).Bundles {
-		if strings.Contains(b.Image, "@") {
-			pinned[b.Name] = b.Image
+	if published != nil {
+		for _, b := range published.Bundles {
+			if strings.Contains(b.Image, "@") {
+				pinned[b.Name] = b.Image
+			}
 		}
 	}
 	var tagged []int
 	var tags []string
 	for i, b := range bundles {
-		var err error
-		if images[i] = b.Image; b.Image == "" {
-			if images[i], err = o.ImageOf(b.Package, b.Bundle); err != nil {
+		images[i] = b.Image
+		if b.Image == "" {
+			image, err := o.ImageOf(b.Package, b.Bundle)
+			if err != nil {
 				return nil, err
 			}
+			images[i] = image
 		}
 		switch was := pinned[b.Name]; {
 		case images[i] == "" || strings.Contains(images[i], "@"):

@@ -2,7 +2,6 @@ package build
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/olmgraph/olmgraph/bundle"
@@ -19,23 +18,27 @@ func droppedFrom(p *catalog.Package) func(graph.Bundle) bool {
 	if p == nil {
 		return func(graph.Bundle) bool { return false }
 	}
-	gone := map[string]bool{}
+	withdrawn, present := map[string]bool{}, map[string]bool{}
 	for _, w := range p.Withdrawals() {
-		gone[w.Name] = true
+		withdrawn[w.Name] = true
 	}
 	for _, b := range p.Bundles {
-		gone[b.Name] = false
+		present[b.Name] = true
 	}
 	below, pruned := p.PrunedBelow()
 	return func(b graph.Bundle) bool {
-		withdrawn, known := gone[b.Name]
-		return b.Name != "" && (withdrawn || !known && pruned && b.Version.Compare(below) < 0)
+		if b.Name == "" || present[b.Name] {
+			return false
+		}
+		return withdrawn[b.Name] || pruned && b.Version.Compare(below) < 0
 	}
 }
 
-// explainLosses reports the published bundles that no source has. Where lint
-// has found their clusters stranded, it gives the settings that mend that: for
-// the top of olmgraph.yaml if it is flat, and else under packages.
+// explainLosses reports the bundles of the existing package that no source has,
+// with the lines of olmgraph.yaml that would withdraw them. With flat, those are
+// for the top of the file, and otherwise for its packages key. The finding is an
+// error if lint has found that the loss hurts clusters, and its fix then takes
+// the place of lint's.
 func (r *Result) explainLosses(sources []*bundle.Bundle, o Options, flat bool) {
 	was := r.existing()
 	if was == nil {
@@ -56,13 +59,18 @@ func (r *Result) explainLosses(sources []*bundle.Bundle, o Options, flat bool) {
 		}
 	}
 	allDropped := func(channel string) bool {
-		return !slices.ContainsFunc(g.Chain(channel).Entries(), func(e graph.Entry) bool { b, _ := g.Bundle(e.Name); return !o.drops(b) })
+		for _, e := range g.Chain(channel).Entries() {
+			if b, _ := g.Bundle(e.Name); !o.drops(b) {
+				return false
+			}
+		}
+		return true
 	}
 	f := finding.Finding{Rule: "source-missing", Severity: finding.Warning}
 	for i, other := range r.Findings {
 		emptied := other.Rule == "channel-removed" && other.Severity == finding.Error
 		if emptied && allDropped(other.Channel) {
-			r.Findings[i].Fix = "lower pruneBelow, or if the channel is to go, drop it once with olmgraph prune --drop-channels"
+			r.Findings[i].Fix = "lower pruneBelow, or if the channel is to go, first drop it from the catalog with olmgraph prune"
 		} else if emptied || other.Severity == finding.Error && lost[other.Bundle] {
 			f.Severity, r.Findings[i].Fix = finding.Error, ""
 		}
@@ -70,7 +78,7 @@ func (r *Result) explainLosses(sources []*bundle.Bundle, o Options, flat bool) {
 	if len(names) == 0 {
 		return
 	}
-	f.Position, f.Message = was.Bundle(names[0]).Pos, fmt.Sprintf("the catalog has %s, which no source does", printable.List(names))
+	f.Position, f.Message = was.Bundle(names[0]).Pos, fmt.Sprintf("the catalog has %s, but the sources do not", printable.List(names))
 	if len(names) == 1 {
 		f.Bundle = names[0]
 	}

@@ -17,7 +17,8 @@ import (
 )
 
 // Options adjust a build. The zero value needs no registry and no settings.
-// Wherever they refer to a bundle, its name or its version will do.
+// Wherever they refer to a bundle, its name or its version will do, as
+// graph.Lookup reads them. A version that several bundles share is an error.
 type Options struct {
 	// Mode overrides each package's ci.yaml, which overrides graph.Semver.
 	Mode graph.Mode
@@ -86,15 +87,19 @@ func (o Options) forOnePackage() bool {
 	return len(o.Withdrawn)+len(o.Promotions)+len(o.Deprecations)+len(o.Digests) > 0 || o.PruneBelow != nil
 }
 
-// Withdraws returns the item of Withdrawn that is about the bundle.
+// Withdraws returns the item of Withdrawn that is about the bundle. It knows of
+// no other bundle, so 1.0.0 means 1.0.0+2 unless the options are from
+// Result.Resolve.
 func (o Options) Withdraws(b graph.Bundle) (catalog.Withdrawal, bool) {
-	if i := slices.IndexFunc(o.Withdrawn, func(w catalog.Withdrawal) bool { return relink.Means(w.Name, b) }); i >= 0 {
-		return o.Withdrawn[i], true
+	for _, w := range o.Withdrawn {
+		if couldMean(w.Name, b) {
+			return w, true
+		}
 	}
 	return catalog.Withdrawal{}, false
 }
 
-// channelsOf returns the channels of a release under the options.
+// channelsOf returns the channels of a release under options from Result.Resolve.
 func (o Options) channelsOf(r graph.Release) []string {
 	var channels []string
 	for _, rule := range o.Channels {
@@ -106,7 +111,7 @@ func (o Options) channelsOf(r graph.Release) []string {
 		channels = slices.Clone(r.Channels)
 	}
 	for _, channel := range slices.Sorted(maps.Keys(o.Promotions)) {
-		if slices.ContainsFunc(o.Promotions[channel], func(ref string) bool { return relink.Means(ref, r.Bundle) }) {
+		if slices.Contains(o.Promotions[channel], r.Name) {
 			channels = append(channels, channel)
 		}
 	}
@@ -152,10 +157,11 @@ func (n *ChannelName) For(v graph.Version) string {
 	return name.String()
 }
 
-// place gives a bundle its channels, and the edges that it was added with.
-// Channels that it was added with go before the options' rules, as they did then.
+// place gives a bundle its channels, and the edges that it was added with. If it
+// was added to named channels, the options' channel rules do not apply to it.
 func (o Options) place(b *bundle.Bundle, given relink.Given) {
-	if given.Apply(b); len(given.Channels) > 0 {
+	given.Apply(b)
+	if len(given.Channels) > 0 {
 		o.Channels = nil
 	}
 	b.Channels = o.channelsOf(b.Release)
@@ -164,5 +170,6 @@ func (o Options) place(b *bundle.Bundle, given relink.Given) {
 // drops reports whether the options withdraw or prune a bundle.
 func (o Options) drops(b graph.Bundle) bool {
 	_, withdrawn := o.Withdraws(b)
-	return b.Name != "" && (withdrawn || o.PruneBelow != nil && b.Version.Compare(*o.PruneBelow) < 0)
+	pruned := o.PruneBelow != nil && b.Version.Compare(*o.PruneBelow) < 0
+	return b.Name != "" && (withdrawn || pruned)
 }

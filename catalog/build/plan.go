@@ -83,16 +83,12 @@ func (p *plan) knows(ref string, names []string) bool {
 			return true
 		}
 		for _, w := range p.was.Withdrawals() {
-			if b, _ := w.Bundle(); relink.Means(ref, b) {
+			if w.Name == ref {
 				return true
 			}
 		}
 	}
-	return slices.ContainsFunc(p.releases, func(r graph.Release) bool { return relink.Means(ref, r.Bundle) }) ||
-		slices.ContainsFunc(names, func(name string) bool {
-			v, _ := graph.VersionInName(name)
-			return relink.Means(ref, graph.Bundle{Name: name, Version: v})
-		})
+	return slices.ContainsFunc(p.releases, func(r graph.Release) bool { return r.Name == ref }) || slices.Contains(names, ref)
 }
 
 // promoteAfterwards takes promotions out of the releases' channels. In Declared
@@ -101,7 +97,7 @@ func (p *plan) promoteAfterwards() {
 	for i := range p.releases {
 		r := &p.releases[i]
 		for _, channel := range slices.Sorted(maps.Keys(p.options.Promotions)) {
-			if slices.ContainsFunc(p.options.Promotions[channel], func(ref string) bool { return relink.Means(ref, r.Bundle) }) {
+			if slices.Contains(p.options.Promotions[channel], r.Name) {
 				at := slices.Index(r.Channels, channel)
 				r.Channels, p.promoted[r.Name] = slices.Delete(slices.Clone(r.Channels), at, at+1), append(p.promoted[r.Name], channel)
 			}
@@ -243,12 +239,8 @@ func (r *Result) deprecate(g *graph.Graph, o Options, p *plan) {
 		return d.Schema == declcfg.SchemaBundle && !present || d.Schema == declcfg.SchemaChannel && g.Chain(d.Name) == nil
 	})
 	for _, d := range o.Deprecations {
-		if d.Schema == declcfg.SchemaBundle {
-			if i := slices.IndexFunc(g.Bundles(), func(b graph.Bundle) bool { return relink.Means(d.Name, b) }); i >= 0 {
-				d.Name = g.Bundles()[i].Name
-			} else if p.knows(d.Name, r.gone) {
-				continue
-			}
+		if _, present := g.Bundle(d.Name); d.Schema == declcfg.SchemaBundle && !present && p.knows(d.Name, r.gone) {
+			continue
 		}
 		relink.Deprecate(r.Package, d)
 	}

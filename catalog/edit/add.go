@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,7 +43,9 @@ func (a Add) change(ctx context.Context, s *transaction) error {
 	}
 	o, count := s.options, 0
 	o.Over = ""
-	for r, err := range build.Read(ctx, a.Sources, o) {
+	reading := o
+	reading.Lint.Against = s.catalog // a reference in the options may mean one of its bundles
+	for r, err := range build.Read(ctx, a.Sources, reading) {
 		if err != nil {
 			return err
 		}
@@ -53,7 +54,7 @@ func (a Add) change(ctx context.Context, s *transaction) error {
 		}
 		if r.Failed() || len(r.Bundles) == 0 {
 			s.Findings = append(s.Findings, r.Findings...)
-		} else if err := a.addTo(ctx, s, r, o.For(r.Name)); err != nil {
+		} else if err := a.addTo(ctx, s, r, r.Resolve(o)); err != nil {
 			return err
 		}
 	}
@@ -62,7 +63,11 @@ func (a Add) change(ctx context.Context, s *transaction) error {
 
 func (a Add) addTo(ctx context.Context, s *transaction, r *build.Result, o build.Options) error {
 	was := s.catalog.Package(r.Name)
-	asked, given := a.given(cmp.Or(was, &catalog.Package{})), make([]relink.Given, len(r.Bundles))
+	asked, err := a.given(was, r.Bundles[0].Name)
+	if err != nil {
+		return err
+	}
+	given := make([]relink.Given, len(r.Bundles))
 	for i, b := range r.Bundles {
 		// A replaces goes on record even if declared, as it moves newer entries too.
 		given[i] = asked.Apply(b)
@@ -105,23 +110,6 @@ func (a Add) addTo(ctx context.Context, s *transaction, r *build.Result, o build
 		return nil
 	}
 	return settleDefault(p, a.DefaultChannel)
-}
-
-// given returns the channels and edges of the edit. An edge may give the
-// version of a bundle that the package has.
-func (a Add) given(p *catalog.Package) relink.Given {
-	bundles := p.Graph().Bundles()
-	name := func(ref string) string {
-		if i := slices.IndexFunc(bundles, func(b graph.Bundle) bool { return relink.Means(ref, b) }); i >= 0 {
-			return bundles[i].Name
-		}
-		return ref
-	}
-	g := relink.Given{Channels: a.Channels, Replaces: name(a.Replaces), SkipRange: a.SkipRange}
-	for _, ref := range a.Skips {
-		g.Skips = append(g.Skips, name(ref))
-	}
-	return g
 }
 
 // create builds a package that the catalog lacks.

@@ -22,12 +22,12 @@ func (s *transaction) checkSame(p *catalog.Package, b, published *catalog.Bundle
 	}
 	f := finding.Finding{
 		Rule: "bundle-changed", Position: b.Pos, Bundle: b.Name,
-		Message: fmt.Sprintf("%s is published with other content: it differs in %s", b.Name, printable.List(changes)),
+		Message: fmt.Sprintf("the catalog already has %s, with other content: it differs in %s", b.Name, printable.List(changes)),
 		Detail:  "OLM does not reinstall a bundle, so old and new clusters would run different things under one name.",
 		Fix:     "publish the change as a new version",
 	}
 	if slices.Contains(changes, "image") {
-		f.Detail = fmt.Sprintf("The published image is %s, and this one is %s. %s", published.Image, b.Image, f.Detail)
+		f.Detail = fmt.Sprintf("Its image there is %s, and this one is %s. %s", published.Image, b.Image, f.Detail)
 	}
 	s.refuse(p, f)
 }
@@ -36,7 +36,7 @@ func (s *transaction) checkSame(p *catalog.Package, b, published *catalog.Bundle
 func (s *transaction) admits(p *catalog.Package, b *bundle.Bundle, rendered *catalog.Bundle, o build.Options) bool {
 	f := finding.Finding{
 		Rule: ruleGone, Position: rendered.Pos, Bundle: b.Name,
-		Fix: "publish a new version, or leave this one out with --exclude " + printable.Shell(b.Name),
+		Fix: "publish the bundle as a new version", Hints: []finding.Hint{{Text: "or leave it out", Option: "exclude", Values: []string{b.Name}}},
 	}
 	w, withdrawn := o.Withdraws(b.Bundle)
 	for _, record := range p.Withdrawals() {
@@ -52,10 +52,12 @@ func (s *transaction) admits(p *catalog.Package, b *bundle.Bundle, rendered *cat
 	case withdrawn:
 		f.Message, f.Detail = fmt.Sprintf("%s is withdrawn", b.Name), recordedAt(w)
 	case pruned && b.Version.Compare(below) < 0:
-		f.Message = fmt.Sprintf("%s is below %s, where package %s is pruned", b.Name, below, p.Name)
+		f.Message = fmt.Sprintf("%s is too old: the releases of %s below %s are pruned", b.Name, p.Name, below)
 	case len(b.Channels) == 0:
-		f.Rule, f.Position = "unlisted-bundle", cmp.Or(b.Pos.Channels, b.Pos.Name)
-		f.Message, f.Fix = fmt.Sprintf("%s declares no channel", b.Name), "name one with --channel"
+		f = finding.Finding{
+			Rule: "unlisted-bundle", Position: cmp.Or(b.Pos.Channels, b.Pos.Name), Bundle: b.Name,
+			Message: fmt.Sprintf("%s declares no channel", b.Name), Hints: []finding.Hint{{Text: "name one", Option: "channel"}},
+		}
 	default:
 		return true
 	}
@@ -73,14 +75,16 @@ func recordedAt(w catalog.Withdrawal) string {
 	return detail
 }
 
-// checkImages catches a forgotten --image, and one that names no version.
+// checkImages catches an image template that was forgotten, and one that leaves
+// out the version.
 func (s *transaction) checkImages(p, was *catalog.Package, fresh []*bundle.Bundle) {
 	newest, _ := was.Graph().Newest()
+	model := was.Bundle(newest.Name)
 	for _, b := range fresh {
-		rendered, model := p.Bundle(b.Name), cmp.Or(was.Bundle(newest.Name), &catalog.Bundle{})
+		rendered := p.Bundle(b.Name)
 		i := slices.IndexFunc(p.Bundles, func(other *catalog.Bundle) bool { return other.Image == rendered.Image })
 		switch other := p.Bundles[i]; {
-		case rendered.Image == "" && model.Image != "":
+		case rendered.Image == "" && model != nil && model.Image != "":
 			template := imageref.Repository(model.Image) + ":v{{.Version}}"
 			if strings.Contains(model.Image, newest.Version.String()) {
 				template = strings.ReplaceAll(model.Image, newest.Version.String(), "{{.Version}}")
@@ -88,8 +92,8 @@ func (s *transaction) checkImages(p, was *catalog.Package, fresh []*bundle.Bundl
 			s.report(p, finding.Finding{
 				Rule: "image-omitted", Severity: finding.Warning, Position: rendered.Pos, Bundle: b.Name,
 				Message: fmt.Sprintf("%s gets no image, unlike %s", b.Name, model.Name),
-				Detail:  "Its objects go inline, which OLM v0 installs and OLM v1 does not.",
-				Fix:     "name the image, as with --image " + printable.Shell(template),
+				Detail:  "Its manifests are put in the catalog instead. OLM v0 can install such a bundle, but OLM v1 cannot.",
+				Hints:   []finding.Hint{{Text: "name the image, for example", Option: "image", Values: []string{template}}},
 			})
 		case rendered.Image != "" && other.Identity != rendered.Identity:
 			s.refuse(p, finding.Finding{

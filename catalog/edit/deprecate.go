@@ -12,6 +12,7 @@ import (
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/internal/relink"
 	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/graph"
 )
 
 // Deprecate marks a channel, a bundle or, if neither is named, the package in
@@ -33,24 +34,22 @@ func (e Deprecate) change(_ context.Context, s *transaction) error {
 	if !e.Undo && strings.TrimSpace(e.Message) == "" {
 		return errors.New("a deprecation needs a message")
 	}
-	d := catalog.Deprecation{Schema: declcfg.SchemaPackage, Message: e.Message}
-	var r release
-	var err error
-	if e.Bundle != "" {
-		r, err = s.findBundle(e.Package, e.Bundle)
-		d.Schema, d.Name = declcfg.SchemaBundle, r.Name
-	} else if r.pkg, err = s.catalog.Pick(e.Package); err == nil && e.Channel != "" {
-		d.Schema, d.Name, err = declcfg.SchemaChannel, e.Channel, checkChannel(r.pkg, e.Channel)
-	}
+	d, r, err := e.subject(s)
 	if err != nil {
 		return err
 	}
 	for _, set := range s.options.For(r.pkg.Name).Deprecations {
-		if set.Schema == d.Schema && (set.Name == d.Name || relink.Means(set.Name, r.Bundle)) && (e.Undo || set.Message != d.Message) {
+		if set.Schema == declcfg.SchemaBundle {
+			if meant := graph.Lookup(r.pkg.KnownBundles(), set.Name); len(meant) == 1 {
+				set.Name = meant[0].Name
+			}
+		}
+		if set.Schema == d.Schema && set.Name == d.Name && (e.Undo || set.Message != d.Message) {
 			return fmt.Errorf("the settings have this deprecation, with the message %q, so the next build would undo the edit; change olmgraph.yaml first", set.Message)
 		}
 	}
-	switch p := s.open(r.pkg); {
+	p := s.open(r.pkg)
+	switch {
 	case e.Undo:
 		p.Deprecations = slices.DeleteFunc(p.Deprecations, func(old catalog.Deprecation) bool { return old.Schema == d.Schema && old.Name == d.Name })
 	case r.record != nil:
@@ -62,4 +61,18 @@ func (e Deprecate) change(_ context.Context, s *transaction) error {
 		relink.Deprecate(p, d)
 	}
 	return nil
+}
+
+// subject returns the deprecation that the edit is about, and its package. The
+// release has a bundle only if that is what is deprecated.
+func (e Deprecate) subject(s *transaction) (catalog.Deprecation, release, error) {
+	if e.Bundle != "" {
+		r, err := s.findBundle(e.Package, e.Bundle)
+		return catalog.Deprecation{Schema: declcfg.SchemaBundle, Name: r.Name, Message: e.Message}, r, err
+	}
+	p, err := s.catalog.Pick(e.Package)
+	if err != nil || e.Channel == "" {
+		return catalog.Deprecation{Schema: declcfg.SchemaPackage, Message: e.Message}, release{pkg: p}, err
+	}
+	return catalog.Deprecation{Schema: declcfg.SchemaChannel, Name: e.Channel, Message: e.Message}, release{pkg: p}, checkChannel(p, e.Channel)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/internal/relink"
+	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
@@ -22,7 +23,7 @@ type release struct {
 
 // findBundle returns the one bundle, present or withdrawn, that a name or a
 // version means: in the named package, or in any if that is empty.
-func (s *transaction) findBundle(pkg, ref string) (release, error) {
+func (s *transaction) findBundle(pkg, text string) (release, error) {
 	packages := s.catalog.Packages
 	if pkg != "" {
 		p, err := s.catalog.Pick(pkg)
@@ -31,38 +32,58 @@ func (s *transaction) findBundle(pkg, ref string) (release, error) {
 		}
 		packages = []*catalog.Package{p}
 	}
-	var found []release
-	var names []string
+	var owners, names []string
 	for _, p := range packages {
-		g := p.Graph()
-		for _, b := range g.Bundles() {
-			if names = append(names, b.Name); relink.Means(ref, b) {
-				found = append(found, release{Bundle: b, pkg: p})
-			}
+		if len(graph.Lookup(p.KnownBundles(), text)) > 0 {
+			owners = append(owners, p.Name)
 		}
-		for _, w := range p.Withdrawals() {
-			if b, _ := w.Bundle(); relink.Means(ref, b) && p.Bundle(w.Name) == nil {
-				found = append(found, release{b, p, &w})
-			}
+		for _, b := range p.Bundles {
+			names = append(names, b.Name)
 		}
 	}
-	inexact := func(r release) bool { return r.Name != ref && r.Version.String() != strings.TrimPrefix(ref, "v") }
-	if exact := slices.DeleteFunc(slices.Clone(found), inexact); len(exact) == 1 && !slices.ContainsFunc(found, func(r release) bool { return r.pkg != exact[0].pkg }) {
-		found = exact
+	if len(owners) == 1 {
+		return findIn(s.catalog.Package(owners[0]), text)
 	}
-	switch likely, ok := printable.Closest(ref, names); {
-	case len(found) == 1:
-		return found[0], nil
-	case len(found) > 1:
-		names = names[:0]
-		for _, r := range found {
-			names = append(names, r.Name+" of "+r.pkg.Name)
+	if len(owners) > 1 {
+		err := fmt.Errorf("%q could mean a bundle of each of the packages %s", text, printable.List(owners))
+		return release{}, finding.Hint{Text: "choose one", Option: "package"}.Wrap(err)
+	}
+	if likely, ok := printable.Closest(text, names); ok {
+		return release{}, fmt.Errorf("%s has no bundle %q; did you mean %q?", s.catalog.Name, text, likely)
+	}
+	return release{}, fmt.Errorf("%s has no bundle %q; olmgraph list shows those that it has", s.catalog.Name, text)
+}
+
+// findIn is findBundle for a package in which the text means some bundle.
+func findIn(p *catalog.Package, text string) (release, error) {
+	b, _, err := graph.LookupOne(p.KnownBundles(), text)
+	if err != nil {
+		return release{}, err
+	}
+	r := release{Bundle: b, pkg: p}
+	for _, w := range p.Withdrawals() {
+		if w.Name == b.Name && p.Bundle(b.Name) == nil {
+			r.record = &w
 		}
-		return release{}, fmt.Errorf("%q could be %s; give the bundle's name, or --package", ref, printable.List(names))
-	case ok:
-		return release{}, fmt.Errorf("%s has no bundle %q; did you mean %q?", s.catalog.Name, ref, likely)
 	}
-	return release{}, fmt.Errorf("%s has no bundle %q; olmgraph list shows those that it has", s.catalog.Name, ref)
+	return r, nil
+}
+
+// given returns the channels and edges of the edit, for the bundle to be added
+// to p, which may be nil. An edge may give the version of another bundle of p.
+func (a Add) given(p *catalog.Package, added string) (relink.Given, error) {
+	others := slices.DeleteFunc(p.KnownBundles(), func(b graph.Bundle) bool { return b.Name == added })
+	names := slices.Concat([]string{a.Replaces}, a.Skips)
+	for i, text := range names {
+		b, found, err := graph.LookupOne(others, text)
+		if err != nil {
+			return relink.Given{}, err
+		}
+		if found {
+			names[i] = b.Name
+		}
+	}
+	return relink.Given{Channels: a.Channels, Replaces: names[0], Skips: names[1:], SkipRange: a.SkipRange}, nil
 }
 
 // checkChannel fails for a channel that the package lacks.
@@ -87,7 +108,8 @@ func settleDefault(p *catalog.Package, asked string) error {
 	if p.Channel(p.DefaultChannel) != nil || len(p.Channels) == 0 {
 		return nil
 	}
-	// For stable-1.2, the newest of stable-1.1 and its like.
+	// Prefer a channel whose name differs only in its numbers, as stable-1.1 does
+	// from stable-1.2.
 	shape := func(name string) string { return strings.Join(strings.FieldsFunc(name, unicode.IsDigit), "") }
 	alike := *p
 	alike.Channels = slices.DeleteFunc(slices.Clone(p.Channels), func(c *catalog.Channel) bool { return shape(c.Name) != shape(p.DefaultChannel) })

@@ -145,17 +145,6 @@ func Deprecate(p *catalog.Package, d catalog.Deprecation) {
 	}
 }
 
-// Means reports whether a user who typed ref may mean the bundle.
-func Means(ref string, b graph.Bundle) bool { return ref != "" && slices.Contains(Refs(b), ref) }
-
-// Refs returns the ways to refer to a bundle, the most exact first: its name,
-// and its version with or without a v and its build metadata.
-func Refs(b graph.Bundle) []string {
-	whole := b.Version.String()
-	b.Version.Semver.Build = nil
-	return []string{b.Name, whole, "v" + whole, b.Version.String(), "v" + b.Version.String()}
-}
-
 // LikelyDefault returns the channel that a new user would want: one called
 // stable if there is any, and among those the one with the newest release.
 func LikelyDefault(g *graph.Graph) *graph.Chain {
