@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Severity says how much a finding matters.
@@ -61,6 +62,10 @@ type Finding struct {
 	Detail string `json:"detail,omitempty"`
 	// Fix describes the edit that mends the problem.
 	Fix string `json:"fix,omitempty"`
+	// Multiline is true if the line breaks in Detail and Fix are layout, as
+	// AppendDetail and AppendFix make them. Otherwise they come from the input,
+	// and should be shown spelt out like those in any other field.
+	Multiline bool `json:"-"`
 	// Hints are ways past it that take another option and no edit.
 	Hints []Hint `json:"-"`
 	// Edits carry out the fix, where it has only one reading.
@@ -82,6 +87,25 @@ type Adjustment struct {
 	From Severity
 	// Preexisting is true once its message and severity show that it is.
 	Preexisting bool
+}
+
+// AppendDetail adds lines to Detail. A line break within one is spelt out.
+func (f *Finding) AppendDetail(lines ...string) { f.appendLines(&f.Detail, lines) }
+
+// AppendFix adds lines to Fix. A line break within one is spelt out.
+func (f *Finding) AppendFix(lines ...string) { f.appendLines(&f.Fix, lines) }
+
+func (f *Finding) appendLines(text *string, lines []string) {
+	spellOut := func(s string) string { return strings.ReplaceAll(s, "\n", `\n`) }
+	for _, line := range lines {
+		if !f.Multiline {
+			f.Detail, f.Fix, f.Multiline = spellOut(f.Detail), spellOut(f.Fix), true
+		}
+		if *text != "" {
+			*text += "\n"
+		}
+		*text += spellOut(line)
+	}
 }
 
 // Sort puts findings in the order in which they are reported: by position,

@@ -72,7 +72,8 @@ func (w *walk) checkOrphan(c *csv, at subject) {
 	const danger = "Do not simply delete the CSV: that deletes its Deployments and their pods too."
 	if c != w.serving {
 		f.detail = "The Subscription has another CSV, so this one is left over."
-		f.fix = "remove it and leave its workloads running:\n" + w.kubectl("delete", "csv", c.Name, "--cascade=orphan") + "\n" + danger
+		f.fix = "remove it and leave its workloads running:"
+		f.moreFix = []string{w.kubectl("delete", "csv", c.Name, "--cascade=orphan"), danger}
 		w.degraded(f)
 		return
 	}
@@ -83,9 +84,12 @@ func (w *walk) checkOrphan(c *csv, at subject) {
 	}
 	name, _ := json.Marshal(c.Name) // cannot fail for a string
 	patch := fmt.Sprintf(`{"status":{"currentCSV":%s,"installedCSV":%s}}`, name, name)
-	f.fix = "relink it, which restarts no pod:\n" +
-		w.kubectl("patch", subscriptionResource, w.sub.Name, "--subresource=status", "--type=merge", "-p", patch) + "\n" +
-		then + " If OLM is resolving at that moment it overwrites the patch: check, and run it again.\n" + danger
+	f.fix = "relink it, which restarts no pod:"
+	f.moreFix = []string{
+		w.kubectl("patch", subscriptionResource, w.sub.Name, "--subresource=status", "--type=merge", "-p", patch),
+		then + " If OLM is resolving at that moment it overwrites the patch: check, and run it again.",
+		danger,
+	}
 	w.degraded(f)
 }
 
@@ -161,7 +165,7 @@ func unmet(c *csv, f fact) fact {
 	}
 	f.cause, f.message = requirementsNotMet, c.Name+" has requirements that are not met"
 	if len(names) > 0 {
-		f.message, f.detail = f.message+": "+printable.List(names), strings.Join(details, "\n")
+		f.message, f.detail, f.moreDetail = f.message+": "+printable.List(names), "", details
 	}
 	return f
 }

@@ -113,7 +113,7 @@ func (w *walk) checkPlanPhase(f fact, name string, phase v1alpha1.InstallPlanPha
 			f.detail = "This Subscription is Automatic, but one Manual Subscription makes every plan of its namespace Manual."
 		}
 		if name != "" {
-			f.fix = "approve it:\n" + w.kubectl("patch", "installplan", name, "--type=merge", "-p", `{"spec":{"approved":true}}`)
+			f.fix, f.moreFix = "approve it:", []string{w.kubectl("patch", "installplan", name, "--type=merge", "-p", `{"spec":{"approved":true}}`)}
 		}
 		if w.serving != nil || w.sub.Status.InstalledCSV != "" && w.whyUnread(kindCSV, w.id.Namespace) != "" {
 			w.note(f)

@@ -124,7 +124,7 @@ func (w *walk) containerFault(pod *corev1.Pod, c corev1.ContainerStatus) (f fact
 	// Between two back-offs the container shows as terminated.
 	case reason == "CrashLoopBackOff", c.State.Terminated != nil && last.ExitCode != 0 && c.RestartCount > 0:
 		f.cause, f.message, reason = crashLooping, which+" keeps crashing", "CrashLoopBackOff"
-		f.fix = "read its log:\n" + w.kubectl("logs", pod.Name, "-c", c.Name, "--previous")
+		f.fix, f.moreFix = "read its log:", []string{w.kubectl("logs", pod.Name, "-c", c.Name, "--previous")}
 	}
 	return f, reason
 }

@@ -147,7 +147,7 @@ func (w *walk) checkResolution(f fact, c v1alpha1.SubscriptionCondition) {
 	}
 	f.cause, f.message = unsatisfiable, "OLM cannot resolve the Subscriptions of this namespace"
 	if len(w.ns.subscriptions) > 1 {
-		f.detail += "\nThey are resolved together, so another Subscription may be at fault."
+		f.moreDetail = []string{"They are resolved together, so another Subscription may be at fault."}
 	}
 	w.degraded(f)
 }

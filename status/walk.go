@@ -40,6 +40,8 @@ type fact struct {
 	cause                *cause
 	at                   subject
 	message, detail, fix string
+	// moreDetail and moreFix are further lines.
+	moreDetail, moreFix []string
 	// origin, if set, replaces that of the cause.
 	origin Origin
 	// since is from the object itself, and zero if that does not say.
@@ -113,12 +115,16 @@ func (w *walk) step(at subject, level int, state string) {
 
 func (w *walk) add(f fact, severity finding.Severity, condition string, value metav1.ConditionStatus) {
 	const longest = 4000 // far below what a Condition's message may be
+	found := finding.Finding{
+		Rule: f.cause.rule, Severity: severity, Position: f.at.pos,
+		Message: abridge(f.message, longest), Detail: strings.TrimSpace(f.detail), Fix: f.fix,
+		Package: w.report.Package, Channel: w.report.Channel, Bundle: w.report.CSV,
+	}
+	found.AppendDetail(f.moreDetail...)
+	found.AppendFix(f.moreFix...)
+	found.Detail = abridge(found.Detail, longest)
 	w.entries = append(w.entries, entry{at: f.at, Finding: Finding{
-		Finding: finding.Finding{
-			Rule: f.cause.rule, Severity: severity, Position: f.at.pos,
-			Message: abridge(f.message, longest), Detail: abridge(f.detail, longest), Fix: f.fix,
-			Package: w.report.Package, Channel: w.report.Channel, Bundle: w.report.CSV,
-		},
+		Finding:   found,
 		Condition: condition, Status: value, Origin: cmp.Or(f.origin, f.cause.origin), Cause: f.cause.name,
 		Object: f.at.Object, Since: stamp(f.since),
 	}})
@@ -170,7 +176,7 @@ func (w *walk) degradedAfterGrace(f fact) {
 		w.degraded(f)
 		return
 	}
-	f.detail = strings.TrimSpace(fmt.Sprintf("%s\nThis counts as Degraded once it has lasted %s.", f.detail, span(w.Grace)))
+	f.moreDetail = append(f.moreDetail, fmt.Sprintf("This counts as Degraded once it has lasted %s.", span(w.Grace)))
 	w.note(f)
 }
 

@@ -30,7 +30,7 @@ func (f *folder) load(ctx context.Context, r *Result) error {
 	}
 	for _, problem := range c.Problems {
 		if p := c.Package(r.Name); p != nil && p.Partial || strings.HasPrefix(filepath.Base(problem.File), "catalog.") {
-			problem.Fix = strings.TrimPrefix(problem.Fix+"\nto replace the catalog without checking against it, build with --fresh", "\n")
+			problem.AppendFix("to replace the catalog without checking against it, build with --fresh")
 			r.add(problem)
 		}
 	}

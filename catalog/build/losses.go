@@ -82,7 +82,8 @@ func (r *Result) explainLosses(sources []*bundle.Bundle, o Options, flat bool) {
 	if len(names) == 1 {
 		f.Bundle = names[0]
 	}
-	f.Fix = "restore what is missing to the sources, or withdraw it with these lines in olmgraph.yaml:\n" + withdrawnLines(r.Name, names, flat)
+	f.Fix = "restore what is missing to the sources, or withdraw it with these lines in olmgraph.yaml:"
+	f.AppendFix(strings.Split(withdrawnLines(r.Name, names, flat), "\n")...)
 	f.Package = r.Name
 	r.Findings = append(r.Findings, o.Lint.Adjust([]finding.Finding{f})...)
 }

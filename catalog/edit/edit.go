@@ -204,8 +204,8 @@ func (s *transaction) check(ctx context.Context, problems []finding.Finding) err
 			continue
 		case f.Rule == "channel-removed" && s.mayEmpty:
 			f.Severity = finding.Warning
-			f.Fix = "validate --against takes this for an error; accept it with these lines in olmgraph.yaml:\n" +
-				fmt.Sprintf("ignore:\n  - rule: %s\n    package: %s\n    channel: %s\n    reason: It is pruned.", f.Rule, yamldoc.Quoted(f.Package), yamldoc.Quoted(f.Channel))
+			f.Fix = "validate --against takes this for an error; accept it with these lines in olmgraph.yaml:"
+			f.AppendFix("ignore:", "  - rule: "+f.Rule, "    package: "+yamldoc.Quoted(f.Package), "    channel: "+yamldoc.Quoted(f.Channel), "    reason: It is pruned.")
 		case f.Severity == finding.Error && s.hint != "":
 			f.Fix = s.hint
 		}

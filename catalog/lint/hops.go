@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"github.com/operator-framework/operator-registry/alpha/property"
@@ -190,7 +189,8 @@ var crdIncompatible = &check{
 			for name, l := range lost {
 				f := a.finding(l.certain)
 				f.Message += " changes CRD " + name + " incompatibly"
-				f.Detail = describeBreaks(breaks[name]) + alsoFrom(l.certain[:len(l.certain)-1])
+				f.AppendDetail(listBreaks(breaks[name])...)
+				f.AppendDetail(harmOf(breaks[name]) + alsoFrom(l.certain[:len(l.certain)-1]))
 				f.Fix = "make such changes in a new version of the API"
 				p.report(f)
 			}
@@ -198,19 +198,24 @@ var crdIncompatible = &check{
 	},
 }
 
-func describeBreaks(breaks []crd.Break) string {
+// listBreaks returns a line for each of the first few breaks.
+func listBreaks(breaks []crd.Break) []string {
 	const most = 3
-	var b strings.Builder
+	var lines []string
 	for _, one := range breaks[:min(len(breaks), most)] {
-		fmt.Fprintf(&b, "- %s\n", one)
+		lines = append(lines, fmt.Sprintf("- %s", one))
 	}
 	if len(breaks) > most {
-		fmt.Fprintf(&b, "- and %d more\n", len(breaks)-most)
+		lines = append(lines, fmt.Sprintf("- and %d more", len(breaks)-most))
 	}
+	return lines
+}
+
+func harmOf(breaks []crd.Break) string {
 	if breaks[0].Removal {
-		return b.String() + "OLM v1 refuses such an upgrade. OLM v0 makes it, and what clusters have in those fields is lost."
+		return "OLM v1 refuses such an upgrade. OLM v0 makes it, and what clusters have in those fields is lost."
 	}
-	return b.String() + "OLM v1 refuses such an upgrade, and OLM v0 fails it where an existing object no longer fits."
+	return "OLM v1 refuses such an upgrade, and OLM v0 fails it where an existing object no longer fits."
 }
 
 var installModeLost = &check{

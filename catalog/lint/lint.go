@@ -69,7 +69,8 @@ func Run(ctx context.Context, c *catalog.Catalog, o Options) (finding.Report, er
 	if o.Against != nil {
 		finding.MarkPreexisting(results, dropEchoes(slices.Concat(o.Against.Problems, o.Against.Remarks, before)))
 	}
-	results, silenced := o.adjust(results)
+	// A changed scalar keeps a template from being rendered, but no rule from being run.
+	results, silenced := o.adjust(results, "changed-scalar")
 	return finding.Report{Findings: results, Checked: account(c, now, o, silenced)}, nil
 }
 

@@ -46,10 +46,11 @@ func (o Options) Adjust(findings []finding.Finding) []finding.Finding {
 	return kept
 }
 
-// adjust is Adjust, and also returns the findings that Ignore silences.
-func (o Options) adjust(findings []finding.Finding) (kept, silenced []finding.Finding) {
+// adjust is Adjust, and also returns the findings that Ignore silences. The errors
+// of the rules in harmless are known to have left no work undone.
+func (o Options) adjust(findings []finding.Finding, harmless ...string) (kept, silenced []finding.Finding) {
 	for _, f := range findings {
-		firm := isFirm(&f)
+		firm := isFirm(&f) && !slices.Contains(harmless, f.Rule)
 		ignored := slices.ContainsFunc(o.Ignore, func(i Ignore) bool { return i.matches(&f) })
 		if ignored && !firm {
 			silenced = append(silenced, f)
@@ -89,7 +90,7 @@ func isFirm(f *finding.Finding) bool {
 // mean that something is missing from the result.
 func isVerdict(rule string) bool {
 	switch rule {
-	case "bundle-validator", "changed-scalar", invalidName.rule, duplicateProperty.rule:
+	case "bundle-validator", invalidName.rule, duplicateProperty.rule:
 		return true
 	case publishedUnreadable.rule, "nothing-to-check":
 		return false

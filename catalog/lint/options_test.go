@@ -45,7 +45,7 @@ func TestAdjustTwice(t *testing.T) {
 func TestUndoneWorkNeverPasses(t *testing.T) {
 	for rule := range strings.FieldsSeq(`unreadable syntax field-type invalid-config invalid-bundle invalid-template image-unavailable
 		duplicate-name unlisted-bundle invalid-image empty-catalog nothing-to-check published-unreadable
-		uneditable source-missing channel-emptied withdrawn-bundle withdrawn-head a-rule-of-the-caller`) {
+		changed-scalar uneditable source-missing channel-emptied withdrawn-bundle withdrawn-head a-rule-of-the-caller`) {
 		for _, o := range everySetting(rule) {
 			expect(t, o.Adjust([]finding.Finding{{Rule: rule, Severity: finding.Error, Preexisting: true}}), "error "+rule)
 		}
@@ -54,7 +54,9 @@ func TestUndoneWorkNeverPasses(t *testing.T) {
 }
 
 func TestVerdictsCanBeOverruled(t *testing.T) {
-	for rule := range strings.FieldsSeq(`stranded downgrade cycle mistyped-edge invalid-name duplicate-property changed-scalar invalid-dependency
+	unquoted := parse(t, "s: 1.0.0"+bundle("1.0.0", "olm.maxOpenShiftVersion: 4.10"))
+	expect(t, check(t, unquoted, lint.Options{Severities: map[string]finding.Severity{"changed-scalar": finding.Note}}), "note changed-scalar 1.0.0")
+	for rule := range strings.FieldsSeq(`stranded downgrade cycle mistyped-edge invalid-name duplicate-property invalid-dependency
 		package-removed channel-removed unpinned-image bundle-validator orphan-csv`) {
 		f := finding.Finding{Rule: rule, Severity: finding.Error}
 		expect(t, lint.Options{Ignore: []lint.Ignore{{Rule: rule}}}.Adjust([]finding.Finding{f}))

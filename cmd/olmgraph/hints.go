@@ -18,10 +18,9 @@ func withHints(cmd *cobra.Command, findings []finding.Finding) []finding.Finding
 	for i, f := range findings {
 		for _, hint := range f.Hints {
 			if advice, ok := asFlag(cmd, hint); ok {
-				f.Fix = strings.TrimPrefix(f.Fix+"\n"+advice, "\n")
+				findings[i].AppendFix(advice)
 			}
 		}
-		findings[i].Fix = f.Fix
 	}
 	return findings
 }
@@ -30,13 +29,13 @@ func withHints(cmd *cobra.Command, findings []finding.Finding) []finding.Finding
 func errorText(cmd *cobra.Command, err error) string {
 	if hinted, ok := errors.AsType[*finding.HintError](err); ok {
 		if advice, ok := asFlag(cmd, hinted.Hint); ok {
-			return err.Error() + "; " + advice
+			return printable.Error(err) + "; " + advice
 		}
 	}
 	if wrong, ok := errors.AsType[*source.KindError](err); ok {
-		return err.Error() + whatToRun(cmd, wrong.Input)
+		return printable.Error(err) + printable.Line(whatToRun(cmd, wrong.Input))
 	}
-	return err.Error()
+	return printable.Error(err)
 }
 
 // asFlag words a hint for the command line. It is false if the command has no

@@ -137,7 +137,7 @@ func (p *pushCommand) run(cmd *cobra.Command, args []string) error {
 		built, err = registryClient(cmd).WriteLayout(cmd.Context(), makings, image, p.layout)
 	}
 	if errors.Is(err, oci.ErrBase) {
-		return fmt.Errorf("%w\n--base names another image of opm, or %s for none", err, oci.Scratch)
+		return errors.Join(err, fmt.Errorf("--base names another image of opm, or %s for none", oci.Scratch))
 	} else if err != nil {
 		return err
 	}

@@ -242,6 +242,7 @@ func (f *statusFlags) await(cmd *cobra.Command, source status.Source) error {
 
 func (f *statusFlags) print(cmd *cobra.Command, reports []status.Report) error {
 	w := cmd.OutOrStdout()
+	reports = withStatusHints(cmd, reports)
 	if f.format == "json" {
 		return report.JSON(w, status.NewDocument(reports))
 	}

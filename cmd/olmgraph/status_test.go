@@ -12,7 +12,9 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/kube/objects"
+	"github.com/olmgraph/olmgraph/status"
 )
 
 // TestStatusOfACluster runs a script against an API server that holds two of the dumps.
@@ -60,4 +62,21 @@ contexts:
 			return os.WriteFile(path, []byte(kubeconfig), 0o600)
 		},
 	})
+}
+
+func TestStatusShowsHints(t *testing.T) {
+	hinted := finding.Finding{Severity: finding.Note, Hints: []finding.Hint{{Text: "look ahead", Option: "catalog"}}}
+	reports := []status.Report{{Findings: []status.Finding{{Finding: hinted}}}}
+	for _, format := range []string{"text", "json"} {
+		cmd, _, err := newRoot().Find([]string{"status"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var out strings.Builder
+		cmd.SetOut(&out)
+		err = (&statusFlags{format: format}).print(cmd, reports)
+		if err != nil || strings.Count(out.String(), "look ahead with --catalog") != 1 {
+			t.Errorf("%s does not show the hint once: %v\n%s", format, err, &out)
+		}
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/olmgraph/olmgraph/finding"
@@ -28,7 +29,7 @@ func printStatus(w io.Writer, r *status.Report, color bool) error {
 	for _, c := range r.Conditions {
 		value := conditionStyle(c).Paint(color, string(c.Status))
 		if c.Reason != status.AsExpected {
-			value += strings.Repeat(" ", len("Unknown ")-len(c.Status)) + c.Reason
+			value += strings.Repeat(" ", len("Unknown ")-len(c.Status)) + printable.Line(c.Reason)
 		}
 		fmt.Fprintf(&b, "  %-12s %s\n", c.Type, value)
 	}
@@ -47,6 +48,19 @@ func printStatus(w io.Writer, r *status.Report, color bool) error {
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
+}
+
+// withStatusHints is withHints for the findings of reports.
+func withStatusHints(cmd *cobra.Command, reports []status.Report) []status.Report {
+	reports = slices.Clone(reports)
+	for i := range reports {
+		findings := slices.Clone(reports[i].Findings)
+		for j, f := range findings {
+			findings[j].Finding = withHints(cmd, []finding.Finding{f.Finding})[0]
+		}
+		reports[i].Findings = findings
+	}
+	return reports
 }
 
 func conditionStyle(c metav1.Condition) report.Style {
@@ -69,6 +83,7 @@ func distinctFindings(all []status.Finding) (shown []finding.Finding, omitted in
 	})
 	seen, alike := map[string]bool{}, map[string]int{}
 	for _, f := range all {
+		// Under another condition the same fact may have another severity.
 		if seen[f.Message] {
 			continue
 		}

@@ -2,6 +2,7 @@
 package printable
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -10,9 +11,45 @@ import (
 	"unicode/utf8"
 )
 
-// Line spells out every character of s that could move the cursor, reorder
-// text or start a new line, as Go would in a string literal.
+// Line spells out every character of s that is invisible or could move the cursor,
+// reorder text or start a new line, as Go would in a string literal. It also puts a
+// backslash into what a CI system would take for a command in its log: "::" at
+// the start, even after spaces, and "##[" or "##vso[" anywhere. Text that Line
+// has returned passes through it unchanged.
 func Line(s string) string {
+	s = spellOut(s)
+	if rest := strings.TrimLeftFunc(s, unicode.IsSpace); strings.HasPrefix(rest, "::") {
+		s = s[:len(s)-len(rest)] + `\` + rest
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(s, "##[", `##\[`), "##vso[", `##vso\[`)
+}
+
+// Error is Line for an error's message, but errors that were joined keep a line
+// each. Any other line break may be part of a name, and is spelt out.
+func Error(err error) string {
+	text := err.Error()
+	var causes []error
+	if many, ok := err.(interface{ Unwrap() []error }); ok {
+		causes = many.Unwrap()
+	} else if cause := errors.Unwrap(err); cause != nil {
+		causes = []error{cause}
+	}
+	var b strings.Builder
+	for i, cause := range causes {
+		before, after, found := strings.Cut(text, cause.Error())
+		if !found {
+			break
+		}
+		if joined := i > 0 && before == "\n"; !joined {
+			before = Line(before)
+		}
+		b.WriteString(before + Error(cause))
+		text = after
+	}
+	return b.String() + Line(text)
+}
+
+func spellOut(s string) string {
 	if !strings.ContainsFunc(s, unsafe) {
 		return s
 	}
@@ -31,7 +68,7 @@ func unsafe(r rune) bool {
 	if r < utf8.RuneSelf {
 		return r < ' ' || r == 0x7f
 	}
-	return r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
+	return r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Zl, unicode.Zp)
 }
 
 var shellWord = regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`)

@@ -1,6 +1,8 @@
 package printable
 
 import (
+	"errors"
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -10,6 +12,10 @@ func TestWording(t *testing.T) {
 	for _, tt := range []struct{ got, want string }{
 		{Line("größe 1"), "größe 1"},
 		{Line("a\x1b[2J\n\u009b\u202eb\xff"), `a\x1b[2J\n\u009b\u202eb` + "\ufffd"},
+		{Line(" \u00a0::error::a::b ##[error] ##vso[task]"), " \u00a0" + `\::error::a::b ##\[error] ##vso\[task]`},
+		{Line(Line("::a\n###[")), `\::a\n###\[`},
+		{Error(fmt.Errorf("open a\nb: %w; c\nd", errors.New("e\nf"))), `open a\nb: e\nf; c\nd`},
+		{Error(fmt.Errorf("pull: %w", errors.Join(errors.New("a\nb"), errors.New("::c")))), `pull: a\nb` + "\n" + `\::c`},
 		{Shell("widget.v1.0.0"), "widget.v1.0.0"},
 		{Shell(""), "''"},
 		{Shell("it's $HOME"), `'it'\''s $HOME'`},

@@ -151,14 +151,16 @@ func (o *objects) ask(p *process, name string) (id string, data []byte, err erro
 	return id, data[:size], nil
 }
 
-const fetchAdvice = "If the name is right, fetch it: a shallow clone, as CI makes, lacks tags, other branches and older commits.\n" +
-	"Use fetch-depth: 0 with actions/checkout, or GIT_DEPTH: 0 in GitLab"
+var errFetch = errors.Join(
+	errors.New("if the name is right, fetch it: a shallow clone, as CI makes, lacks tags, other branches and older commits"),
+	errors.New("use fetch-depth: 0 with actions/checkout, or GIT_DEPTH: 0 in GitLab"),
+)
 
 // root returns the top folder of a revision.
 func (o *objects) root(rev string) (*memfs.Node, error) {
 	id, _, err := o.read(rev + "^{tree}")
 	if errors.Is(err, errNoObject) {
-		return nil, fmt.Errorf("git knows no revision %q\n%s", rev, fetchAdvice)
+		return nil, errors.Join(fmt.Errorf("git knows no revision %q", rev), errFetch)
 	}
 	return o.folder(id), err
 }

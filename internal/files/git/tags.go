@@ -2,6 +2,7 @@ package git
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -25,7 +26,7 @@ func Tags(ctx context.Context, ref string) ([]Tagged, error) {
 		listed, err = run(ctx, "tag", "--list", "--no-column", "--sort=version:refname", "--", pattern)
 	}
 	if err == nil && listed == "" {
-		err = fmt.Errorf("no tag matches %s\n%s", pattern, fetchAdvice)
+		err = errors.Join(fmt.Errorf("no tag matches %s", pattern), errFetch)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", ref, err)

@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -49,10 +50,10 @@ func TestGitHub(t *testing.T) {
 		{Rule: "n", Severity: finding.Note, Message: "elsewhere", Position: finding.Position{File: "git:main:c.yaml", Line: 2}},
 		{Rule: "stranded", Severity: finding.Error, Message: "100%0A", Detail: "One.\n::stop-commands::x", Fix: "mend it", Position: at},
 	}})
-	want := `::error file=sub/a%2Cb%25.yaml,line=9,col=3,endColumn=6,title=stranded::a,b%25.yaml:9:3: 100%250A%0AOne.%0A::stop-commands::x%0Afix: mend it
+	want := `::error file=sub/a%2Cb%25.yaml,line=9,col=3,endColumn=6,title=stranded::a,b%25.yaml:9:3: 100%250A%0AOne.\n::stop-commands::x%0Afix: mend it
 ::notice title=n::git:main:c.yaml:2: elsewhere
 ::group::1 pre-existing problem
-[old] a,b%.yaml:9:3: as before ## [error]
+[old] a,b%.yaml:9:3: as before ##\[error]
 ::endgroup::
 Checked 2 bundles of 1 package: 1 error, 1 note, 1 pre-existing problem.
 `
@@ -182,6 +183,19 @@ func TestMarkdownFitsAComment(t *testing.T) {
 		page := render(t, "markdown", reportOf(text, 400))
 		if len(page) > 65_536 || !strings.Contains(page, "### 400 errors") || !strings.Contains(page, "more packages") || !strings.Contains(page, "more; the text format") {
 			t.Errorf("%d bytes, beginning %.300s", len(page), page)
+		}
+	}
+}
+
+func TestFormatsSayWhatWasNotChecked(t *testing.T) {
+	r := Report{Checked: finding.Checked{Packages: 1, Unchecked: []finding.Unchecked{{What: "CRDs of 2 hops not compared", Why: "of a\nb"}}}}
+	for name, write := range map[string]func(io.Writer, Report) error{"github": github, "sarif": sarif, "markdown": markdown} {
+		var out strings.Builder
+		if err := write(&out, r); err != nil {
+			t.Fatal(err)
+		}
+		if !strings.Contains(out.String(), `CRDs of 2 hops not compared: of a\`) {
+			t.Errorf("%s leaves it out:\n%s", name, &out)
 		}
 	}
 }

@@ -16,10 +16,6 @@ var (
 	commandProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 )
 
-// logLine makes text safe at the end of a plain line of the log, anywhere in
-// which the runner still obeys the older form of command, ##[name].
-func logLine(text string) string { return strings.ReplaceAll(printable.Line(text), "##[", "## [") }
-
 // github prints GitHub Actions annotations. Only a few are shown for each step,
 // so preexisting problems go to the log and leave the room to new ones.
 func github(w io.Writer, r Report) error {
@@ -33,11 +29,14 @@ func github(w io.Writer, r Report) error {
 		}
 		fmt.Fprintln(out, "::group::"+g.title)
 		for _, f := range g.findings {
-			fmt.Fprintln(out, "["+f.Rule+"]", logLine(located(f, f.Message)))
+			fmt.Fprintln(out, "["+f.Rule+"]", printable.Line(located(f, f.Message)))
 		}
 		fmt.Fprintln(out, "::endgroup::")
 	}
-	fmt.Fprintln(out, logLine(r.Closing()))
+	for _, gap := range Gaps(r.Checked) {
+		fmt.Fprintln(out, printable.Line(gap))
+	}
+	fmt.Fprintln(out, printable.Line(r.Closing()))
 	return out.Flush()
 }
 

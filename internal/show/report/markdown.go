@@ -19,7 +19,8 @@ import (
 const (
 	roomForGrave  = 14_000 // errors, and again warnings
 	roomForMinor  = 4_000  // notes, and again preexisting problems
-	roomForImpact = 26_000
+	roomForImpact = 24_000
+	roomForGaps   = 2_000
 	longestLine   = 400 // in characters
 )
 
@@ -88,6 +89,9 @@ func block(language string, room, items int, item func(i int) string) string {
 func markdown(w io.Writer, r Report) error {
 	var page, minor strings.Builder
 	fmt.Fprintf(&page, "## olmgraph: %s\n\nChecked %s.\n", Tally(r.Findings), prose(Covered(r.Checked)))
+	if gaps := Gaps(r.Checked); len(gaps) > 0 {
+		page.WriteString("\n" + block("text", roomForGaps, len(gaps), func(i int) string { return printable.Line(gaps[i]) }))
+	}
 	for _, g := range groups(r.Findings) {
 		item := func(i int) string {
 			var text strings.Builder

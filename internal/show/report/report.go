@@ -47,12 +47,18 @@ func findingsJSON(w io.Writer, r Report) error {
 	return JSON(w, finding.Report{Findings: append([]finding.Finding{}, r.Findings...), Checked: r.Checked})
 }
 
-// JSON prints any command's result as indented JSON.
+// JSON prints any command's result as indented JSON. What a CI system would take
+// for a command in its log is written with an escape, which keeps the value.
 func JSON(w io.Writer, result any) error {
-	enc := json.NewEncoder(w)
+	var text strings.Builder
+	enc := json.NewEncoder(&text)
 	enc.SetIndent("", "  ")
 	enc.SetEscapeHTML(false)
-	return enc.Encode(result)
+	if err := enc.Encode(result); err != nil {
+		return err
+	}
+	_, err := strings.NewReplacer("##[", `##\u005b`, "##vso[", `##vso\u005b`).WriteString(w, text.String())
+	return err
 }
 
 // Tally returns the number of findings by severity, as in "2 errors, 1 note".
@@ -77,8 +83,8 @@ func (r Report) Closing() string {
 func explanation(f finding.Finding) string {
 	var b strings.Builder
 	b.WriteString(printable.Line(f.Message) + "\n")
-	paragraph(&b, "", "", f.Detail)
-	paragraph(&b, "fix: ", "     ", f.Fix)
+	paragraph(&b, "", "", f.Detail, f.Multiline)
+	paragraph(&b, "fix: ", "     ", f.Fix, f.Multiline)
 	return strings.TrimSuffix(b.String(), "\n")
 }
 

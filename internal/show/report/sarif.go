@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/rules"
 )
 
@@ -26,6 +27,19 @@ type (
 		} `json:"tool"`
 		ColumnKind string        `json:"columnKind"`
 		Results    []sarifResult `json:"results"`
+		// Invocations is only there to say what was not checked (3.20.21).
+		Invocations []sarifInvocation `json:"invocations,omitempty"`
+		Properties  struct {
+			Checked finding.Checked `json:"checked"`
+		} `json:"properties"`
+	}
+	sarifInvocation struct {
+		Successful    bool                `json:"executionSuccessful"`
+		Notifications []sarifNotification `json:"toolExecutionNotifications"`
+	}
+	sarifNotification struct {
+		Level   finding.Severity `json:"level"`
+		Message sarifText        `json:"message"`
 	}
 	sarifDriver struct {
 		Name    string      `json:"name"`
@@ -93,7 +107,14 @@ func sarif(w io.Writer, r Report) error {
 		}
 		run.Results = append(run.Results, result)
 	}
-	run.Tool.Driver = driver
+	run.Tool.Driver, run.Properties.Checked = driver, r.Checked
+	var gaps []sarifNotification
+	for _, gap := range Gaps(r.Checked) {
+		gaps = append(gaps, sarifNotification{finding.Note, sarifText{Text: sarifLiteral(printable.Line(gap))}})
+	}
+	if len(gaps) > 0 {
+		run.Invocations = []sarifInvocation{{Successful: true, Notifications: gaps}}
+	}
 	return JSON(w, sarifLog{sarifSchema, "2.1.0", []sarifRun{run}})
 }
 

@@ -27,8 +27,8 @@ func Text(w io.Writer, r Report) error {
 			fmt.Fprintln(out, Faint.Paint(r.Color, strings.Repeat(" ", len(number))+" |"),
 				strings.Repeat(" ", pad)+style.Paint(r.Color, strings.Repeat("^", width)))
 		}
-		paragraph(out, "  ", "  ", f.Detail)
-		paragraph(out, "  "+Green.Paint(r.Color, "fix:")+" ", "       ", f.Fix)
+		paragraph(out, "  ", "  ", f.Detail, f.Multiline)
+		paragraph(out, "  "+Green.Paint(r.Color, "fix:")+" ", "       ", f.Fix, f.Multiline)
 	}
 	return out.Flush()
 }
@@ -45,7 +45,10 @@ func severityStyle(s finding.Severity) Style {
 }
 
 // paragraph indents every line of text, so that none can pass for a finding.
-func paragraph(out io.Writer, first, rest, text string) {
+func paragraph(out io.Writer, first, rest, text string, multiline bool) {
+	if !multiline {
+		text = printable.Line(text)
+	}
 	for line := range strings.Lines(text) {
 		fmt.Fprintln(out, first+printable.Line(strings.TrimSuffix(line, "\n")))
 		first = rest
@@ -69,7 +72,8 @@ func snippet(p finding.Position) (line string, pad, width int) {
 	}
 	show := func(s string) string { return printable.Line(strings.ReplaceAll(s, "\t", " ")) }
 	before, marked = show(before), show(marked)
-	return before + marked + show(after), len([]rune(before)), max(len([]rune(marked)), 1)
+	// A command to a CI system may span the parts.
+	return printable.Line(before + marked + show(after)), len([]rune(before)), max(len([]rune(marked)), 1)
 }
 
 // cut splits s after n characters.

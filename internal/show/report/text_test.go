@@ -14,7 +14,7 @@ func TestText(t *testing.T) {
 	var out strings.Builder
 	err := Text(&out, Report{Findings: []finding.Finding{
 		{
-			Rule: "stranded", Severity: finding.Error, Message: "é\x1b[2J is stuck", Detail: "One.\nTwo.", Fix: "mend it",
+			Rule: "stranded", Severity: finding.Error, Message: "é\x1b[2J is stuck", Multiline: true, Detail: "One.\nTwo.", Fix: "mend it",
 			Position: finding.Position{File: "c.yaml", Line: 9, Column: 6, Width: 3, Source: "- é: abc # x"},
 		},
 		{Rule: "r", Severity: finding.Note, Message: "long", Position: finding.Position{File: "c.json", Line: 1, Column: 501, Width: 4, Source: long}},
