@@ -32,18 +32,8 @@ func checkUpgrade(ctx context.Context, step, published platformUpgrade, o lint.O
 		return findings, err
 	}
 	before, err := compare(ctx, published.From, published.To, o)
-	had := map[finding.Key]bool{}
-	for _, f := range before {
-		had[f.Key()] = true
-	}
-	for i, f := range findings {
-		if had[f.Key()] {
-			f.Message += " (pre-existing " + string(f.Severity) + ")"
-			f.Preexisting, f.Severity = true, finding.Note
-			findings[i] = f
-		}
-	}
-	return findings, err
+	finding.MarkPreexisting(findings, before)
+	return o.Adjust(findings), err
 }
 
 func compare(ctx context.Context, from, to versionCatalog, o lint.Options) ([]finding.Finding, error) {
@@ -102,9 +92,11 @@ func (u *upgrade) restateDeparted(f *finding.Finding, was *catalog.Package) bool
 	if !lists(before, f.Bundle) || lists(after, f.Bundle) || !u.arrives(was.Bundle(f.Bundle)) {
 		return false
 	}
-	f.Detail = strings.Replace(f.Detail, "The published channel", "In "+u.from.Version.String()+" the channel", 1)
-	f.Fix, _, _ = strings.Cut(f.Fix, ", or restore it")
 	installed, _ := u.graphs[was].Bundle(f.Bundle)
+	if why, stuck := after.WhyStuck(installed); stuck && f.Rule == "stranded" {
+		f.Detail = fmt.Sprintf("In %s the channel has %s, and in %s it does not. %s", u.from.Version, f.Bundle, u.to.Version, why.Reason())
+		f.Fix = why.Fix()
+	}
 	if fate := before.Fate(installed); fate.Outcome == graph.AtHead && fate.End.Name != f.Bundle && after.Fate(fate.End).Outcome == graph.AtHead {
 		f.Detail += fmt.Sprintf(" Clusters that first let the operator upgrade to %s are safe.", fate.End.Name)
 	}

@@ -30,6 +30,10 @@ type Validation struct {
 	// Catalog is what was checked, and Published what it was compared with, or
 	// nil. A Catalog that was built lacks its bundles' objects.
 	Catalog, Published *catalog.Catalog
+
+	// asChecked is a built Catalog without the images of the bundles whose objects
+	// were checked and dropped, so that those do not count as out of reach.
+	asChecked *catalog.Catalog
 }
 
 // Validate checks one catalog, or what a build would make of any number of
@@ -77,7 +81,7 @@ func (p *Project) validateSources(ctx context.Context, options source.Options, a
 		withObjects.Adjust(func(o *build.Options) { o.BundleObjects = true })
 		options.Build = withObjects.Options
 	}
-	v := &Validation{Catalog: &catalog.Catalog{Name: inputs[0].Name}}
+	v := &Validation{Catalog: &catalog.Catalog{Name: inputs[0].Name}, asChecked: &catalog.Catalog{Name: inputs[0].Name}}
 	if against != nil {
 		var err error
 		if v.Published, err = publishedSources(ctx, against, options); err != nil {
@@ -126,12 +130,15 @@ func (v *Validation) checkPackages(ctx context.Context, recipe *source.Recipe, o
 		}
 		v.Findings = append(v.Findings, findings...)
 		if built.Package != nil {
-			v.Catalog.Packages = append(v.Catalog.Packages, withoutObjects(built.Package))
+			v.asChecked.Packages = append(v.asChecked.Packages, dropObjects(built.Package))
+			v.Catalog.Packages = append(v.Catalog.Packages, built.Package)
 		} else if built.Name != "" {
 			unbuilt = append(unbuilt, built.Name)
 		}
 	}
-	slices.SortFunc(v.Catalog.Packages, func(a, b *catalog.Package) int { return strings.Compare(a.Name, b.Name) })
+	for _, c := range []*catalog.Catalog{v.Catalog, v.asChecked} {
+		slices.SortFunc(c.Packages, func(a, b *catalog.Package) int { return strings.Compare(a.Name, b.Name) })
+	}
 	return unbuilt, nil
 }
 
@@ -139,7 +146,7 @@ func (v *Validation) checkPackages(ctx context.Context, recipe *source.Recipe, o
 // all that was checked.
 func (v *Validation) checkTogether(ctx context.Context, o lint.Options, unbuilt []string) error {
 	o.Against, o.Excerpt = v.Published, len(unbuilt) > 0
-	whole, err := lint.Run(ctx, v.Catalog, o)
+	whole, err := lint.Run(ctx, v.asChecked, o)
 	for _, f := range whole.Findings {
 		if f.Rule == "unmet-dependency" || f.Rule == "package-removed" {
 			v.Findings = append(v.Findings, f)

@@ -42,10 +42,19 @@ func withValidators(ctx context.Context, r *build.Result, o lint.Options) ([]fin
 	return append(ofCatalog, o.Adjust(ofBundles)...), err
 }
 
-// withoutObjects drops what makes a package large, so that all fit in memory.
-func withoutObjects(p *catalog.Package) *catalog.Package {
+// dropObjects takes out of p what makes a package large, so that all fit in memory.
+// It returns a copy of p in which the bundles that had objects have no image either.
+func dropObjects(p *catalog.Package) *catalog.Package {
+	bare := *p
+	bare.Bundles = nil
 	for _, b := range p.Bundles {
+		hadObjects := b.Property(property.TypeBundleObject) != nil
 		b.Properties = slices.DeleteFunc(b.Properties, func(p catalog.Property) bool { return p.Type == property.TypeBundleObject })
+		own := *b
+		if hadObjects {
+			own.Image = ""
+		}
+		bare.Bundles = append(bare.Bundles, &own)
 	}
-	return p
+	return &bare
 }

@@ -72,7 +72,7 @@ func renderTemplate(ctx context.Context, t *template.Template, options template.
 	for _, p := range rendered.Packages {
 		result, err := build.Check(ctx, p, t.Schema != template.Semver, o)
 		if err == nil && result.Existing == nil && o.Lint.Against == nil {
-			err = template.Excuse(ctx, p, result.Findings, options.Shelves, o.Lint)
+			result.Findings, err = template.Excuse(ctx, p.Name, result.Findings, options.Shelves, o.Lint)
 		}
 		if err != nil {
 			return err

@@ -8,14 +8,11 @@ import (
 	"github.com/olmgraph/olmgraph/finding"
 )
 
-// Excuse marks, among the findings of a package's check, those that a catalog at
-// hand has too, so that what is published can be rendered again anywhere. Such a
-// catalog may be meant for other clusters, so nothing else is held against it.
-func Excuse(ctx context.Context, p *catalog.Package, findings []finding.Finding, shelves []Shelf, o lint.Options) error {
-	type fault struct {
-		at                    finding.Position
-		rule, channel, bundle string
-	}
+// Excuse returns the findings of a package's check, with those that a catalog at
+// hand has too marked as pre-existing, so that what is published can be rendered
+// again anywhere. Such a catalog may be meant for other clusters, so nothing else
+// is held against it.
+func Excuse(ctx context.Context, pkg string, findings []finding.Finding, shelves []Shelf, o lint.Options) ([]finding.Finding, error) {
 	o.Excerpt = true
 	for _, shelf := range shelves {
 		if !failed(findings) {
@@ -23,27 +20,17 @@ func Excuse(ctx context.Context, p *catalog.Package, findings []finding.Finding,
 		}
 		c, err := shelf.load()
 		if err != nil {
-			return err
+			return nil, err
 		}
-		if c.Package(p.Name) == nil {
+		if c.Package(pkg) == nil {
 			continue
 		}
-		o.Against = c
-		compared, err := lint.Check(ctx, &catalog.Catalog{Name: p.Name, Packages: []*catalog.Package{p}}, o)
+		known, err := lint.Check(ctx, &catalog.Catalog{Name: c.Name, Packages: []*catalog.Package{c.Package(pkg)}}, o)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		excused := map[fault]finding.Finding{}
-		for _, f := range compared {
-			if f.Preexisting {
-				excused[fault{f.Position, f.Rule, f.Channel, f.Bundle}] = f
-			}
-		}
-		for i, f := range findings {
-			if old, ok := excused[fault{f.Position, f.Rule, f.Channel, f.Bundle}]; ok {
-				findings[i] = old
-			}
-		}
+		finding.MarkPreexisting(findings, known)
+		findings = o.Adjust(findings)
 	}
-	return nil
+	return findings, nil
 }
