@@ -55,6 +55,8 @@ change that hurts, use validate --against.
 		},
 	}
 	outputFlag(cmd, &format, "text", "json", "markdown")
+	addCatalogFlags(cmd)
+	addOfflineFlag(cmd)
 	return cmd
 }
 

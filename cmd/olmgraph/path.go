@@ -71,6 +71,8 @@ The exit code is 1 unless the cluster gets to the head or, with --to, to that bu
 	flags.StringVar(&q.Version, "version", "", "v1: the ClusterExtension's version `range`")
 	flags.BoolVar(&q.ReleaseField, "release-field", false, "v1: order by the release field, as with the BundleReleaseSupport feature gate")
 	outputFlag(cmd, &format, "text", "json")
+	addCatalogFlags(cmd)
+	addOfflineFlag(cmd)
 	return cmd
 }
 
