@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -25,40 +26,63 @@ func load(t *testing.T, path ...string) *catalog.Catalog {
 	return c
 }
 
-// TestCases holds each folder of testdata/cases to the verdict in its CASE.md.
+var (
+	verdictLine = regexp.MustCompile(`(?m)^Verdict: (error|warning|must be accepted)\b`)
+	findingLine = regexp.MustCompile("(?m)^Finding: `(.*)`$")
+)
+
+// TestCases holds each folder of testdata/cases to its CASE.md. The verdict
+// there gives the gravest severity, and the "Finding:" lines give every finding
+// in the notation of expect. A case is one catalog, or an old and a new one
+// that are each sound alone.
 func TestCases(t *testing.T) {
-	verdicts := map[string][]string{
-		"backport-dead-end":         is("warning channel-switch-lost widget.v1.0.2 ~ skips of widget.v1.1.0"),
-		"bundle-republished":        is("warning bundle-changed widget.v1.1.0 ~ replaces widget.v1.1.0"),
-		"channel-removed":           is("error channel-removed ~ stable"),
-		"crd-version-dropped":       is("warning crd-version-dropped widget.v2.0.0 ~ from widget.v1.0.0 to widget.v2.0.0"),
-		"heads-replaces-typo":       is("error mistyped-edge widget.v1.2.0 ~ write widget.v1.1.0"),
-		"heads-skiprange-only":      is("error multiple-heads widget.v2.2.0 ~ make widget.v2.2.0 replace widget.v2.1.0"),
-		"ok-pruned-tail":            nil,
-		"ok-single-entry-skiprange": is("note starting-csv-lost widget.v0.1.40-gabc1234"),
-		"removed-version-strands":   is("error stranded widget.v1.1.0 ~ skips of widget.v1.1.1"),
-		"replaces-cycle":            is("error cycle widget.v1.0.0 ~ widget.v1.1.0 -> widget.v1.0.0 -> widget.v1.1.0"),
-		"respin-sorts-lower":        is("warning downgrade widget.v1.4.0 ~ 1.4.1"),
-		"skiprange-downgrade":       is("error downgrade widget.v1.2.0 ~ <1.1.0"),
-		"skiprange-v-prefix":        is("error invalid-range widget.v1.2.0 ~ >=1.0.0 <1.2.0"),
-		"skips-not-transitive":      is("error stranded widget.v1.0.0 ~ skips of widget.v1.2.0"),
-	}
 	const root = "../../testdata/cases"
-	notes, _ := filepath.Glob(root + "/*/CASE.md")
-	if len(notes) != len(verdicts) {
-		t.Fatalf("%d cases, but %d verdicts", len(notes), len(verdicts))
+	cases, err := os.ReadDir(root)
+	if err != nil {
+		t.Fatal(err)
 	}
-	for name, want := range verdicts {
-		t.Run(name, func(t *testing.T) {
-			if _, err := os.Stat(filepath.Join(root, name, "old")); err != nil {
-				expect(t, check(t, load(t, root, name, "catalog"), lint.Options{}), want...)
-				return
+	for _, c := range cases {
+		t.Run(c.Name(), func(t *testing.T) {
+			dir := filepath.Join(root, c.Name())
+			note, err := os.ReadFile(filepath.Join(dir, "CASE.md"))
+			if err != nil {
+				t.Fatal(err)
 			}
-			old, now := load(t, root, name, "old"), load(t, root, name, "new")
-			expect(t, slices.Concat(check(t, old, lint.Options{}), check(t, now, lint.Options{})))
-			expect(t, check(t, now, lint.Options{Against: old}), want...)
+			verdict := verdictLine.FindStringSubmatch(string(note))
+			if verdict == nil {
+				t.Fatalf("CASE.md has no line that matches %s", verdictLine)
+			}
+			findings := checkCase(t, dir)
+			if got := verdictOn(findings); got != verdict[1] {
+				t.Errorf("the verdict is %q, and CASE.md says %q", got, verdict[1])
+			}
+			var want []string
+			for _, line := range findingLine.FindAllStringSubmatch(string(note), -1) {
+				want = append(want, line[1])
+			}
+			expect(t, findings, want...)
 		})
 	}
+}
+
+func checkCase(t *testing.T, dir string) []finding.Finding {
+	t.Helper()
+	if _, err := os.Stat(filepath.Join(dir, "old")); err != nil {
+		return check(t, load(t, dir, "catalog"), lint.Options{})
+	}
+	old, now := load(t, dir, "old"), load(t, dir, "new")
+	expect(t, slices.Concat(check(t, old, lint.Options{}), check(t, now, lint.Options{})))
+	return check(t, now, lint.Options{Against: old})
+}
+
+func verdictOn(findings []finding.Finding) string {
+	switch {
+	case finding.Count(findings, finding.Error) > 0:
+		return "error"
+	case finding.Count(findings, finding.Warning) > 0:
+		return "warning"
+	}
+	return "must be accepted"
 }
 
 func TestPublishedCatalogs(t *testing.T) {

@@ -17,9 +17,11 @@ func init() {
 const defaultGrowth = 100
 
 // paceCollector sets GOGC anew after each collection. By default the heap may
-// double between two, but ours is mostly the text of files, which costs the
-// collector nothing to keep. So it grows only by as much as must be scanned.
+// double between two collections, which wastes memory here: most of the heap is
+// the text of files, which has no pointers and so costs nothing to scan. The
+// heap is therefore allowed to grow only by the amount that must be scanned.
 func paceCollector(current int) {
+	// Nothing refers to this object, so its cleanup runs after the next collection.
 	runtime.AddCleanup(new([4]*byte), func(current int) {
 		heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
 		metrics.Read(heap)
@@ -31,10 +33,12 @@ func paceCollector(current int) {
 	}, current)
 }
 
-// heapGrowth returns GOGC for a heap of live bytes, of which some hold pointers.
+// heapGrowth returns GOGC for a heap of live bytes, of which scanned bytes
+// hold pointers.
 func heapGrowth(live, scanned uint64) int {
 	const leastBytes, leastPercent = 12 << 20, 25
-	// Collecting often would cost more than it saves.
+	// In a small heap, or one that is mostly pointers, collecting more often
+	// would cost more than it saves.
 	if live <= leastBytes || 2*scanned > live {
 		return defaultGrowth
 	}
