@@ -25,35 +25,42 @@ func (r *Result) Resolve(o Options) Options {
 		known = append(known, b.Bundle)
 	}
 	known = append(known, absentBundles(o.Withdrawn, known)...)
-	nameOf := func(text, setting string, at finding.Position) string {
+	// find returns the bundle that the text means, or else one named by the text.
+	find := func(text, setting string, at finding.Position) graph.Bundle {
 		b, found, err := graph.LookupOne(known, text)
 		if err != nil {
 			r.add(ambiguous(setting, err, at))
 		}
 		if !found {
-			return text
+			return graph.Bundle{Name: text}
 		}
-		return b.Name
+		return b
 	}
 
 	o.Withdrawn = slices.Clone(o.Withdrawn)
-	for i, w := range o.Withdrawn {
-		o.Withdrawn[i].Name = nameOf(w.Name, "withdrawn", w.Pos)
+	for i := range o.Withdrawn {
+		w := &o.Withdrawn[i]
+		b := find(w.Name, "withdrawn", w.Pos)
+		if b.Name != w.Name && w.Version == "" {
+			// The record needs the version even if the bundle is not linked.
+			w.Version, w.Release = b.Version.Semver.String(), b.Version.Release
+		}
+		w.Name = b.Name
 	}
 	o.Deprecations = slices.Clone(o.Deprecations)
 	for i, d := range o.Deprecations {
 		if d.Schema == declcfg.SchemaBundle {
-			o.Deprecations[i].Name = nameOf(d.Name, "deprecations", d.Pos)
+			o.Deprecations[i].Name = find(d.Name, "deprecations", d.Pos).Name
 		}
 	}
 	promotions := map[string][]string{}
 	for channel, texts := range o.Promotions {
 		for _, text := range texts {
-			promotions[channel] = append(promotions[channel], nameOf(text, "promotions", finding.Position{}))
+			promotions[channel] = append(promotions[channel], find(text, "promotions", finding.Position{}).Name)
 		}
 	}
 	o.Promotions = promotions
-	o.Digests = digestsByName(o.Digests, func(text string) string { return nameOf(text, "digests", finding.Position{}) })
+	o.Digests = digestsByName(o.Digests, func(text string) string { return find(text, "digests", finding.Position{}).Name })
 	return o
 }
 
