@@ -170,15 +170,21 @@ func withPackagesOf(c, other *catalog.Catalog) *catalog.Catalog {
 
 // passedOver names the catalogs and templates that lie beside the bundles.
 func passedOver(inputs []*source.Input) []finding.Unchecked {
-	var others []string
+	var catalogs, templates []string
 	for _, in := range inputs {
-		others = slices.Concat(others, in.Catalogs, in.Templates)
+		catalogs, templates = append(catalogs, in.Catalogs...), append(templates, in.Templates...)
 	}
-	others = slices.DeleteFunc(others, func(name string) bool {
+	templates = slices.DeleteFunc(templates, func(name string) bool {
 		return slices.ContainsFunc(inputs, func(in *source.Input) bool { return filepath.Clean(in.Name) == name })
 	})
-	if len(others) == 0 {
-		return nil
+	var gaps []finding.Unchecked
+	note := func(names []string, noun, listed string) {
+		if len(names) > 0 {
+			what := printable.Count(len(names), noun) + " beside the bundles not checked"
+			gaps = append(gaps, finding.Unchecked{What: what, Why: "each needs a run of its own (" + listed + ")"})
+		}
 	}
-	return []finding.Unchecked{{What: "the catalogs and templates beside the bundles not checked", Why: "each needs a run of its own (" + printable.List(others) + ")"}}
+	note(catalogs, "catalog", strings.Join(catalogs, ", "))
+	note(templates, "template", printable.List(templates))
+	return gaps
 }

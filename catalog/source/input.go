@@ -79,6 +79,8 @@ func (e *KindError) Error() string {
 	names := map[Kind]string{Catalog: "a catalog", Template: "a template", Bundles: "bundles", Manifests: "Kubernetes manifests"}
 	in, wanted := e.Input, names[e.Wanted]
 	switch {
+	case in.Kind == Repository && len(in.Catalogs)+len(in.Templates) == 0:
+		return in.Name + " is a repository with no catalog, template, bundle or manifest in it"
 	case in.Kind == Repository && e.Wanted == Catalog:
 		return fmt.Sprintf("%s is not itself a catalog, but holds %s", in.Name, in.contents())
 	case in.Kind == Repository:
@@ -102,9 +104,6 @@ func (in *Input) contents() string {
 	}
 	if in.HasBundles() {
 		parts = append(parts, printable.Count(len(in.bundles), "bundle"))
-	}
-	if len(parts) == 0 {
-		return "no catalog, template or bundle"
 	}
 	return printable.List(parts)
 }
