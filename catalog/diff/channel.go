@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/olmgraph/olmgraph/catalog/route"
 	"github.com/olmgraph/olmgraph/graph"
 )
 
@@ -34,11 +35,11 @@ const (
 	Stops Kind = "stops"
 	// Rerouted is a cluster whose next upgrade is another one.
 	Rerouted Kind = "rerouted"
-	// Onward is a cluster whose next upgrade is the same, but not its last.
-	Onward Kind = "onward"
+	// NewEnd is a cluster whose next upgrade is the same, but not its last.
+	NewEnd Kind = "onward"
 )
 
-var kinds = []Kind{Starts, Stops, Rerouted, Onward}
+var kinds = []Kind{Starts, Stops, Rerouted, NewEnd}
 
 // Move is a group of installed bundles whose course changes in the same way.
 type Move struct {
@@ -61,7 +62,13 @@ type Course struct {
 	Outcome graph.Outcome `json:"outcome"`
 }
 
-func (p *Package) compareChannels(name string) (Channel, bool) {
+// comparison is a package with the routes through it, before and after.
+type comparison struct {
+	*Package
+	before, after *route.Map
+}
+
+func (p comparison) channel(name string) (Channel, bool) {
 	before, after := p.Old.Chain(name), p.New.Chain(name)
 	c := Channel{Name: name, Change: changeOf(before != nil, after != nil), Head: Swap{head(before), head(after)}}
 	if after != nil && after.Err() != nil {
@@ -70,7 +77,7 @@ func (p *Package) compareChannels(name string) (Channel, bool) {
 	entryName := func(e graph.Entry) string { return e.Name }
 	c.Entries = compare(index(entries(before), entryName), index(entries(after), entryName), sameEdges, p.byAge)
 	if before != nil {
-		c.Moves = p.moves(before, after)
+		c.Moves = p.moves(name, p.subscribers(before.Entries(), entries(after)))
 	}
 	return c, c.Change != Changed || !c.Entries.empty() || c.Moves != nil
 }
@@ -95,11 +102,40 @@ func sameEdges(a, b graph.Entry) bool {
 		slices.Equal(slices.Sorted(slices.Values(a.Skips)), slices.Sorted(slices.Values(b.Skips)))
 }
 
-// subscribers returns what a cluster on the channel may be running, oldest
-// first: its published entries, and whatever else an edge names, as that is all
-// that is left of a pruned or withdrawn bundle. A bundle that is only now being
-// published runs nowhere.
-func (p *Package) subscribers(before, after *graph.Chain) []graph.Bundle {
+// noChannel returns the package's NoChannel, once its Channels are known.
+func (p comparison) noChannel() []Move {
+	type upgrade struct{ from, to string } // to is empty for a cluster that stops
+	told := map[upgrade]bool{}
+	for _, c := range p.Channels {
+		for _, m := range c.Moves {
+			if m.Kind != Starts && m.Kind != Stops {
+				continue
+			}
+			for _, name := range m.From {
+				told[upgrade{name, m.New.Next}] = true
+			}
+		}
+	}
+	news := slices.DeleteFunc(p.subscribers(allEntries(p.Old), allEntries(p.New)), func(b graph.Bundle) bool {
+		_, moved := p.before.Next(b, "")
+		hop, moves := p.after.Next(b, "")
+		return moved == moves || told[upgrade{b.Name, hop.To.Name}]
+	})
+	return p.moves("", news)
+}
+
+func allEntries(g *graph.Graph) []graph.Entry {
+	var all []graph.Entry
+	for _, c := range g.Chains() {
+		all = append(all, c.Entries()...)
+	}
+	return all
+}
+
+// subscribers returns what a cluster may be running, oldest first: the old
+// entries, and whatever else an edge names, as that is all that is left of a
+// pruned or withdrawn bundle. A bundle that is only now being added runs nowhere.
+func (p *Package) subscribers(before, after []graph.Entry) []graph.Bundle {
 	var bundles []graph.Bundle
 	met := map[string]bool{}
 	add := func(name string, entry bool) {
@@ -111,44 +147,40 @@ func (p *Package) subscribers(before, after *graph.Chain) []graph.Bundle {
 			bundles = append(bundles, b)
 		}
 	}
-	for _, e := range before.Entries() {
-		add(e.Name, true)
-	}
-	addNamed := func(e graph.Entry) {
-		add(e.Replaces, false)
-		for _, name := range e.Skips {
-			add(name, false)
+	addNamedBy := func(entries []graph.Entry) {
+		for _, e := range entries {
+			add(e.Replaces, false)
+			for _, name := range e.Skips {
+				add(name, false)
+			}
 		}
 	}
-	for _, e := range before.Entries() {
-		addNamed(e)
+	for _, e := range before {
+		add(e.Name, true)
 	}
+	addNamedBy(before)
 	for _, name := range p.Bundles.Added {
 		met[name] = true
 	}
-	for _, e := range entries(after) {
+	for _, e := range after {
 		met[e.Name] = true
 	}
-	for _, e := range entries(after) {
-		addNamed(e)
-	}
+	addNamedBy(after)
 	slices.SortFunc(bundles, graph.Bundle.Compare)
 	return bundles
 }
 
-func course(c *graph.Chain, installed graph.Bundle) (_ Course, downgrade bool) {
-	if c == nil {
-		return Course{Outcome: graph.Unresolvable}, false
-	}
-	fate := c.Fate(installed)
-	hop, ok := c.Next(installed)
+func course(m *route.Map, installed graph.Bundle, channel string) (_ Course, downgrade bool) {
+	fate := m.Fate(installed, channel)
+	hop, ok := m.Next(installed, channel)
 	if !ok {
 		return Course{Outcome: fate.Outcome}, false
 	}
 	return Course{hop.To.Name, fate.End.Name, fate.Outcome}, hop.To.Version.Compare(installed.Version) < 0
 }
 
-func (p *Package) moves(before, after *graph.Chain) []Move {
+// moves groups the subscribers of a channel by how their courses differ.
+func (p comparison) moves(channel string, subscribers []graph.Bundle) []Move {
 	type key struct {
 		kind      Kind
 		old, new  Course
@@ -156,10 +188,10 @@ func (p *Package) moves(before, after *graph.Chain) []Move {
 	}
 	var moves []Move
 	groups := map[key]int{}
-	for _, b := range p.subscribers(before, after) {
+	for _, b := range subscribers {
 		var k key
-		k.old, _ = course(before, b)
-		k.new, k.downgrade = course(after, b)
+		k.old, _ = course(p.before, b, channel)
+		k.new, k.downgrade = course(p.after, b, channel)
 		was := k.old
 		switch {
 		case k.old == k.new:
@@ -171,7 +203,7 @@ func (p *Package) moves(before, after *graph.Chain) []Move {
 		case k.old.Next != k.new.Next:
 			k.kind = Rerouted
 		default:
-			k.kind, k.old.Next, k.new.Next, k.downgrade = Onward, "", "", false
+			k.kind, k.old.Next, k.new.Next, k.downgrade = NewEnd, "", "", false
 			was = k.old
 		}
 		i, ok := groups[k]

@@ -10,13 +10,20 @@ import (
 	"strings"
 
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/route"
+	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 )
 
 // Impact lists the packages that differ, by name. Its JSON form is that of
-// olmgraph diff, and so a promise.
+// olmgraph diff.
 type Impact struct {
 	Packages []Package `json:"packages"`
+	// Checked counts what was compared: Packages and Bundles are those of the new
+	// catalog, and Published is the bundles of the old.
+	Checked finding.Checked `json:"checked"`
+	// OldPackages counts the packages of the old catalog.
+	OldPackages int `json:"oldPackages"`
 }
 
 // Change says what became of a package or a channel.
@@ -55,6 +62,9 @@ type Package struct {
 	// Deprecations are named "package", "channel NAME" or "bundle NAME".
 	Deprecations Names     `json:"deprecations,omitzero"`
 	Channels     []Channel `json:"channels,omitempty"`
+	// NoChannel is for Subscriptions that name no channel, and so follow them all.
+	// It has those that start or stop upgrading, unless a channel's Moves say the same.
+	NoChannel []Move `json:"noChannel,omitempty"`
 
 	// Old and New are empty on the side that lacks the package.
 	Old *graph.Graph `json:"-"`
@@ -64,13 +74,24 @@ type Package struct {
 // Between compares two catalogs, which may be broken. Nil is an empty one.
 func Between(before, after *catalog.Catalog) Impact {
 	before, after = cmp.Or(before, &catalog.Catalog{}), cmp.Or(after, &catalog.Catalog{})
-	result := Impact{Packages: []Package{}}
+	result := Impact{
+		Packages: []Package{}, OldPackages: len(before.Packages),
+		Checked: finding.Checked{Packages: len(after.Packages), Bundles: countBundles(after), Against: before.Name, Published: countBundles(before)},
+	}
 	for _, name := range union(before.Packages, after.Packages, func(p *catalog.Package) string { return p.Name }) {
 		if p, differs := comparePackages(name, before.Package(name), after.Package(name)); differs {
 			result.Packages = append(result.Packages, p)
 		}
 	}
 	return result
+}
+
+func countBundles(c *catalog.Catalog) int {
+	n := 0
+	for _, p := range c.Packages {
+		n += len(p.Bundles)
+	}
+	return n
 }
 
 // union returns the names in either list, sorted.
@@ -134,10 +155,14 @@ func comparePackages(name string, before, after *catalog.Package) (Package, bool
 	p.Bundles = compare(index(before.Bundles, bundleName), index(after.Bundles, bundleName), sameContent, p.byAge)
 	p.Deprecations = compare(index(before.Deprecations, deprecated), index(after.Deprecations, deprecated),
 		func(a, b catalog.Deprecation) bool { return a.Message == b.Message }, strings.Compare)
+	routes := comparison{&p, route.NewMap(p.Old), route.NewMap(p.New)}
 	for _, channel := range union(p.Old.Chains(), p.New.Chains(), func(c *graph.Chain) string { return c.Name }) {
-		if c, differs := p.compareChannels(channel); differs {
+		if c, differs := routes.channel(channel); differs {
 			p.Channels = append(p.Channels, c)
 		}
+	}
+	if p.Change == Changed && (p.Channels != nil || p.DefaultChannel != Swap{}) {
+		p.NoChannel = routes.noChannel()
 	}
 	return p, p.Change != Changed || p.DefaultChannel != Swap{} || !p.Bundles.empty() || !p.Deprecations.empty() || p.Channels != nil
 }
@@ -146,8 +171,8 @@ func deprecated(d catalog.Deprecation) string {
 	return strings.TrimSpace(strings.TrimPrefix(d.Schema, "olm.") + " " + d.Name)
 }
 
-// Installed returns the bundle that a cluster runs under that name: what was
-// published, or else what the name says.
+// Installed returns the bundle that a cluster runs under that name: the old
+// catalog's, or else the new one's, or else one with the version in the name.
 func (p *Package) Installed(name string) graph.Bundle {
 	b, _ := p.installed(name)
 	return b

@@ -52,9 +52,9 @@ func (m *Map) bound(c *graph.Chain) mapped {
 	if len(m.graph.Chains()) == 1 {
 		return mapped{c, 0, len(bundles), len(bundles)}
 	}
-	bounds := mapped{c, len(bundles), -1, -1}
+	bounds, order := mapped{c, len(bundles), -1, -1}, c.Order()
 	var top graph.Version
-	for _, e := range slices.Backward(c.Order()) {
+	for _, e := range order {
 		if b, _ := m.graph.Bundle(e.Name); b.Version.Compare(top) > 0 {
 			top = b.Version
 		}
@@ -64,14 +64,23 @@ func (m *Map) bound(c *graph.Chain) mapped {
 				bounds.first, bounds.last = min(bounds.first, i), max(bounds.last, i)
 			}
 		}
-		if r := c.Range(e.Name); !r.Empty() {
-			startsBy := func(i int) bool { return r.Contains(bundles[i].Version) || !r.Below(bundles[i].Version).Empty() }
-			endsBefore := func(i int) bool { return !r.Contains(bundles[i].Version) && r.Above(bundles[i].Version).Empty() }
-			bounds.first = sort.Search(bounds.first, startsBy)
-			bounds.last = max(bounds.last, sort.Search(len(bundles), endsBefore)-1)
-		}
 	}
 	bounds.newest = sort.Search(len(bundles), func(i int) bool { return bundles[i].Version.Compare(top) > 0 }) - 1
+	// Each loop starts where ranges tend to reach furthest, so that few need a search.
+	for _, e := range slices.Backward(order) {
+		r := c.Range(e.Name)
+		hasBegun := func(i int) bool { return r.Contains(bundles[i].Version) || !r.Below(bundles[i].Version).Empty() }
+		if !r.Empty() && bounds.first > 0 && hasBegun(bounds.first-1) {
+			bounds.first = sort.Search(bounds.first, hasBegun)
+		}
+	}
+	for _, e := range order {
+		r := c.Range(e.Name)
+		hasEnded := func(i int) bool { return !r.Contains(bundles[i].Version) && r.Above(bundles[i].Version).Empty() }
+		if !r.Empty() && bounds.last+1 < len(bundles) && !hasEnded(bounds.last+1) {
+			bounds.last = sort.Search(len(bundles), hasEnded) - 1
+		}
+	}
 	return bounds
 }
 

@@ -28,7 +28,7 @@ change that hurts, use validate --against.
 
 ` + catalogHelp,
 		Example: `  olmgraph diff git:origin/main:catalog catalog
-  olmgraph diff published catalog -o markdown >> "$GITHUB_STEP_SUMMARY"`,
+  olmgraph diff old-catalog catalog -o markdown >> "$GITHUB_STEP_SUMMARY"`,
 		Args: positional,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if args[0] == source.Stdin && args[1] == source.Stdin {
@@ -45,13 +45,18 @@ change that hurts, use validate --against.
 			if err != nil {
 				return err
 			}
+			change := diff.Between(before, after)
 			switch format {
 			case "json":
-				return report.JSON(cmd.OutOrStdout(), diff.Between(before, after))
+				return report.JSON(cmd.OutOrStdout(), change)
 			case "markdown":
-				return report.ImpactMarkdown(cmd.OutOrStdout(), diff.Between(before, after))
+				return report.ImpactMarkdown(cmd.OutOrStdout(), change)
 			}
-			return showImpact(cmd.OutOrStdout(), before, after)
+			if err := report.ImpactText(cmd.OutOrStdout(), change, useColor(cmd.OutOrStdout())); err != nil {
+				return err
+			}
+			say(cmd.OutOrStdout(), "%s", report.ImpactCoverage(change))
+			return nil
 		},
 	}
 	outputFlag(cmd, &format, "text", "json", "markdown")

@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/olmgraph/olmgraph/catalog/diff"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
@@ -110,47 +109,4 @@ func markdown(w io.Writer, r Report) error {
 	}
 	_, err := io.WriteString(w, page.String())
 	return err
-}
-
-// ImpactMarkdown prints an outline and a picture of each package that changes.
-func ImpactMarkdown(w io.Writer, change diff.Impact) error {
-	_, err := io.WriteString(w, impactPage(change))
-	return err
-}
-
-// diffMarks colour a line in a block of the language diff.
-var diffMarks = map[diff.Tone]string{diff.Plain: "  ", diff.Unattended: "! ", diff.Harmful: "- "}
-
-// impactPage gives the outlines first call on the room, and pictures what is left.
-func impactPage(change diff.Impact) string {
-	room := roomForImpact
-	var sections []string
-	for _, p := range change.Packages {
-		lines := p.Outline()
-		section := "\n### Package " + codeSpan(p.Name)
-		if p.Change != diff.Changed {
-			section += " (" + string(p.Change) + ")"
-		}
-		section += "\n\n" + block("diff", roomForImpact/2, len(lines), func(i int) string {
-			return diffMarks[lines[i].Tone] + strings.Repeat("  ", lines[i].Depth) + printable.Line(lines[i].Text)
-		})
-		if len(section) > room {
-			break
-		}
-		room, sections = room-len(section), append(sections, section)
-	}
-	var page strings.Builder
-	fmt.Fprintf(&page, "## What changes for clusters\n\n%s\n", change.Summary())
-	for i, section := range sections {
-		page.WriteString(section)
-		if chart, ok := picture(&change.Packages[i]); ok && len(chart) < room {
-			chart = "\n" + fenced("mermaid", chart)
-			room -= len(chart)
-			page.WriteString(chart)
-		}
-	}
-	if rest := len(change.Packages) - len(sections); rest > 0 {
-		fmt.Fprintf(&page, "\nThere is no room here for %s; `olmgraph diff` lists them all.\n", printable.Count(rest, "more package"))
-	}
-	return page.String()
 }

@@ -18,8 +18,9 @@ const (
 
 // picture draws the hops that change in a package's channels. It is false if
 // there is nothing to draw. Words in the labels say all that colours do.
-func picture(p *diff.Package) (string, bool) {
-	groups := slices.DeleteFunc(p.Alike(), func(g diff.Group) bool {
+func picture(change *diff.Package) (string, bool) {
+	p := newChangedPackage(change)
+	groups := slices.DeleteFunc(p.alike(), func(g channelGroup) bool {
 		return g.Change == diff.Removed || g.Problem != "" || g.Moves == nil && g.Entries.Added == nil
 	})
 	chart := mermaid.New("LR")
@@ -29,7 +30,7 @@ func picture(p *diff.Package) (string, bool) {
 	chart.Class("removed", "stroke-dasharray:4 3")
 	chart.Class("frame", "fill:transparent,stroke:#8c959f")
 	for _, g := range groups[:min(len(groups), mostChannels)] {
-		chart.Group(shorten(g.Title()), "frame", func() {
+		chart.Group(shorten(g.title()), "frame", func() {
 			chart.Direction("LR")
 			(&channelPicture{chart: chart, p: p, c: g.Channel, chain: p.New.Chain(g.Name), ids: map[string]mermaid.ID{}}).draw()
 		})
@@ -42,7 +43,7 @@ func picture(p *diff.Package) (string, bool) {
 
 type channelPicture struct {
 	chart *mermaid.Chart
-	p     *diff.Package
+	p     changedPackage
 	c     *diff.Channel
 	chain *graph.Chain
 	ids   map[string]mermaid.ID
@@ -74,7 +75,7 @@ func (d *channelPicture) draw() {
 			stops, moved[others[0]] = append(stops, others[0]), &moves[i]
 		default:
 			class, words := fate(&moves[i])
-			lines := append([]string{fmt.Sprintf("%d versions", n), shorten(others[0] + " to " + others[n-1])}, words...)
+			lines := append([]string{fmt.Sprintf("%d versions", n), shorten(d.p.version(others[0]) + " to " + d.p.version(others[n-1]))}, words...)
 			d.edges(d.chart.Node(mermaid.Framed, class, lines...), &moves[i], moves[i].New.Next, moves[i].New.End)
 		}
 	}
@@ -103,7 +104,7 @@ func (d *channelPicture) edges(from mermaid.ID, m *diff.Move, next, end string) 
 	switch {
 	case next != "" && m != nil && m.Downgrade:
 		d.chart.Edge(from, d.node(next), mermaid.Thick, "new: a downgrade")
-	case next != "" && m != nil && m.Kind != diff.Onward:
+	case next != "" && m != nil && m.Kind != diff.NewEnd:
 		d.chart.Edge(from, d.node(next), mermaid.Thick, "new")
 	case next != "":
 		d.chart.Edge(from, d.node(next), mermaid.Plain, "")
@@ -129,7 +130,7 @@ func (d *channelPicture) node(name string) mermaid.ID {
 	if id, ok := d.ids[name]; ok {
 		return id
 	}
-	shape, class, lines := mermaid.Box, "", []string{shorten(name)}
+	shape, class, lines := mermaid.Box, "", []string{shorten(d.p.version(name))}
 	for word, names := range map[string][]string{"added": d.c.Entries.Added, "removed": d.c.Entries.Removed} {
 		if slices.Contains(names, name) {
 			class, lines = word, append(lines, word)
