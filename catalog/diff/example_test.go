@@ -27,4 +27,6 @@ func ExampleBetween() {
 		}
 	}
 	// Output:
+	// stable [widget.v1.1.0] stops stuck
+	// stable [widget.v1.0.0] rerouted head
 }

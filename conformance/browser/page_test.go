@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/olmgraph/olmgraph/internal/testkit/corpus"
 )
 
 type entry struct {
@@ -33,21 +35,30 @@ func blobs(name string, versions map[string]string, channels map[string][]entry)
 	return all
 }
 
-// page returns what olmgraph graph -o html makes of a catalog.
-func page(t *testing.T, catalog []params) []byte {
-	var in bytes.Buffer
-	for _, blob := range catalog {
-		if err := json.NewEncoder(&in).Encode(blob); err != nil {
-			t.Fatal(err)
-		}
-	}
-	cmd := exec.CommandContext(t.Context(), "go", "run", "./cmd/olmgraph", "graph", "-", "-o", "html")
-	cmd.Dir, cmd.Stdin, cmd.Stderr = "../..", &in, os.Stderr
+// olmgraph returns what the command prints.
+func olmgraph(t *testing.T, stdin []byte, args ...string) []byte {
+	cmd := exec.CommandContext(t.Context(), "go", append([]string{"run", "./cmd/olmgraph"}, args...)...)
+	cmd.Dir, cmd.Stdin, cmd.Stderr = "../..", bytes.NewReader(stdin), os.Stderr
 	out, err := cmd.Output()
 	if err != nil {
 		t.Fatal(err)
 	}
 	return out
+}
+
+func encode(t *testing.T, catalog []params) []byte {
+	var text bytes.Buffer
+	for _, blob := range catalog {
+		if err := json.NewEncoder(&text).Encode(blob); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return text.Bytes()
+}
+
+// page returns what olmgraph graph -o html makes of a catalog.
+func page(t *testing.T, catalog []params) []byte {
+	return olmgraph(t, encode(t, catalog), "graph", "-", "-o", "html")
 }
 
 // widget's bundles are named after their versions.
@@ -151,5 +162,50 @@ func TestNamesStayText(t *testing.T) {
 	}
 	if eval[bool](b, `"ran" in window || document.scripts.length !== 1 || document.querySelector("img, b") !== null`) {
 		t.Error("a name became markup")
+	}
+}
+
+// adviceOfBoth returns the hops that the page lists for a cluster, those of its
+// own channel first, once it has checked that olmgraph path gives the same.
+func adviceOfBoth(t *testing.T, catalog []byte, channel, from string) []string {
+	type hop struct{ Bundle, Channel, Via string }
+	var answer struct{ Hops, Onward []hop }
+	if err := json.Unmarshal(olmgraph(t, catalog, "path", "-", "--channel", channel, "--from", from, "-o", "json"), &answer); err != nil {
+		t.Fatal(err)
+	}
+	b := open(t, olmgraph(t, catalog, "graph", "-", "-o", "html"))
+	b.click(node(channel, from))
+	listed := eval[[]string](b, `[...document.querySelectorAll("#path li")].map(e => e.textContent)`)
+	if !slices.EqualFunc(listed, slices.Concat(answer.Hops, answer.Onward), func(text string, h hop) bool {
+		change, step, changes := strings.Cut(text, ": ")
+		if !changes {
+			step = text
+		}
+		same := step == h.Bundle+" by "+h.Via && changes == (h.Channel != channel) && (!changes || strings.HasSuffix(change, " channel "+h.Channel))
+		channel = h.Channel
+		return same
+	}) {
+		t.Errorf("the page lists %q, and path %+v", listed, answer)
+	}
+	return listed
+}
+
+func TestPageAdvisesTheShortestWay(t *testing.T) {
+	// The nearest channel leads on too, but by a longer way.
+	catalog := blobs("widget", map[string]string{"a": "1.0.0", "b": "1.1.0", "c": "2.0.0", "d": "2.1.0", "e": "3.0.0", "f": "3.1.0"}, map[string][]entry{
+		"one":   {{Name: "a"}, {Name: "b", Replaces: "a"}},
+		"two":   {{Name: "c", Replaces: "b"}, {Name: "d", Replaces: "c"}},
+		"three": {{Name: "e", SkipRange: ">=1.1.0 <3.0.0"}, {Name: "f", Replaces: "e"}},
+	})
+	want := []string{"b by replaces", "on b, change to channel three: e by skipRange", "f by replaces"}
+	if got := adviceOfBoth(t, encode(t, catalog), "one", "a"); !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestPageAdvisesCiliumAsPathDoes(t *testing.T) {
+	catalog := olmgraph(t, nil, "build", corpus.Path(t, "cilium", "bundles"))
+	if got := adviceOfBoth(t, catalog, "stable", "cilium.v1.8.8"); len(got) != 18 {
+		t.Errorf("got %d hops, want 18: %q", len(got), got)
 	}
 }

@@ -180,6 +180,26 @@ func TestTangledLaneStaysLinear(t *testing.T) {
 	}
 }
 
+// From each channel of a staircase the way onward runs through all the later ones.
+func TestWaysOnwardStayLinear(t *testing.T) {
+	staircase := func(n int) *graph.Graph {
+		p := graph.Package{Name: "stairs"}
+		for i := range n {
+			p.Bundles = append(p.Bundles, minor(i))
+			p.Channels = append(p.Channels, graph.Channel{Name: fmt.Sprint("c", i), Entries: []graph.Entry{{Name: minor(i).Name, Replaces: minor(max(i-1, 0)).Name}}})
+		}
+		p.Channels[0].Entries[0].Replaces = ""
+		return graph.New(p)
+	}
+	small, large := render(t, staircase(150))["html"], render(t, staircase(1500))["html"]
+	if n := strings.Count(large, "data-onward="); n != 1499 {
+		t.Errorf("%d bundles have a way onward, want all but the newest", n)
+	}
+	if len(large) > 12*len(small) {
+		t.Errorf("the page grows from %d to %d bytes for ten times the channels", len(small), len(large))
+	}
+}
+
 func TestTextFitsTheTerminal(t *testing.T) {
 	for text := range strings.Lines(render(t, line(200, func(i int) int { return max(0, i-6) }))["text"]) {
 		if columns(strings.TrimSuffix(text, "\n")) > 80 {
