@@ -2,11 +2,11 @@ package oci
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -34,12 +34,12 @@ func (c Client) Push(ctx context.Context, catalog Catalog, image string) (Built,
 // WriteLayout is Push into the OCI image layout at dir, which it makes or adds
 // to. There the image is named by its tag alone.
 func (c Client) WriteLayout(ctx context.Context, catalog Catalog, image, dir string) (Built, error) {
-	members, err := os.ReadDir(dir)
+	members, err := disk.Dir(dir).List()
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return Built{}, err
 	}
 	has := func(name string) bool {
-		return slices.ContainsFunc(members, func(e fs.DirEntry) bool { return e.Name() == name })
+		return slices.ContainsFunc(members, func(e disk.Entry) bool { return e.Base() == name })
 	}
 	// A first write that was interrupted leaves only blobs.
 	if len(members) > 0 && !has(layoutMarker) && (len(members) > 1 || !has("blobs")) {
@@ -99,18 +99,12 @@ func addToLayout(ctx context.Context, dir, tag string, a artifact) error {
 		return err
 	}
 	manifest := v1.IndexManifest{SchemaVersion: 2, MediaType: types.OCIImageIndex}
-	if index.Old != nil {
+	if len(index.Old) > 0 {
 		if err := json.Unmarshal(index.Old, &manifest); err != nil {
 			return fmt.Errorf("its index.json cannot be read: %w", err)
 		}
 	}
-	switch a := a.(type) {
-	case v1.Image:
-		err = layout.Path(dir).WriteImage(a)
-	case v1.ImageIndex:
-		err = layout.Path(dir).WriteIndex(a)
-	}
-	if err != nil {
+	if err := writeBlobs(ctx, dir, a); err != nil {
 		return err
 	}
 	entry, err := partial.Descriptor(a)
@@ -131,4 +125,43 @@ func addToLayout(ctx context.Context, dir, tag string, a artifact) error {
 		return err
 	}
 	return disk.Apply(ctx, []disk.Change{marker, index})
+}
+
+// writeBlobs stores an image or an index so that each blob is whole or absent.
+// The library does that only for layers, and takes any other file that it finds
+// for whole, so those are written first.
+func writeBlobs(ctx context.Context, dir string, a artifact) error {
+	store := func(content []byte, err error) error {
+		if err != nil {
+			return err
+		}
+		change, err := disk.Replace(filepath.Join(dir, "blobs", "sha256", fmt.Sprintf("%x", sha256.Sum256(content))), content)
+		if err != nil {
+			return err
+		}
+		return disk.Apply(ctx, []disk.Change{change})
+	}
+	if err := store(a.RawManifest()); err != nil {
+		return err
+	}
+	switch a := a.(type) {
+	case v1.Image:
+		if err := store(a.RawConfigFile()); err != nil {
+			return err
+		}
+		return layout.Path(dir).WriteImage(a)
+	case v1.ImageIndex:
+		members, err := partial.Manifests(a)
+		if err != nil {
+			return err
+		}
+		for _, member := range members {
+			if image, ok := member.(artifact); ok {
+				if err := writeBlobs(ctx, dir, image); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
 }

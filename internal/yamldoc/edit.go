@@ -207,8 +207,8 @@ func (e *Editor) Append(list Node, value any) {
 }
 
 // Remove takes out a list item, the field whose key or value is n, or the
-// document whose root is n. A comment on the same line goes with it; comments
-// above it stay.
+// document whose root is n. Comments on the same line and directly above go
+// with it.
 func (e *Editor) Remove(n Node) {
 	switch s := e.find(n); {
 	case s == nil:
@@ -233,8 +233,8 @@ func (e *Editor) InsertDoc(index int, value any) {
 	}
 }
 
-// RemoveDoc takes out a document with the "---" that opens it. A heading at the
-// top of the file stays, as do comments just before the next document.
+// RemoveDoc takes out a document with the "---" that opens it and the comments
+// directly above it. The file's header stays, as do comments below the document.
 func (e *Editor) RemoveDoc(d *Doc) {
 	if e.tree(d) != nil {
 		e.removed[d] = true

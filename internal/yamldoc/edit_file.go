@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"path"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 )
 
 // Bytes returns the edited file in its original encoding. It has parsed the
@@ -82,7 +80,7 @@ func (e *Editor) attempt(literals bool) ([]byte, *Error) {
 			break
 		}
 		if w.doc = f.Docs[i]; e.removed[w.doc] {
-			splices = append(splices, w.removeDoc(e.trees[w.doc].root.y))
+			splices = append(splices, e.removeDoc(w, i)...)
 		} else if w.tree = e.changed(w.doc); w.tree != nil {
 			root := w.tree.root.y
 			w.style = w.styleOf(root)
@@ -94,6 +92,9 @@ func (e *Editor) attempt(literals bool) ([]byte, *Error) {
 		}
 	}
 	text := w.apply(0, len(w.text), splices)
+	if len(f.Docs) > 0 && e.removed[f.Docs[0]] {
+		text = joinHeader(text)
+	}
 	if unended && (len(splices) == 0 || splices[len(splices)-1].to < len(w.text)) {
 		text = strings.TrimSuffix(text, w.newline)
 	}
@@ -102,37 +103,6 @@ func (e *Editor) attempt(literals bool) ([]byte, *Error) {
 		return nil, err
 	}
 	return data, nil
-}
-
-// heading returns the end of the comments that open a file and are parted from
-// its first document by a blank line, such as a licence.
-func (s source) heading() int {
-	end := 0
-	for at, stop := 0, s.lineStart(s.skip(0, "")); at < stop; at = s.nextLine(at) {
-		if strings.TrimSpace(s.text[at:s.nextLine(at)]) == "" && strings.Contains(s.text[:at], "#") {
-			end = s.nextLine(at)
-		}
-	}
-	return end
-}
-
-func (w *splicer) removeDoc(root *yaml.Node) splice {
-	from, to := w.doc.Start, w.doc.End
-	if to == len(w.doc.File.Text) {
-		to = len(w.text)
-	}
-	if w.doc.JSON || root == nil {
-		return splice{from, to, ""}
-	}
-	if from == 0 {
-		from = w.heading()
-	}
-	if after := w.nextLine(w.end(root)); to < len(w.text) && after <= to && w.skip(after, "") == to {
-		if i := strings.Index(w.text[after-1:to], "\n#"); i >= 0 {
-			to = after + i
-		}
-	}
-	return splice{from, to, ""}
 }
 
 // insertDocs writes the documents that go before the one at index, in the
@@ -152,16 +122,13 @@ func (e *Editor) insertDocs(w *splicer, index int, literals bool) splice {
 		}
 	}
 	st.literals = literals
-	at := len(w.text)
-	if index < len(docs) {
-		at = docs[index].Start
-	}
-	// The first document needs no "---", so what goes before it ends in one.
-	bare := at == 0 && len(docs) > 0 && !strings.HasPrefix(w.text, "---")
-	if bare && !st.json && !e.removed[docs[0]] {
-		at = w.heading()
-	}
+	at := e.boundary(w, index)
+	// A first document that has no "---" left before it needs one after the new.
+	bare := index == 0 && len(docs) > 0 && (at > 0 || !strings.HasPrefix(w.text, "---"))
 	var b strings.Builder
+	if index > 0 && index == len(docs) && !st.json && w.commentsAbove(at, 0, 0) < at {
+		b.WriteString("\n") // the comment that ends the file is not about the new document
+	}
 	for _, v := range e.added[index] {
 		switch text := st.document(v); {
 		case st.json:

@@ -146,7 +146,11 @@ func (w *splicer) blockEntries(s *slot) splice {
 	at := from
 	for i, p := range spans {
 		start, end := w.lineStart(p.start), w.nextLine(p.end)
-		b.WriteString(w.cut(at, start))
+		if s.dropped[i] {
+			b.WriteString(w.cut(at, w.commentsAbove(start, column, at)))
+		} else {
+			b.WriteString(w.cut(at, start))
+		}
 		// Comments indented below an entry are part of it.
 		for strings.HasPrefix(w.text[end:], pad(column+1)) && strings.HasPrefix(strings.TrimLeft(w.text[end:], " "), "#") && s.y.Kind == yaml.SequenceNode {
 			end = w.nextLine(end)
@@ -242,7 +246,9 @@ func (w *splicer) flowEntries(s *slot) splice {
 			p.lead = usual
 		}
 		if s.dropped[i] {
-			above, _ := w.lastLine(p.lead)
+			above, last := w.lastLine(p.lead)
+			lines := source{text: above + w.newline}
+			above = lines.text[:lines.commentsAbove(len(lines.text), len(strings.TrimLeft(last, "\r\n")), 0)]
 			comments += strings.TrimRight(above, space)
 			continue
 		}

@@ -10,13 +10,26 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// Lock keeps other olmgraph processes from changing the tree at path, a tree
+// Lock is Hold for a caller that is going to write. It also finishes any write
+// to the tree that was killed between two files.
+func Lock(ctx context.Context, path string, waiting func()) (unlock func(), err error) {
+	if unlock, err = Hold(ctx, path, waiting); err != nil {
+		return nil, err
+	}
+	if err := finishWrites(path); err != nil {
+		unlock()
+		return nil, err
+	}
+	return unlock, nil
+}
+
+// Hold keeps other olmgraph processes from changing the tree at path, a tree
 // inside it or one around it, until unlock is called or the process ends. It
 // puts no file in the tree. If it has to wait for long, it calls waiting once.
 //
 // On a file system without locks it locks nothing. There Apply still refuses a
 // file that changed after it was read.
-func Lock(ctx context.Context, path string, waiting func()) (unlock func(), err error) {
+func Hold(ctx context.Context, path string, waiting func()) (unlock func(), err error) {
 	folders, err := enclosing(path)
 	if err != nil {
 		return nil, err

@@ -35,54 +35,94 @@ func Replace(path string, content []byte) (Change, error) {
 // what the change was made from.
 var ErrChanged = errors.New("it changed while olmgraph was working; run the command again")
 
-// Apply makes the changes. All new content is on disk before the first file is
-// touched, so a full disk, a read-only folder or a cancelled ctx changes
-// nothing, and a kill leaves each file old or new. A replaced file keeps its
-// permissions, and a symlink is written through.
+// Apply makes the changes in their order, but deletions last. All new content is
+// on disk before the first file is touched, so a full disk, a read-only folder
+// or a cancelled ctx changes nothing. A kill leaves each file old or new, and
+// the next Lock finishes the write. A replaced file keeps its permissions, and a
+// symlink is written through.
 func Apply(ctx context.Context, changes []Change) error {
 	return ApplyWithScripts(ctx, changes, nil)
 }
 
 // ApplyWithScripts is Apply, but a new file whose path is among scripts is
 // created executable.
-func ApplyWithScripts(ctx context.Context, changes []Change, scripts map[string]bool) (err error) {
-	changes = slices.DeleteFunc(slices.Clone(changes), Change.Empty)
-	var s stage
-	defer func() { s.clear(err != nil) }()
-	moves := make([]move, len(changes))
-	for i, c := range changes {
-		if moves[i], err = s.prepare(c, scripts[c.Path]); err != nil {
-			return pathError("write", c.Path, err)
+func ApplyWithScripts(ctx context.Context, changes []Change, scripts map[string]bool) error {
+	steps, err := Stage(ctx, changes, scripts)
+	if err != nil {
+		return err
+	}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
 		}
+	}
+	return nil
+}
+
+// Stage is the first half of ApplyWithScripts. It returns the second as steps,
+// each of which changes one file, and a last one that tidies up.
+func Stage(ctx context.Context, changes []Change, scripts map[string]bool) ([]func() error, error) {
+	var writes, deletions []Change
+	for _, c := range changes {
+		switch {
+		case c.Empty():
+		case c.New == nil:
+			deletions = append(deletions, c)
+		default:
+			writes = append(writes, c)
+		}
+	}
+	var s stage
+	// Deletions come last, so that content that moves between files is never absent.
+	moves, err := s.prepareAll(ctx, append(writes, deletions...), scripts)
+	if err != nil {
+		s.clear(true)
+		return nil, err
+	}
+	var steps []func() error
+	for i, m := range moves {
+		steps = append(steps, func() error {
+			err := m.make()
+			if err != nil && i == 0 { // after the first move, the journal has to stay
+				s.clear(true)
+			}
+			return err
+		})
+	}
+	tidy := func() error {
+		s.clear(false)
+		return nil
+	}
+	return append(steps, tidy), nil
+}
+
+func (s *stage) prepareAll(ctx context.Context, changes []Change, scripts map[string]bool) ([]move, error) {
+	moves, content := make([]move, len(changes)), map[string][]byte{}
+	for i, c := range changes {
+		m, err := s.prepare(c, scripts[c.Path])
+		if err != nil {
+			return nil, pathError("write", c.Path, err)
+		}
+		if other, again := content[m.to]; again && !bytes.Equal(other, c.New) {
+			return nil, pathError("write", c.Path, errors.New("two changes to it would undo each other"))
+		}
+		moves[i], content[m.to] = m, c.New
 	}
 	for _, c := range changes {
 		now, err := current(c.Path)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if !(Change{Old: c.Old, New: now}).Empty() {
-			return pathError("write", c.Path, ErrChanged)
+			return nil, pathError("write", c.Path, ErrChanged)
 		}
 	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	// Deletions come last: content that moves between files is never absent.
-	for _, m := range moves {
-		if m.from != "" {
-			if err := os.Rename(m.from, m.to); err != nil {
-				return pathError("write", m.to, err)
-			}
+	if len(moves) > 1 {
+		if err := writeJournal(s.folders[filepath.Dir(moves[0].to)], changes, moves); err != nil {
+			return nil, pathError("write", changes[0].Path, err)
 		}
 	}
-	for _, m := range moves {
-		if m.from == "" {
-			if err := os.Remove(m.to); err != nil {
-				return pathError("delete", m.to, err)
-			}
-		}
-	}
-	return nil
+	return moves, ctx.Err()
 }
 
 func current(path string) ([]byte, error) {
@@ -95,6 +135,17 @@ func current(path string) ([]byte, error) {
 
 // move renames a staged file into place, or deletes to when from is empty.
 type move struct{ from, to string }
+
+func (m move) make() error {
+	if m.from == "" {
+		if err := os.Remove(m.to); err != nil {
+			return pathError("delete", m.to, err)
+		}
+	} else if err := os.Rename(m.from, m.to); err != nil {
+		return pathError("write", m.to, err)
+	}
+	return nil
+}
 
 // stage holds new content in a hidden folder beside each target, where a
 // rename is atomic. opm reads every file of a catalog, hidden ones too, so the
