@@ -2,23 +2,20 @@ package catalog
 
 import (
 	"context"
-	"errors"
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/joelanford/ignore"
-
+	"github.com/olmgraph/olmgraph/catalog/internal/listing"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/parallel"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
-const ignoreFile = ".indexignore"
+const ignoreFile = listing.IgnoreFile
 
 // Load reads the catalog in a directory or a single file. Faults in its
 // content are reported in the Catalog; an error means that there is nothing to
@@ -49,12 +46,18 @@ func LoadFS(ctx context.Context, fsys fs.FS, name string) (*Catalog, error) {
 	if _, err := fs.ReadDir(fsys, "."); err != nil {
 		return nil, &fs.PathError{Op: "list", Path: name, Err: disk.Cause(err)}
 	}
-	paths, problems, remarks := listFiles(fsys, name)
+	listed := listing.Of(fsys, name)
+	problems := listed.Problems
+	var remarks []finding.Finding
+	for _, link := range listed.Links {
+		remarks = append(remarks, refusal(finding.Position{File: link.String()},
+			"opm cannot follow a symlink to a folder", "copy the folder here, or list the link in "+ignoreFile))
+	}
 	type result struct {
 		File
 		err error
 	}
-	results, err := parallel.Map(ctx, paths, func(p disk.Path) result {
+	results, err := parallel.Map(ctx, listed.Files, func(p disk.Path) result {
 		data, err := p.Read()
 		return result{File{p.String(), data}, err}
 	})
@@ -64,7 +67,7 @@ func LoadFS(ctx context.Context, fsys fs.FS, name string) (*Catalog, error) {
 	var files []File
 	for _, r := range results {
 		if r.err != nil {
-			problems = append(problems, unreadable(r.Name, r.err))
+			problems = append(problems, listing.Unreadable(r.Name, r.err))
 		} else {
 			files = append(files, r.File)
 		}
@@ -75,48 +78,6 @@ func LoadFS(ctx context.Context, fsys fs.FS, name string) (*Catalog, error) {
 	}
 	c.Problems, c.Remarks = append(problems, c.Problems...), append(remarks, c.Remarks...)
 	return c, nil
-}
-
-func listFiles(fsys fs.FS, name string) (paths []disk.Path, problems, remarks []finding.Finding) {
-	matcher, err := ignore.NewMatcher(noPipes{fsys}, ignoreFile)
-	if err != nil {
-		if e, ok := errors.AsType[*fs.PathError](err); ok {
-			name = disk.Tree(fsys, name).Join(e.Path).String()
-		}
-		return nil, []finding.Finding{unreadable(name, err)}, nil
-	}
-	ignored := func(e disk.Entry) bool { return matcher.Match(filepath.FromSlash(e.Rel), false) }
-	disk.Tree(fsys, name).Walk(func(dir disk.Path, members []disk.Entry, err error) (into []disk.Entry) {
-		if err != nil {
-			problems = append(problems, unreadable(dir.String(), err))
-		}
-		for _, e := range members {
-			switch {
-			case e.IsDir && !e.IsLink:
-				into = append(into, e)
-			case e.Base() == ignoreFile || ignored(e):
-			case e.IsDir:
-				into = append(into, e)
-				remarks = append(remarks, refusal(finding.Position{File: e.String()},
-					"opm cannot follow a symlink to a folder", "copy the folder here, or list the link in "+ignoreFile))
-			default:
-				paths = append(paths, e.Path)
-			}
-		}
-		return into
-	})
-	return paths, problems, remarks
-}
-
-// noPipes refuses to open what could block, for the library that reads the
-// ignore files.
-type noPipes struct{ fs.FS }
-
-func (n noPipes) Open(name string) (fs.File, error) {
-	if info, err := fs.Stat(n.FS, name); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
-		return nil, &fs.PathError{Op: "open", Path: name, Err: disk.ErrIrregular}
-	}
-	return n.FS.Open(name)
 }
 
 // Parse is Load for files that are already in memory. It keeps their data.

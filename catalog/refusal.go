@@ -9,13 +9,6 @@ import (
 
 const opmRejects = "opm rejects this."
 
-// unreadable reports a file or folder that cannot be read.
-func unreadable(name string, err error) finding.Finding {
-	f := yamldoc.Unreadable(name, err)
-	f.Refused = true
-	return f
-}
-
 func refusal(pos finding.Position, message, fix string) finding.Finding {
 	return finding.Finding{
 		Rule: "opm-unreadable", Severity: finding.Error, Position: pos, Message: message, Fix: fix, Refused: true,

@@ -43,6 +43,8 @@ type Result struct {
 	gone []string
 	// omitted are the bundles that Options.Omit picked.
 	omitted []*bundle.Bundle
+	// outputs is shared by the Results of a run.
+	outputs *outputs
 }
 
 // Failed reports whether the findings hold an error.

@@ -22,11 +22,22 @@ import (
 //
 // The existing package's records of those are added to p, and so are its
 // deprecations and unknown blobs. If p is complete, it speaks for these itself,
-// and only those that have a file of their own are added.
+// and only those that have a file of their own are added. Properties and related
+// images that only the existing package has are kept.
 func Check(ctx context.Context, p *catalog.Package, complete bool, o Options) (*Result, error) {
+	return new(Checker).Check(ctx, p, complete, o)
+}
+
+// A Checker checks many packages. It reads through each folder that they continue
+// or are written to only once, so nothing else may write there while it is in
+// use. The zero Checker is ready.
+type Checker struct{ outputs outputs }
+
+// Check does what the function Check does.
+func (c *Checker) Check(ctx context.Context, p *catalog.Package, complete bool, o Options) (*Result, error) {
 	r, o := &Result{Name: p.Name, Package: p}, o.For(p.Name)
 	defer r.tidy()
-	if err := (&folder{dir: o.Over}).load(ctx, r); err != nil {
+	if err := (&folder{dir: o.Over, outputs: &c.outputs}).load(ctx, r); err != nil {
 		return nil, err
 	}
 	r.known = p.KnownBundles()
@@ -36,9 +47,12 @@ func Check(ctx context.Context, p *catalog.Package, complete bool, o Options) (*
 	r.addDeprecations(g, o)
 	if was := r.existing(); was != nil {
 		r.keepRecords(was)
-		r.keepDeprecations(was, g, complete)
-		if err := r.keepOthers(ctx, was, complete); err != nil {
-			return nil, err
+		r.keepProperties(was, complete)
+		r.keepOthers(was, complete)
+		if complete && !was.Undeclared && len(was.Deprecations) > 0 && was.Deprecations[0].Pos.File == was.Pos.File {
+			r.dropDeprecations(was.Deprecations)
+		} else {
+			r.keepDeprecations(was.Deprecations)
 		}
 	}
 	return r, r.check(ctx, o)
@@ -52,7 +66,8 @@ func (r *Result) refuseDropped(g *graph.Graph, o Options) {
 		switch {
 		case wasDropped(b):
 			f.Message = fmt.Sprintf("%s was withdrawn or pruned from %s, and this would bring it back", b.Name, r.existing().Pos.File)
-			f.Fix = "take it out here too, and copy the edges that the catalog has now; to bring it back, build with --fresh"
+			f.Fix = "take it out here too, and copy the edges that the catalog has now"
+			f.Hints = []finding.Hint{{Text: "bring it back, and forget every other edit,", Option: "fresh"}}
 		case o.drops(b):
 			f.Message = fmt.Sprintf("%s is withdrawn or pruned in olmgraph.yaml, but is still listed here", b.Name)
 			f.Fix = "take it out here too, and have its successor skip it"
@@ -75,23 +90,6 @@ func (r *Result) keepRecords(was *catalog.Package) {
 	}
 }
 
-func (r *Result) keepDeprecations(was *catalog.Package, g *graph.Graph, complete bool) {
-	for _, d := range was.Deprecations {
-		_, present := g.Bundle(d.Name)
-		switch {
-		case d.Schema == declcfg.SchemaBundle && !present, d.Schema == declcfg.SchemaChannel && g.Chain(d.Name) == nil:
-		case slices.ContainsFunc(r.Package.Deprecations, func(own catalog.Deprecation) bool { return own.Schema == d.Schema && own.Name == d.Name }):
-		case !complete || d.Pos.File != was.Pos.File:
-			r.Package.Deprecations = append(r.Package.Deprecations, d)
-		default:
-			r.add(finding.Finding{
-				Rule: "deprecation-dropped", Severity: finding.Warning, Position: d.Pos,
-				Message: "this deprecation is not in the template, so it is dropped", Fix: "to keep it, add it to an olm.deprecations entry of the template",
-			})
-		}
-	}
-}
-
 // addDeprecations adds the deprecations of the options, but those of bundles
 // that are not there.
 func (r *Result) addDeprecations(g *graph.Graph, o Options) {
@@ -103,7 +101,29 @@ func (r *Result) addDeprecations(g *graph.Graph, o Options) {
 	}
 }
 
-func (r *Result) keepOthers(ctx context.Context, was *catalog.Package, complete bool) error {
+// lacking returns the deprecations that the package lacks, of what it still has.
+func (r *Result) lacking(deprecations []catalog.Deprecation) []catalog.Deprecation {
+	p := r.Package
+	return slices.DeleteFunc(slices.Clone(deprecations), func(d catalog.Deprecation) bool {
+		gone := d.Schema == declcfg.SchemaBundle && p.Bundle(d.Name) == nil || d.Schema == declcfg.SchemaChannel && p.Channel(d.Name) == nil
+		return gone || slices.ContainsFunc(p.Deprecations, func(own catalog.Deprecation) bool { return own.Schema == d.Schema && own.Name == d.Name })
+	})
+}
+
+func (r *Result) keepDeprecations(deprecations []catalog.Deprecation) {
+	r.Package.Deprecations = slices.Concat(r.Package.Deprecations, r.lacking(deprecations))
+}
+
+func (r *Result) dropDeprecations(deprecations []catalog.Deprecation) {
+	for _, d := range r.lacking(deprecations) {
+		r.add(finding.Finding{
+			Rule: "deprecation-dropped", Severity: finding.Warning, Position: d.Pos,
+			Message: "this deprecation is not in the template, so it is dropped", Fix: "to keep it, add it to an olm.deprecations entry of the template",
+		})
+	}
+}
+
+func (r *Result) keepOthers(was *catalog.Package, complete bool) {
 	own := slices.Clip(r.Package.Others)
 	r.Package.Others = own
 	for _, blob := range was.Others {
@@ -112,20 +132,13 @@ func (r *Result) keepOthers(ctx context.Context, was *catalog.Package, complete 
 			r.Package.Others = append(r.Package.Others, blob)
 		}
 	}
-	if !slices.ContainsFunc(own, func(b catalog.Blob) bool { return b.Package != r.Name }) {
-		return nil
-	}
-	// Blobs of no package are written to this one's file, so those that are
-	// there must count as its own, or each build would add them again.
-	i := slices.IndexFunc(r.Existing.Files, func(f catalog.File) bool { return f.Name == was.Pos.File })
-	file, err := catalog.Parse(ctx, "", r.Existing.Files[i])
-	if err == nil {
-		was.Others = append(was.Others, file.Others...)
-	}
-	return err
 }
 
+// check lints the package, once it has what users added to its bundles.
 func (r *Result) check(ctx context.Context, o Options) error {
+	if was := r.existing(); was != nil {
+		r.keepBundleAdditions(was)
+	}
 	o.Lint.Against, o.Lint.Excerpt = cmp.Or(o.Lint.Against, r.Existing), true
 	findings, err := lint.Check(ctx, &catalog.Catalog{Name: r.Name, Packages: []*catalog.Package{r.Package}}, o.Lint)
 	r.Findings = append(o.Lint.Adjust(r.Findings), findings...)

@@ -2,59 +2,54 @@ package build
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"path/filepath"
-	"strings"
+	"sync"
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/internal/save"
 )
 
-// folder is the catalog that a build continues.
+// folder is the catalog that a build continues. Its dir is empty for none.
 type folder struct {
-	dir string
-	// holds is nil until the whole folder has been searched for a package.
-	holds map[string]bool
+	dir     string
+	outputs *outputs
 }
 
-// load sets the result's Existing. It reads only the package's own folder if
-// that has the package, so that one package at a time is in memory.
+// outputs holds the catalogs that the Results of one run continue or are written
+// to, so that each is read through only once.
+type outputs struct{ byDir sync.Map }
+
+func (o *outputs) at(dir string) *save.Folder {
+	f, _ := o.byDir.LoadOrStore(dir, save.At(dir))
+	return f.(*save.Folder)
+}
+
+// load sets the result's Existing, and reports what cannot be read of it.
 func (f *folder) load(ctx context.Context, r *Result) error {
+	if f.outputs == nil {
+		f.outputs = &outputs{}
+	}
+	r.outputs = f.outputs
 	if f.dir == "" || !filepath.IsLocal(r.Name) {
 		return nil
 	}
-	c, err := loadIfThere(ctx, filepath.Join(f.dir, r.Name))
+	output := f.outputs.at(filepath.Clean(f.dir))
+	c, err := output.Load(ctx, r.Name)
 	if err != nil {
 		return err
 	}
 	for _, problem := range c.Problems {
-		if p := c.Package(r.Name); p != nil && p.Partial || strings.HasPrefix(filepath.Base(problem.File), "catalog.") {
-			problem.AppendFix("to replace the catalog without checking against it, build with --fresh")
+		if problem.Package == r.Name || output.IsHome(r.Name, problem.File) {
+			problem.Hints = append(problem.Hints, save.FreshHint)
+		}
+		if problem.Package == r.Name || problem.Package == "" {
 			r.add(problem)
 		}
 	}
-	if p := c.Package(r.Name); (p == nil || p.Undeclared) && (f.holds == nil || f.holds[r.Name]) {
-		if c, err = loadIfThere(ctx, f.dir); err != nil {
-			return err
-		}
-		f.holds = map[string]bool{}
-		for _, p := range c.Packages {
-			f.holds[p.Name] = true
-		}
-	}
-	if p := c.Package(r.Name); p != nil {
+	if c.Package(r.Name) != nil {
 		r.Existing = save.Only(c, r.Name)
 	}
 	return nil
-}
-
-func loadIfThere(ctx context.Context, path string) (*catalog.Catalog, error) {
-	c, err := catalog.Load(ctx, path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return &catalog.Catalog{}, nil
-	}
-	return c, err
 }
 
 // existing returns the package that the build continues, or nil.

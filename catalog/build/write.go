@@ -5,11 +5,9 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/internal/save"
-	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
 )
 
@@ -30,62 +28,40 @@ func Write(ctx context.Context, files []File) error {
 
 // Files returns the files under dir that are out of date. A package that is
 // there already, as Existing, stays in the files that it has, of which only what
-// differs is changed. Any other goes to PACKAGE/catalog.FORMAT. The format may
-// be empty, for that of the existing package or else YAML.
+// differs is changed. Any other goes to PACKAGE/catalog.FORMAT, and is taken out
+// of the files that had it. Other packages and custom blobs stay as they are. The
+// format may be empty, for that of the package in dir or else YAML.
 //
 // The files must not be written if the result has Failed, to which this call
-// may lead.
+// may lead. Where packages share a file, write one before asking for the next.
 func (r *Result) Files(ctx context.Context, dir string, format catalog.Format) ([]File, error) {
 	if r.Package == nil || !filepath.IsLocal(r.Name) || filepath.Base(r.Name) != r.Name {
 		return nil, fmt.Errorf("package %q cannot be written", r.Name)
 	}
-	if was := r.existing(); was != nil && (format == "" || (format == catalog.JSON) == (filepath.Ext(was.Pos.File) == ".json")) {
-		changes, findings, err := save.Changes(ctx, r.Existing, r.Package)
-		for _, f := range findings {
-			r.add(f)
-		}
-		files := make([]File, len(changes))
-		for i, c := range changes {
-			files[i] = File(c)
-		}
-		return files, err
+	if r.outputs == nil {
+		r.outputs = &outputs{}
 	}
-	format = cmp.Or(format, catalog.YAML)
-	content, err := r.Package.Encode(ctx, format)
+	output := r.outputs.at(filepath.Clean(dir))
+	c, err := output.Load(ctx, save.Owners(r.Package)...)
 	if err != nil {
 		return nil, err
 	}
-	change, err := disk.Replace(filepath.Join(dir, r.Name, "catalog."+string(format)), content)
-	if err == nil {
-		err = r.checkNeighbours(ctx, change.Path)
+	was := c.Package(r.Name)
+	if format == "" && was != nil && !was.Undeclared {
+		format = save.FormatOf(was.Pos.File)
 	}
-	if err != nil || change.Empty() {
-		return nil, err
+	o := save.Options{Format: cmp.Or(format, catalog.YAML), Replace: r.Existing == nil}
+	if o.Replace {
+		r.keepDeprecations(output.OwnDeprecations(was))
 	}
-	return []File{File(change)}, nil
-}
-
-// checkNeighbours refuses a package that another file defines.
-func (r *Result) checkNeighbours(ctx context.Context, path string) error {
-	old := r.existing()
-	members, _ := disk.Dir(filepath.Dir(path)).List() // a new folder has none
-	if old == nil && slices.ContainsFunc(members, func(e disk.Entry) bool { return e.String() != path }) {
-		there, err := catalog.Load(ctx, filepath.Dir(path))
-		if err != nil {
-			return err
-		}
-		old = there.Package(r.Name)
+	plan, err := output.Plan(ctx, c, o, r.Package)
+	for _, f := range plan.Findings {
+		r.add(f)
 	}
-	if old == nil {
-		return nil
+	r.tidy()
+	var files []File
+	for _, change := range plan.Changes {
+		files = append(files, File(change))
 	}
-	places := save.Positions(&catalog.Package{Undeclared: old.Undeclared, Pos: old.Pos, Channels: old.Channels, Bundles: old.Bundles})
-	if i := slices.IndexFunc(places, func(p finding.Position) bool { return p.File != path }); i >= 0 {
-		r.add(finding.Finding{
-			Rule: "duplicate-name", Severity: finding.Error, Position: places[i],
-			Message: fmt.Sprintf("this file defines package %s, and %s would do so again", r.Name, path),
-			Fix:     "move this file away, or write the format that it has",
-		})
-	}
-	return nil
+	return files, err
 }

@@ -56,13 +56,17 @@ func (r *Result) Refused() bool { return finding.Count(r.Findings, finding.Error
 
 // Apply makes an edit to the catalog in a folder or file, unless that would add
 // an error. Edits that run at once take turns. The error is that of ctx or the
-// file system, or says that the edit names something which is not there.
+// file system, or says that path is no catalog or that the edit names something
+// which is not there.
 func Apply(ctx context.Context, path string, e Edit, o Options) (*Result, error) {
 	c, unlock, err := load(ctx, path, o)
 	if err != nil {
 		return nil, err
 	}
 	defer unlock()
+	if err := checkIsCatalog(c); err != nil {
+		return nil, err
+	}
 	// What cannot be read may hold the very package.
 	s := &transaction{catalog: c, options: o.Build, Result: Result{Before: save.Only(c), Findings: c.Problems}}
 	if !s.Refused() {
@@ -85,7 +89,11 @@ func Apply(ctx context.Context, path string, e Edit, o Options) (*Result, error)
 
 // load takes the lock on a catalog, and then reads it.
 func load(ctx context.Context, path string, o Options) (c *catalog.Catalog, unlock func(), err error) {
-	if unlock, err = disk.Lock(ctx, path, o.Waiting); err != nil {
+	lock := disk.Lock
+	if o.DryRun {
+		lock = disk.Hold
+	}
+	if unlock, err = lock(ctx, path, o.Waiting); err != nil {
 		return nil, nil, err
 	}
 	c, err = catalog.Load(ctx, path)
@@ -97,6 +105,20 @@ func load(ctx context.Context, path string, o Options) (c *catalog.Catalog, unlo
 		return nil, nil, err
 	}
 	return c, unlock, nil
+}
+
+// checkIsCatalog fails for a template, and for files that were never meant as a
+// catalog. An empty file or folder is a catalog with no package yet.
+func checkIsCatalog(c *catalog.Catalog) error {
+	oneFile := len(c.Files) == 1 && c.Files[0].Name == c.Name
+	hasPackage := slices.ContainsFunc(c.Packages, func(p *catalog.Package) bool { return len(p.Bundles) > 0 && p.Name != "" })
+	if templates := save.Templates(c); len(templates) > 0 && (oneFile || !hasPackage) {
+		return fmt.Errorf("%s is a template, not a catalog: change it by hand, or edit the catalog that is built from it", templates[0].File)
+	}
+	if len(c.Packages) == 0 && slices.ContainsFunc(c.Problems, func(f finding.Finding) bool { return f.Rule == "missing-schema" }) {
+		return fmt.Errorf("%s is not a catalog: it holds no package, and has documents with no schema", c.Name)
+	}
+	return nil
 }
 
 // transaction is an edit under way.
@@ -135,52 +157,35 @@ func (s *transaction) refuse(p *catalog.Package, f finding.Finding) {
 	s.report(p, f)
 }
 
-// try works out the edited files, reads them as anybody else would, and checks
-// what they say against the catalog as it was.
+// try works out the edited files, and checks what they say against the catalog
+// as it was.
 func (s *transaction) try(ctx context.Context) error {
-	changes, findings, err := save.Changes(ctx, s.catalog, s.packages...)
-	if s.Findings = append(s.Findings, findings...); err != nil || s.Refused() {
+	plan, err := save.At(s.catalog.Name).Plan(ctx, s.catalog, save.Options{}, s.packages...)
+	s.Findings = append(s.Findings, plan.Findings...)
+	if err != nil || s.Refused() {
 		return err
 	}
 	var names []string
-	concerned := map[string]bool{}
 	for _, p := range s.packages {
 		names = append(names, p.Name)
 	}
 	s.Before = save.Only(s.catalog, names...)
-	if s.After = s.Before; len(changes) == 0 {
+	if len(plan.Changes) == 0 {
+		s.After = s.Before
 		return nil
 	}
-	for _, p := range s.Before.Packages {
-		for _, pos := range save.Positions(p) {
-			concerned[pos.File] = true
-		}
+	for _, change := range plan.Changes {
+		s.Files = append(s.Files, build.File(change))
 	}
-	var files []catalog.File
-	for _, c := range changes {
-		s.Files, concerned[c.Path] = append(s.Files, build.File(c)), false
-		if c.New != nil {
-			files = append(files, catalog.File{Name: c.Path, Data: c.New})
-		}
-	}
-	for _, f := range s.catalog.Files {
-		if concerned[f.Name] {
-			files = append(files, f)
-		}
-	}
-	edited, err := catalog.Parse(ctx, s.catalog.Name, files...)
-	if err != nil {
-		return err
-	}
-	s.After = save.Only(edited, names...)
-	return s.check(ctx, edited.Problems)
+	s.After = save.Only(plan.After, names...)
+	return s.check(ctx)
 }
 
 // check lints the edited packages, with the others, which may depend on them or
 // provide what they need.
-func (s *transaction) check(ctx context.Context, problems []finding.Finding) error {
+func (s *transaction) check(ctx context.Context) error {
 	before, after := *s.Before, *s.After
-	before.Packages, after.Packages, after.Problems = s.catalog.Packages, slices.Clone(after.Packages), problems
+	before.Packages, after.Packages = s.catalog.Packages, slices.Clone(after.Packages)
 	for _, p := range s.catalog.Packages {
 		if s.After.Package(p.Name) == nil {
 			after.Packages = append(after.Packages, p)
@@ -194,13 +199,10 @@ func (s *transaction) check(ctx context.Context, problems []finding.Finding) err
 		return err
 	}
 	// A new package has been checked as it was built, with positions in its CSVs.
-	known := map[finding.Key]bool{}
-	for _, f := range s.Findings {
-		known[f.Key()] = true
-	}
+	finding.MarkPreexisting(findings, s.Findings)
 	for _, f := range findings {
 		switch {
-		case f.Preexisting || known[f.Key()]:
+		case f.Preexisting:
 			continue
 		case f.Rule == "channel-removed" && s.mayEmpty:
 			f.Severity = finding.Warning

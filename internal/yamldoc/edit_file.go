@@ -92,7 +92,7 @@ func (e *Editor) attempt(literals bool) ([]byte, *Error) {
 		}
 	}
 	text := w.apply(0, len(w.text), splices)
-	if len(f.Docs) > 0 && e.removed[f.Docs[0]] {
+	if len(f.Docs) > 0 && e.removed[f.Docs[0]] || len(f.Docs) == 1 && len(e.added[1]) > 0 {
 		text = joinHeader(text)
 	}
 	if unended && (len(splices) == 0 || splices[len(splices)-1].to < len(w.text)) {

@@ -1,5 +1,3 @@
-// Package save turns a change to a catalog in memory into the smallest change
-// to its files.
 package save
 
 import (
@@ -7,65 +5,67 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/internal/listing"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
-// Changes returns what must happen to the files of c, loaded from disk, for it
-// to hold the given packages in place of those of their names. Only the values
-// that differ are touched. Findings say why a file cannot be edited.
-func Changes(ctx context.Context, c *catalog.Catalog, packages ...*catalog.Package) ([]disk.Change, []finding.Finding, error) {
-	w := &writer{ctx: ctx, catalog: c, files: map[string]*file{}}
-	for _, p := range packages {
-		if was := c.Package(p.Name); was != nil {
-			w.rewrite(was, p)
-		} else {
-			w.create(p)
-		}
-	}
-	if w.err != nil {
-		return nil, nil, w.err
-	}
-	var changes []disk.Change
-	var findings []finding.Finding
-	for _, name := range slices.Sorted(maps.Keys(w.files)) {
-		f := w.files[name]
-		data, err := f.editor.Bytes()
-		if err != nil {
-			findings = append(findings, err.Finding())
-			continue
-		}
-		if len(bytes.TrimSpace(data)) == 0 {
-			data = nil
-		}
-		if change := (disk.Change{Path: name, Old: f.old, New: data}); !change.Empty() {
-			changes = append(changes, change)
-		}
-	}
-	return append(changes, w.created...), findings, nil
-}
-
 // writer gathers the edits to a catalog's files.
 type writer struct {
+	Options
 	ctx     context.Context
+	folder  *Folder
 	catalog *catalog.Catalog
 	files   map[string]*file
 	created []disk.Change
-	err     error
+	// concerned are the files that hold part of a package that is being saved.
+	concerned map[string]bool
+	findings  []finding.Finding
+	err       error
 }
 
+func (w *writer) refuse(f finding.Finding) { w.findings = append(w.findings, uneditable(f)) }
+
+// file is one that is being edited.
 type file struct {
 	*yamldoc.File
 	old    []byte
 	editor *yamldoc.Editor
+	// whole, unless nil, takes the place of all that the file holds.
+	whole []byte
+	// end is the index of the document after which a new package goes.
+	end int
+}
+
+// bytes returns the edited file. That is nil if no blob is left in it, as opm
+// rejects a file of nothing but comments.
+func (f *file) bytes() ([]byte, *yamldoc.Error) {
+	data, err := f.whole, (*yamldoc.Error)(nil)
+	if data == nil {
+		data, err = f.editor.Bytes()
+	}
+	if err != nil || bytes.Equal(data, f.old) {
+		return f.old, err
+	}
+	for range yamldoc.New(f.Name, data).Roots() {
+		return data, nil
+	}
+	return nil, nil
+}
+
+// FormatOf returns the format that a file's name stands for.
+func FormatOf(name string) catalog.Format {
+	if strings.EqualFold(filepath.Ext(name), ".json") {
+		return catalog.JSON
+	}
+	return catalog.YAML
 }
 
 // blob is a document of a file that is being edited.
@@ -78,7 +78,7 @@ func (w *writer) open(name string) *file {
 	if w.files[name] == nil {
 		i := slices.IndexFunc(w.catalog.Files, func(f catalog.File) bool { return f.Name == name })
 		f := &file{File: yamldoc.New(name, w.catalog.Files[i].Data), old: w.catalog.Files[i].Data}
-		f.editor, w.files[name] = f.Edit(), f
+		f.editor, f.end, w.files[name] = f.Edit(), len(f.Docs)-1, f
 	}
 	return w.files[name]
 }
@@ -94,25 +94,27 @@ func (w *writer) at(pos finding.Position) blob {
 }
 
 func (b blob) root() yamldoc.Node {
-	root, _ := b.Docs[b.index].Parse() // it did when it was loaded
+	root, _ := b.doc().Parse() // it did when it was loaded
 	return root
 }
 
-func (b blob) remove() { b.editor.RemoveDoc(b.Docs[b.index]) }
+func (b blob) doc() *yamldoc.Doc { return b.Docs[b.index] }
+
+func (b blob) remove() { b.editor.RemoveDoc(b.doc()) }
 
 func (b blob) format() catalog.Format {
-	if b.Docs[b.index].JSON {
+	if b.doc().JSON {
 		return catalog.JSON
 	}
 	return catalog.YAML
 }
 
-func (b blob) mentions(word string) bool { return strings.Contains(b.Docs[b.index].Text(), word) }
+func (b blob) mentions(word string) bool { return strings.Contains(b.doc().Text(), word) }
 
 // alone reports whether the document is the only one in its file.
 func (b blob) alone() bool {
 	return !slices.ContainsFunc(b.Docs, func(d *yamldoc.Doc) bool {
-		return d != b.Docs[b.index] && strings.Contains(strings.ToLower(d.Text()), "schema")
+		return d != b.doc() && strings.Contains(strings.ToLower(d.Text()), "schema")
 	})
 }
 
@@ -135,34 +137,40 @@ func (w *writer) insert(beside blob, after bool, part *catalog.Package) {
 	}
 }
 
-// free reports whether a file can be made at path.
+// free reports whether a file can be made at path, for opm to read.
 func (w *writer) free(path string) bool {
 	_, err := os.Lstat(path)
-	return err != nil && !slices.ContainsFunc(w.created, func(c disk.Change) bool { return c.Path == path })
+	return err != nil && !w.folder.hides(path) && !slices.ContainsFunc(w.created, func(c disk.Change) bool { return c.Path == path })
 }
 
-// create adds a package: to the end of a catalog that is one file, and else in
-// a folder of its own, in the format of the others.
+// create adds a package: to a catalog that is one file, and else to its Home,
+// after whatever else that holds.
 func (w *writer) create(p *catalog.Package) {
-	c, format := w.catalog, catalog.YAML
-	if len(c.Files) > 0 && !slices.ContainsFunc(c.Files, func(f catalog.File) bool { return !strings.EqualFold(filepath.Ext(f.Name), ".json") }) {
+	c, format := w.catalog, cmp.Or(w.Format, catalog.YAML)
+	if w.Format == "" && len(c.Files) > 0 && !slices.ContainsFunc(c.Files, func(f catalog.File) bool { return FormatOf(f.Name) != catalog.JSON }) {
 		format = catalog.JSON
 	}
-	path := filepath.Join(c.Name, p.Name, "catalog."+string(format))
+	path := w.folder.Home(p.Name, format)
 	i := slices.IndexFunc(c.Files, func(f catalog.File) bool { return f.Name == c.Name || f.Name == path })
+	refusal := finding.Finding{Position: finding.Position{File: path}, Package: p.Name}
 	switch {
-	case i >= 0 && len(w.open(c.Files[i].Name).Docs) > 0:
-		f := w.open(c.Files[i].Name)
-		w.insert(blob{f, len(f.Docs) - 1}, true, p)
 	case i >= 0:
 		f := w.open(c.Files[i].Name)
-		for _, d := range yamldoc.New("", w.encode(p, format)).Docs {
-			f.editor.InsertDoc(0, d)
+		if f.whole != nil || strings.TrimSpace(f.Text) == "" {
+			f.whole = append(f.whole, w.encode(p, format)...)
+		} else {
+			w.insert(blob{f, f.end}, true, p)
 		}
 	case !filepath.IsLocal(p.Name) || filepath.Base(p.Name) != p.Name:
 		w.err = fmt.Errorf("package %q cannot be written: its name is no folder's", p.Name)
+	case w.folder.hides(path):
+		refusal.Message = fmt.Sprintf("package %s belongs in this file, which an %s hides from opm", p.Name, listing.IgnoreFile)
+		refusal.Fix = "take the pattern out of the " + listing.IgnoreFile + ", or write to another folder"
+		w.refuse(refusal)
 	case !w.free(path):
-		w.err = fmt.Errorf("package %s cannot be written: %s exists, and is not part of the catalog", p.Name, path)
+		refusal.Message = fmt.Sprintf("package %s belongs in this file, which exists and is not part of the catalog", p.Name)
+		refusal.Fix = "move it away"
+		w.refuse(refusal)
 	default:
 		w.created = append(w.created, disk.Change{Path: path, New: w.encode(p, format)})
 	}
@@ -199,8 +207,8 @@ func (w *writer) place(it named, others []named, first finding.Position, part *c
 	w.insert(beside, after, part)
 }
 
-// Positions returns a position in each blob of the package.
-func Positions(p *catalog.Package) []finding.Position {
+// positions returns a position in each blob of the package.
+func positions(p *catalog.Package) []finding.Position {
 	var all []finding.Position
 	if !p.Undeclared {
 		all = append(all, p.Pos)

@@ -15,11 +15,14 @@ import (
 )
 
 // rewrite edits the blobs of a package from what they were to what they are
-// now. Blobs of other schemas and the properties of channels are left alone.
+// now.
 func (w *writer) rewrite(was, now *catalog.Package) {
 	w.rewritePackage(was, now)
 	w.rewriteChannels(was, now)
 	w.rewriteBundles(was, now)
+	if lacking := w.rewriteOthers(was, now); len(lacking) > 0 {
+		w.insert(w.lastBlob(was), true, &catalog.Package{Name: now.Name, Undeclared: true, Others: lacking})
+	}
 	w.rewriteDeprecations(was, now)
 }
 
@@ -148,10 +151,16 @@ func (w *writer) rewriteChannels(was, now *catalog.Package) {
 		others = append(others, named{name: c.Name, pos: c.Pos})
 	}
 	for _, c := range now.Channels {
-		if old := was.Channel(c.Name); old == nil {
+		old := was.Channel(c.Name)
+		if old == nil {
 			w.place(named{name: c.Name}, others, was.Pos, &catalog.Package{Name: now.Name, Undeclared: true, Channels: []*catalog.Channel{c}})
-		} else if !slices.EqualFunc(old.Entries, c.Entries, sameEntry) {
+			continue
+		}
+		if !slices.EqualFunc(old.Entries, c.Entries, sameEntry) {
 			w.at(old.Pos).rewriteEntries(old.Entries, c.Entries)
+		}
+		if !slices.EqualFunc(old.Properties, c.Properties, sameProperty) {
+			w.at(old.Pos).rewriteProperties(old.Properties, c.Properties)
 		}
 	}
 }
@@ -196,7 +205,7 @@ func (w *writer) rewriteBundles(was, now *catalog.Package) {
 		case had[old.Name] || sameBundle(old, b):
 		case w.wrote(w.at(old.Pos), only(old)):
 			w.at(old.Pos).remove()
-			w.insert(w.at(old.Pos), false, only(b))
+			w.insert(w.at(old.Pos), true, only(b))
 		default:
 			w.at(old.Pos).rewriteBundle(old, b)
 		}
@@ -212,6 +221,13 @@ func (w *writer) rewriteBundles(was, now *catalog.Package) {
 // wrote reports whether a document has the lines that part is written as, and
 // so no comment or unknown key that writing it anew would lose.
 func (w *writer) wrote(b blob, part *catalog.Package) bool {
+	before := strings.TrimSuffix(b.Text[:b.doc().Start], "\n")
+	commentAbove := strings.HasPrefix(before[strings.LastIndexByte(before, '\n')+1:], "#")
+	return !commentAbove && sameLines(b.doc().Text(), string(w.encode(part, b.format())))
+}
+
+// sameLines ignores the order of lines and their indentation.
+func sameLines(a, b string) bool {
 	lines := func(text string) []string {
 		all := strings.Split(text, "\n")
 		for i, line := range all {
@@ -220,7 +236,7 @@ func (w *writer) wrote(b blob, part *catalog.Package) bool {
 		slices.Sort(all)
 		return slices.DeleteFunc(all, func(line string) bool { return line == "" || line == "---" })
 	}
-	return slices.Equal(lines(b.Docs[b.index].Text()), lines(string(w.encode(part, b.format()))))
+	return slices.Equal(lines(a), lines(b))
 }
 
 func (b blob) rewriteBundle(was, now *catalog.Bundle) {
@@ -233,6 +249,8 @@ func (b blob) rewriteBundle(was, now *catalog.Bundle) {
 		wire: func(r catalog.RelatedImage) any { return b.ordered(declcfg.RelatedImage{Name: r.Name, Image: r.Image}) },
 	}.edit(b, b.root(), was.RelatedImages, now.RelatedImages)
 }
+
+func sameImage(r, s catalog.RelatedImage) bool { return r.Name == s.Name && r.Image == s.Image }
 
 // sameBundle ignores the order of properties and images, which an edit in place
 // leaves as the user has it.
@@ -248,7 +266,6 @@ func sameBundle(a, b *catalog.Bundle) bool {
 		slices.Sort(all)
 		return all
 	}
-	sameImage := func(r, s catalog.RelatedImage) bool { return r.Name == s.Name && r.Image == s.Image }
 	return a == b || a.Image == b.Image &&
 		(slices.EqualFunc(a.Properties, b.Properties, sameProperty) && slices.EqualFunc(a.RelatedImages, b.RelatedImages, sameImage) ||
 			slices.Equal(members(a), members(b)))
@@ -300,7 +317,7 @@ func (w *writer) deprecationsOf(p *catalog.Package) (blob, bool) {
 // lastBlob returns the package's last document in the file of its olm.package.
 func (w *writer) lastBlob(p *catalog.Package) blob {
 	last := w.at(p.Pos)
-	for _, pos := range Positions(p) {
+	for _, pos := range positions(p) {
 		if pos.File == last.Name {
 			last.index = max(last.index, w.at(pos).index)
 		}
@@ -313,7 +330,12 @@ func sameJSON(a, b json.RawMessage) bool {
 	return bytes.Equal(a, b) || bytes.Equal(canonical(a), canonical(b))
 }
 
+// canonical returns JSON in one spelling.
 func canonical(text json.RawMessage) []byte {
+	// Most of a catalog's bytes are objects in base64, which have only one.
+	if data, ok := bytes.CutPrefix(text, []byte(`{"data":"`)); ok && bytes.IndexByte(data, '"') == len(data)-len(`"}`) && !bytes.Contains(data, []byte(`\`)) {
+		return text
+	}
 	var value any
 	if json.Unmarshal(text, &value) != nil {
 		return text

@@ -87,17 +87,17 @@ func finishWrite(root, folder string) error {
 		return err == nil && checksum(content) == sum
 	}
 	var rest []move
-	intact, stages := true, []string{folder}
+	intact, folders := true, []string{filepath.Dir(folder)}
 	for _, r := range records {
 		m := move{to: realPlace(filepath.Join(folder, r.To))}
 		if r.From != "" {
 			m.from = realPlace(filepath.Join(folder, r.From))
-			stages = append(stages, filepath.Dir(m.from))
 		}
 		// A journal may have come with a checkout, so it gets no say outside root.
 		if !m.within(root) {
 			return fmt.Errorf("it concerns %s, which is outside %s; look over the files that %s lists, and delete that folder", m.to, root, journalName)
 		}
+		folders = append(folders, filepath.Dir(m.to))
 		if !holds(m.to, r.New) {
 			rest = append(rest, m)
 			intact = intact && holds(m.to, r.Old) && (m.from == "" || holds(m.from, r.New))
@@ -110,8 +110,8 @@ func finishWrite(root, folder string) error {
 			}
 		}
 	}
-	for _, stage := range stages {
-		removeStage(stage)
+	for _, dir := range folders {
+		sweep(dir, 0)
 	}
 	return nil
 }

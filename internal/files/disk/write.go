@@ -204,7 +204,7 @@ func (s *stage) folderIn(dir string) (string, error) {
 	if err := s.mkdirAll(dir); err != nil {
 		return "", err
 	}
-	sweep(dir)
+	sweep(dir, staleAfter)
 	folder, err := os.MkdirTemp(dir, stagePrefix)
 	if err != nil {
 		return "", err
@@ -253,14 +253,14 @@ func removeStage(folder string) {
 	_ = os.Remove(folder)
 }
 
-// sweep removes what killed runs left in dir.
-func sweep(dir string) {
+// sweep removes what killed runs left in dir, if it is at least that old.
+func sweep(dir string, age time.Duration) {
 	members, _ := os.ReadDir(dir)
 	for _, m := range members {
 		if !m.IsDir() || !strings.HasPrefix(m.Name(), stagePrefix) {
 			continue
 		}
-		if info, err := m.Info(); err == nil && time.Since(info.ModTime()) > staleAfter {
+		if info, err := m.Info(); err == nil && (age == 0 || time.Since(info.ModTime()) > age) {
 			removeStage(filepath.Join(dir, m.Name()))
 		}
 	}

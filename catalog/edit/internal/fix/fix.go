@@ -3,14 +3,17 @@
 package fix
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/internal/save"
 	"github.com/olmgraph/olmgraph/catalog/lint"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
+	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
 // Result is what fixing a catalog comes to.
@@ -57,6 +60,9 @@ func Catalog(ctx context.Context, c *catalog.Catalog, o lint.Options) (Result, e
 	x := &fixer{ctx: ctx, name: c.Name, options: o}
 	now := x.check(c.Files)
 	var result Result
+	if unread := slices.IndexFunc(c.Problems, func(f finding.Finding) bool { return f.Rule == yamldoc.RuleUnreadable }); unread >= 0 {
+		return skipAll(offers(now), c.Problems[unread].File+" cannot be read, and may hold what seems to be missing"), x.err
+	}
 	// A fix that was left out may be safe once others are made.
 	for range mostRounds {
 		before := len(now.fixed)
@@ -71,7 +77,19 @@ func Catalog(ctx context.Context, c *catalog.Catalog, o lint.Options) (Result, e
 		}
 	}
 	result.Fixed = now.fixed
-	return result, x.err
+	refusals, err := save.Check(ctx, c, result.Changes)
+	if len(refusals) > 0 {
+		result = skipAll(now.fixed, refusals[0].Location()+": "+refusals[0].Message)
+	}
+	return result, cmp.Or(x.err, err)
+}
+
+func skipAll(findings []finding.Finding, reason string) Result {
+	var result Result
+	for _, f := range findings {
+		result.Skipped = append(result.Skipped, Skip{f, reason})
+	}
+	return result
 }
 
 // advance makes the fixes on offer that are safe together. One may uncover an

@@ -1,0 +1,128 @@
+package save
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/operator-framework/operator-registry/alpha/declcfg"
+
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/base/parallel"
+	"github.com/olmgraph/olmgraph/internal/yamldoc"
+)
+
+// FreshHint is the way past a package that cannot be continued.
+var FreshHint = finding.Hint{Text: "replace the package, and forget its edits,", Option: "fresh"}
+
+// convert moves a package to its Home in another format, if that loses nothing.
+func (w *writer) convert(was, now *catalog.Package) {
+	f := w.open(was.Pos.File)
+	if sameLines(f.Text, string(w.encode(was, FormatOf(f.Name)))) {
+		w.replace(was, now)
+		return
+	}
+	w.refuse(finding.Finding{
+		Position: was.Pos, Package: now.Name,
+		Message: fmt.Sprintf("package %s is not %s here, and writing it anew would lose its comments or its layout", now.Name, strings.ToUpper(string(w.Format))),
+		Fix:     "write the format that it has", Hints: []finding.Hint{FreshHint},
+	})
+}
+
+// OwnDeprecations returns the deprecations that Options.Replace edits where they
+// are: those that somebody has given a file apart from the package's.
+func (f *Folder) OwnDeprecations(p *catalog.Package) []catalog.Deprecation {
+	if p == nil || len(p.Deprecations) == 0 {
+		return nil
+	}
+	if file := p.Deprecations[0].Pos.File; f.IsHome(p.Name, file) || !p.Undeclared && file == p.Pos.File {
+		return nil
+	}
+	return p.Deprecations
+}
+
+// replace takes a package out of every file, and writes it to its Home. The
+// package as it was may be nil.
+func (w *writer) replace(was, now *catalog.Package) {
+	rest, keep := *now, map[*yamldoc.Doc]bool{}
+	if own := w.folder.OwnDeprecations(was); own != nil {
+		w.rewriteDeprecations(was, now)
+		rest.Deprecations, keep[w.at(own[0].Pos).doc()] = nil, true
+	}
+	rewritten := map[*yamldoc.Doc]bool{}
+	for _, old := range w.counterparts(was, now) {
+		rewritten[w.at(old.Pos).doc()] = true
+	}
+	for _, loaded := range w.catalog.Files {
+		f := w.open(loaded.Name)
+		heads, err := parallel.Map(w.ctx, f.Docs, headOf)
+		if err != nil {
+			w.err = err
+			return
+		}
+		var going []blob
+		shared, damaged := false, false
+		for i, h := range heads {
+			switch d := f.Docs[i]; {
+			case h.empty:
+			case rewritten[d], h.owner == now.Name && isOLMs(h.schema) && !keep[d]:
+				going = append(going, blob{f, i})
+			case h.broken && w.folder.IsHome(now.Name, f.Name) && namesOnly(d.Text(), now.Name):
+				damaged = true
+			default:
+				shared = true
+			}
+		}
+		commented := strings.Contains("\n"+f.Text, "\n#")
+		if !shared && (damaged || len(going) > 0 && !commented) {
+			f.whole = []byte{}
+			continue
+		}
+		for _, b := range going {
+			b.remove()
+		}
+		if len(going) > 0 {
+			f.end = going[0].index
+		}
+	}
+	w.create(&rest)
+}
+
+// topKey matches a blob's schema or package, in text that does not parse.
+var topKey = regexp.MustCompile(`(?mi)(?:^|^ {1,4}"|[{,] ?")(schema|package)"?: *["']?([\w.-]+)`)
+
+// namesOnly reports whether damaged text shows no sign of another package, or
+// of a custom blob.
+func namesOnly(text, pkg string) bool {
+	for _, match := range topKey.FindAllStringSubmatch(text, -1) {
+		if strings.EqualFold(match[1], "schema") && !isOLMs(match[2]) || strings.EqualFold(match[1], "package") && match[2] != pkg {
+			return false
+		}
+	}
+	return !strings.Contains(text, declcfg.SchemaPackage) || strings.Contains(text, pkg)
+}
+
+// complete writes what a package with no olm.package blob lacks to its Home, and
+// edits the rest where it is.
+func (w *writer) complete(was, now *catalog.Package) {
+	lacking, had := *now, *now
+	isNewChannel := func(c *catalog.Channel) bool { return was.Channel(c.Name) == nil }
+	isNewBundle := func(b *catalog.Bundle) bool { return was.Bundle(b.Name) == nil }
+	lacking.Channels, had.Channels = partition(now.Channels, isNewChannel)
+	lacking.Bundles, had.Bundles = partition(now.Bundles, isNewBundle)
+	lacking.Others = w.rewriteOthers(was, now)
+	w.rewriteChannels(was, &had)
+	w.rewriteBundles(was, &had)
+	if _, found := w.deprecationsOf(was); found {
+		w.rewriteDeprecations(was, now)
+		lacking.Deprecations = nil
+	}
+	w.create(&lacking)
+}
+
+func partition[T any](items []T, test func(T) bool) (passed, failed []T) {
+	passed = slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !test(item) })
+	return passed, slices.DeleteFunc(slices.Clone(items), test)
+}
