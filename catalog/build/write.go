@@ -55,7 +55,7 @@ func (r *Result) Files(ctx context.Context, dir string, format catalog.Format) (
 		r.keepDeprecations(output.OwnDeprecations(was))
 	}
 	plan, err := output.Plan(ctx, c, o, r.Package)
-	for _, f := range plan.Findings {
+	for _, f := range append(plan.Findings, output.Stray(c)...) {
 		r.add(f)
 	}
 	r.tidy()

@@ -9,6 +9,7 @@ import (
 	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/build"
+	"github.com/olmgraph/olmgraph/catalog/internal/save"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/oci/imageref"
@@ -16,6 +17,7 @@ import (
 
 // checkSame refuses other content under a published name.
 func (s *transaction) checkSame(p *catalog.Package, b, published *catalog.Bundle) {
+	b, _ = save.WithAdditions(b, published)
 	changes := b.Changes(published)
 	if len(changes) == 0 {
 		return

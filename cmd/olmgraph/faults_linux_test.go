@@ -276,3 +276,24 @@ func TestFaultLoopsAndNamedPipes(t *testing.T) {
 	w.expect(w.shell("olmgraph validate catalog/pipe.yaml"), exitFindings, "holds no package")
 	w.expect(w.shell("mkfifo catalog/.indexignore; olmgraph validate catalog"), exitFindings, ".indexignore")
 }
+
+func TestFaultFullOutput(t *testing.T) {
+	w := newWorkspace(t)
+	w.expect(w.shell(buildOlder), exitOK, "")
+	w.write("broken.yaml", "schema: [")
+	for _, args := range []string{"validate catalog", "validate broken.yaml", "list catalog", "diff catalog catalog", "explain stranded", "help", "--version", "deprecate catalog --message Old."} {
+		w.expect(w.shell("olmgraph "+args+" >/dev/full"), exitFailure, "no space left on device")
+	}
+}
+
+func TestFaultLayoutCannotBeWritten(t *testing.T) {
+	w := newWorkspace(t)
+	const push = "olmgraph push catalog example.com/catalog:v1 --base scratch --layout "
+	w.expect(w.shell(buildOlder+" && "+push+"whole"), exitOK, "")
+	// The limits, in blocks of 512 bytes, stop the first file and a later one.
+	for _, limit := range []string{"0", "1", "2"} {
+		w.expect(w.shell("rm -rf image; ulimit -f "+limit+"; "+push+"image"), exitFailure, "file too large")
+		w.expect(w.shell("test ! -e image/oci-layout -a ! -e image/index.json"), exitOK, "")
+		w.expect(w.shell(push+"image && diff -r whole image"), exitOK, "")
+	}
+}

@@ -26,7 +26,7 @@ import (
 
 var (
 	scatterProgram = flag.String("scatter.program", "olmgraph", "the program that TestScatteredCatalogs runs")
-	scatterRounds  = flag.Int("scatter.rounds", 12, "how many catalogs TestScatteredCatalogs draws for each command")
+	scatterRounds  = flag.Int("scatter.rounds", 10, "how many catalogs TestScatteredCatalogs draws for each command")
 )
 
 const scatterImage = "--image=example.com/{{.Package}}:v{{.Version}}"
@@ -39,6 +39,7 @@ var scatterCommands = []struct {
 }{
 	{"build", "build widget --output-dir c " + scatterImage, hasBlob("widget.v1.2.0", "")},
 	{"build-json", "build widget --output-dir c -o json " + scatterImage, hasBlob("widget.v1.2.0", "")},
+	{"build-json-fresh", "build widget --output-dir c -o json --fresh " + scatterImage, hasBlob("widget.v1.2.0", "")},
 	{"build-fresh", "build widget --output-dir c --fresh " + scatterImage, hasBlob("widget.v1.2.0", "")},
 	{"template", "build TEMPLATE widget --output-dir c --offline " + scatterImage, hasBlob("widget.v1.2.0", "")},
 	{"template-fresh", "build TEMPLATE widget --output-dir c --offline --fresh " + scatterImage, hasBlob("widget.v1.2.0", "")},
@@ -63,17 +64,21 @@ func TestScatteredCatalogs(t *testing.T) {
 	for i, command := range scatterCommands {
 		t.Run(command.name, func(t *testing.T) {
 			t.Parallel()
-			written := 0
+			tried, written := 0, 0
 			for round := range *scatterRounds {
 				t.Run(fmt.Sprint(round), func(t *testing.T) {
 					s := &scatter{t: t, Rand: rand.New(rand.NewPCG(uint64(i), uint64(round))), dir: t.TempDir(), command: command.name}
 					s.draw(sources)
+					tried++
 					if s.try(strings.Replace(command.args, "TEMPLATE", s.template, 1), command.done) {
 						written++
 					}
 				})
 			}
-			t.Logf("%d of %d were written", written, *scatterRounds)
+			t.Logf("%d of %d were written", written, tried)
+			if tried == *scatterRounds && written < tried/3 {
+				t.Error("too many were refused for the test to mean much")
+			}
 		})
 	}
 }
@@ -130,6 +135,8 @@ type scatter struct {
 	// files are those of the folder c, by their path from dir.
 	files    map[string]string
 	template string
+	// published is true if the catalog has the package widget.
+	published bool
 
 	// foreign are the blobs that no command concerns, as JSON.
 	foreign []string
@@ -144,6 +151,9 @@ type scatter struct {
 	// obstacle says why the command may refuse, if it may.
 	obstacle string
 }
+
+// makesPackage reports whether the command has to write the file widget/catalog.*.
+func (s *scatter) makesPackage() bool { return !s.published || strings.HasSuffix(s.command, "fresh") }
 
 func (s *scatter) chance(percent int) bool { return s.IntN(100) < percent }
 
@@ -185,7 +195,8 @@ func (s *scatter) draw(sources *scatterSource) {
 	creates := strings.HasPrefix(s.command, "build") || strings.HasPrefix(s.command, "template") || s.command == "add"
 
 	blobs := s.blobsOf(sources.build(s.t, "gadget", "1.1.1"), false)
-	if !creates || s.chance(75) {
+	s.published = !creates || s.chance(75)
+	if s.published {
 		without := [][]string{{"1.2.0"}, {"1.2.0"}, {"1.0.0", "1.2.0"}}[s.IntN(3)]
 		if s.command == "prune" {
 			without = without[len(without)-1:]
@@ -194,13 +205,13 @@ func (s *scatter) draw(sources *scatterSource) {
 	}
 	if s.chance(50) {
 		entry := declcfg.DeprecationEntry{Reference: declcfg.PackageScopedReference{Schema: declcfg.SchemaPackage}, Message: "Use gadget."}
-		if s.command != "add" || len(blobs) > 8 {
+		if s.command != "add" || s.published {
 			blobs = append(blobs, s.blob("", true, declcfg.Deprecation{Schema: declcfg.SchemaDeprecation, Package: "widget", Entries: []declcfg.DeprecationEntry{entry}}))
 		}
 	}
 	for i, owner := range []string{``, `"package":"widget",`, `"package":"gadget",`} {
 		if s.chance(50) {
-			blobs = append(blobs, s.blob("", false, json.RawMessage(fmt.Sprintf(`{%s"schema":"example.com/note","text":"note %d"}`, owner, i))))
+			blobs = append(blobs, s.blob("", false, json.RawMessage(fmt.Sprintf(`{%s"schema":"example.com.note","text":"note %d"}`, owner, i))))
 		}
 	}
 	s.spread(blobs)
@@ -265,6 +276,9 @@ func (s *scatter) spread(blobs []scatterBlob) {
 			name = "c/widget/parts/" + b.name + filepath.Ext(names[0])
 		}
 		byFile[name] = append(byFile[name], b)
+		if s.command == "build-json" && b.name == "widget" && filepath.Ext(name) != ".json" {
+			s.obstacle = "format"
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(byFile)) {
 		s.files[name] = s.write(name, byFile[name])
@@ -328,7 +342,10 @@ func (s *scatter) drawTemplate(cfg declcfg.DeclarativeConfig) {
 	s.must(err)
 	s.template = "template.yaml"
 	if home := "c/widget/catalog.yaml"; s.files[home] == "" && s.chance(15) {
-		s.template, s.files[home], s.obstacle = home, string(text), "template"
+		s.template, s.files[home] = home, string(text)
+		if s.makesPackage() {
+			s.obstacle = "template"
+		}
 		s.untouchable = append(s.untouchable, home)
 	}
 	writeFile(s.t, filepath.Join(s.dir, "template.yaml"), string(text))
@@ -351,13 +368,12 @@ func (s *scatter) drawObstacles() {
 	if home := "c/widget/catalog.yaml"; s.files[home] == "" && s.chance(25) {
 		place := [][2]string{{"c/.indexignore", "/widget/catalog.yaml"}, {"c/widget/.indexignore", "catalog.yaml"}}[s.IntN(2)]
 		hide(place[0], place[1], []string{home}[:s.IntN(2)]...)
-		s.obstacle = "hidden"
+		if s.makesPackage() {
+			s.obstacle = "hidden"
+		}
 	}
 	if s.command != "fix" && s.chance(8) {
 		s.files["c/extra.yaml"], s.obstacle = "schema: olm.channel\npackage: widget\nname: [\n", "damage"
-	}
-	if s.command == "build-json" {
-		s.obstacle += " format"
 	}
 }
 

@@ -107,10 +107,11 @@ func (w *writer) sameBlobs(pkg string, want, got map[string][]summary) {
 	all := maps.Clone(want)
 	maps.Copy(all, got)
 	for _, id := range slices.Sorted(maps.Keys(all)) {
-		f := finding.Finding{Position: all[id][len(all[id])-1].pos, Package: pkg, Fix: "make the change by hand", Hints: []finding.Hint{FreshHint}}
+		f := finding.Finding{Position: all[id][len(all[id])-1].pos, Package: pkg, Fix: "make the change by hand"}
 		switch {
 		case len(got[id]) > max(len(want[id]), 1):
 			f.Message, f.Fix = fmt.Sprintf("package %s would have %s twice", pkg, id), "delete one of the two"
+			f.Hints = []finding.Hint{FreshHint}
 		case len(got[id]) == 0 || len(want[id]) == 0 || got[id][0].sum != want[id][0].sum:
 			f.Message = fmt.Sprintf("%s of package %s would not read back as it should", id, pkg)
 		default:

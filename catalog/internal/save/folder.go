@@ -36,6 +36,8 @@ type Folder struct {
 	// unreadable are the files and folders that may hold anything.
 	unreadable []finding.Finding
 	damages    []damage
+	// strays are the files with a document that is no blob, until Stray is called.
+	strays []string
 	// last is what Load returned, which is good for as long as its files are.
 	last *catalog.Catalog
 }
@@ -131,6 +133,7 @@ func (f *Folder) index(ctx context.Context) error {
 	}
 	holders, unreadable := map[string][]string{}, slices.Clone(f.list().Problems)
 	var damages []damage
+	var strays []string
 	for _, path := range f.list().Files {
 		file, err := yamldoc.Read(path)
 		if err != nil {
@@ -157,11 +160,33 @@ func (f *Folder) index(ctx context.Context) error {
 		for owner := range owners {
 			holders[owner] = append(holders[owner], file.Name)
 		}
+		if slices.ContainsFunc(heads, func(h head) bool { return h.schema == "" && !h.empty }) {
+			strays = append(strays, file.Name)
+		}
 		if damaged.Len() > 0 || disk.IsDataFile(file.Name) && slices.ContainsFunc(heads, func(h head) bool { return h.broken }) {
 			damages = append(damages, damage{file.Name, damaged.String()})
 		}
 	}
-	f.holders, f.unreadable, f.damages = holders, unreadable, damages
+	f.holders, f.unreadable, f.damages, f.strays = holders, unreadable, damages, strays
+	return nil
+}
+
+// Stray returns a note on a file outside c for which opm rejects the whole
+// catalog, if there is one. Only the first call gives any.
+func (f *Folder) Stray(c *catalog.Catalog) []finding.Finding {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	strays := f.strays
+	f.strays = nil
+	for _, name := range strays {
+		if !slices.ContainsFunc(c.Files, func(file catalog.File) bool { return file.Name == name }) {
+			return []finding.Finding{{
+				Rule: "opm-unreadable", Severity: finding.Note, Position: finding.Position{File: name}, Preexisting: true,
+				Message: "opm cannot load " + f.root + " as a catalog while this file is in it",
+				Fix:     "mend the file, move it away, or list it in " + listing.IgnoreFile,
+			}}
+		}
+	}
 	return nil
 }
 

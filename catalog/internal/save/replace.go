@@ -1,7 +1,6 @@
 package save
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,20 +15,6 @@ import (
 
 // FreshHint is the way past a package that cannot be continued.
 var FreshHint = finding.Hint{Text: "replace the package, and forget its edits,", Option: "fresh"}
-
-// convert moves a package to its Home in another format, if that loses nothing.
-func (w *writer) convert(was, now *catalog.Package) {
-	f := w.open(was.Pos.File)
-	if sameLines(f.Text, string(w.encode(was, FormatOf(f.Name)))) {
-		w.replace(was, now)
-		return
-	}
-	w.refuse(finding.Finding{
-		Position: was.Pos, Package: now.Name,
-		Message: fmt.Sprintf("package %s is not %s here, and writing it anew would lose its comments or its layout", now.Name, strings.ToUpper(string(w.Format))),
-		Fix:     "write the format that it has", Hints: []finding.Hint{FreshHint},
-	})
-}
 
 // OwnDeprecations returns the deprecations that Options.Replace edits where they
 // are: those that somebody has given a file apart from the package's.

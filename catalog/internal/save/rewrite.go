@@ -223,11 +223,6 @@ func (w *writer) rewriteBundles(was, now *catalog.Package) {
 func (w *writer) wrote(b blob, part *catalog.Package) bool {
 	before := strings.TrimSuffix(b.Text[:b.doc().Start], "\n")
 	commentAbove := strings.HasPrefix(before[strings.LastIndexByte(before, '\n')+1:], "#")
-	return !commentAbove && sameLines(b.doc().Text(), string(w.encode(part, b.format())))
-}
-
-// sameLines ignores the order of lines and their indentation.
-func sameLines(a, b string) bool {
 	lines := func(text string) []string {
 		all := strings.Split(text, "\n")
 		for i, line := range all {
@@ -236,7 +231,7 @@ func sameLines(a, b string) bool {
 		slices.Sort(all)
 		return slices.DeleteFunc(all, func(line string) bool { return line == "" || line == "---" })
 	}
-	return slices.Equal(lines(a), lines(b))
+	return !commentAbove && slices.Equal(lines(b.doc().Text()), lines(string(w.encode(part, b.format()))))
 }
 
 func (b blob) rewriteBundle(was, now *catalog.Bundle) {

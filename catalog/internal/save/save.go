@@ -5,6 +5,7 @@ package save
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -99,7 +100,12 @@ func (w *writer) save(was, now *catalog.Package) {
 	case was.Undeclared:
 		w.complete(was, now)
 	case w.Format != "" && w.Format != FormatOf(was.Pos.File):
-		w.convert(was, now)
+		// Writing it anew in the other format would lose its comments and its layout.
+		w.findings = append(w.findings, finding.Finding{
+			Rule: "duplicate-name", Severity: finding.Error, Position: was.Pos, Package: now.Name,
+			Message: fmt.Sprintf("this file defines package %s, and %s would do so again", now.Name, w.folder.Home(now.Name, w.Format)),
+			Fix:     "write the format that it has", Hints: []finding.Hint{FreshHint},
+		})
 	default:
 		w.rewrite(was, now)
 	}
