@@ -205,7 +205,7 @@ func TestPageAdvisesTheShortestWay(t *testing.T) {
 
 func TestPageAdvisesCiliumAsPathDoes(t *testing.T) {
 	catalog := olmgraph(t, nil, "build", corpus.Path(t, "cilium", "bundles"))
-	if got := adviceOfBoth(t, catalog, "stable", "cilium.v1.8.8"); len(got) != 18 {
+	if got := adviceOfBoth(t, catalog, "stable", "cilium.v1.8.8-x2ed6d2f"); len(got) != 18 {
 		t.Errorf("got %d hops, want 18: %q", len(got), got)
 	}
 }
