@@ -87,7 +87,8 @@ func checkCSVs(s *set, pairs []pair) []finding.Finding {
 			continue
 		}
 		f := p.csv.finding(ruleNoSubscription, finding.Warning, p.csv.Name+" has no Subscription, so OLM will never upgrade it")
-		f.Bundle, f.Fix = p.csv.Name, "add a Subscription to its package, then run: olmgraph manifests strip --in-place "+s.argument()
+		strip := "olmgraph manifests strip " + printable.Shell(s.path())
+		f.Bundle, f.Fix = p.csv.Name, "add a Subscription to its package, then remove the CSV with: "+strip
 		if len(p.subs) > 0 {
 			f.Rule, f.Severity, f.Package = ruleOrphanCSV, finding.Error, p.subs[0].spec("name")
 			f.Message = fmt.Sprintf("%s is applied by hand beside its Subscription %s", p.csv.Name, p.subs[0].fullName())
@@ -95,7 +96,7 @@ func checkCSVs(s *set, pairs []pair) []finding.Finding {
 			if !ownsAPI(p.csv) {
 				f.Detail = "It races with the CSV that the Subscription installs. It owns no API today; once it does, losing that race stops all upgrades."
 			}
-			f.Fix = "olmgraph manifests strip --in-place " + s.argument()
+			f.Fix = "remove the CSV with: " + strip
 			if p.csv.file.Path == objects.Stdin {
 				f.Fix = "pipe the manifests through: olmgraph manifests strip -"
 			}
@@ -105,11 +106,8 @@ func checkCSVs(s *set, pairs []pair) []finding.Finding {
 	return findings
 }
 
-// argument names the set in a shell command.
-func (s *set) argument() string { return printable.Shell(s.name()) }
-
 // checkSpec reports what the API server would refuse or drop in a Subscription.
-func checkSpec(sub object) []finding.Finding {
+func (n *namespace) checkSpec(sub object) []finding.Finding {
 	var findings []finding.Finding
 	dec := yamldoc.Decoder{Exact: true, Unknown: func(field yamldoc.Field, known []string) {
 		f := about(sub, ruleSubscriptionField, finding.Warning, "", "a Subscription has no field %s here, so it does nothing", field.Name)
@@ -123,7 +121,7 @@ func checkSpec(sub object) []finding.Finding {
 		findings = append(findings, err.Finding())
 	}
 	missing := slices.DeleteFunc([]string{"name", "source", "sourceNamespace"}, func(key string) bool { return sub.spec(key) != "" })
-	if len(missing) > 0 {
+	if len(missing) > 0 && !n.set.unsure {
 		f := about(sub, ruleSubscriptionField, finding.Error, "", "the spec of Subscription %s lacks %s", sub.fullName(), printable.List(missing))
 		f.Fix = "name the package in spec.name, and its CatalogSource in spec.source and spec.sourceNamespace"
 		findings = append(findings, f)
@@ -136,12 +134,15 @@ func checkSpec(sub object) []finding.Finding {
 	return findings
 }
 
+// globalNamespace is one that OpenShift makes, with an OperatorGroup.
+const globalNamespace = "openshift-operators"
+
 // checkOperatorGroups reports a namespace that has not exactly one.
 func (n *namespace) checkOperatorGroups() []finding.Finding {
 	groups := n.ofKind(objects.OLMGroup, kindOperatorGroup)
 	const needsOne = "OLM resolves no Subscription in a namespace unless it has exactly one."
 	switch {
-	case len(groups) == 1, len(groups) == 0 && n.set.partial:
+	case len(groups) == 1, len(groups) == 0 && (n.set.partial || n.name == globalNamespace):
 		return nil
 	case len(groups) > 1:
 		names := make([]string, len(groups))
@@ -149,7 +150,7 @@ func (n *namespace) checkOperatorGroups() []finding.Finding {
 			names[i] = g.Name
 		}
 		f := groups[1].finding(ruleOperatorGroupConflict, finding.Error, fmt.Sprintf("%s has %d OperatorGroups: %s", n, len(groups), printable.List(names)))
-		f.Detail, f.Fix = needsOne, "keep one; the first is at "+groups[0].Pos().Location()
+		f.Detail, f.Fix = needsOne, "keep one; the first is at "+groups[0].location()
 		return []finding.Finding{f}
 	}
 	f := about(n.subs[0], ruleOperatorGroupMissing, finding.Note, "", "the manifests have no OperatorGroup for %s", n)

@@ -25,6 +25,7 @@ func (j *judge) offered(n *namespace) (subs []object, findings []finding.Finding
 	for _, sub := range n.subs {
 		if len(known) > 0 && !known[sub.spec("source")] {
 			j.report(about(sub, ruleNotChecked, finding.Note, "source", "%s comes from another catalog, so its InstallPlans are not predicted", sub.spec("name")))
+			j.elsewhere[sub.spec("name")] = true
 			continue
 		}
 		subs = append(subs, sub)

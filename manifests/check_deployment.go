@@ -46,7 +46,7 @@ func (r *release) starts(d object, pkg string) bool {
 // checkPinned reports a Subscription that would install the head over an
 // operator that is already running. first is what it installs, if that is known.
 func (j *judge) checkPinned(n *namespace, sub object, first *Step) {
-	if sub.spec("startingCSV") != "" {
+	if sub.spec("startingCSV") != "" || n.set.unsure {
 		return
 	}
 	pkg, r, head := sub.spec("name"), &release{}, "the head of "+where(sub)
@@ -81,14 +81,15 @@ func (j *judge) checkDeployments(n *namespace, step Step, pinned bool) bool {
 		spec, theirs := d.Node.Get("spec"), r.deployment(d.Name)
 		switch {
 		case !r.starts(d, step.Package):
-			if twin := r.twinOf(d, deployments); twin != "" {
+			if twin := r.twinOf(d, deployments); twin != "" && !n.set.partial {
 				report(d, ruleNotAdopted, finding.Warning, yamldoc.Node{}, fmt.Sprintf("OLM does not adopt Deployment %s, which %s calls %s", d.Name, r.name, twin),
 					"It adopts by name, so two copies of the operator would run, and this one would never upgrade.", "rename it to "+twin)
 			}
 			continue
 		case !r.csv.Exists():
 			report(d, ruleNotChecked, finding.Note, yamldoc.Node{}, fmt.Sprintf("the name and selector of Deployment %s were not compared with %s", d.Name, r.name),
-				"The catalog has that bundle's image and metadata, but not its CSV.", "add --bundles with the bundle's folder")
+				"The catalog has that bundle's image and metadata, but not its CSV.", "")
+			j.Findings[len(j.Findings)-1].Hints = []finding.Hint{{Text: "supply the bundle's folder", Option: "bundles"}}
 		case !sameSelector(spec, theirs):
 			adoptable = false
 			report(d, ruleSelectorMismatch, finding.Error, spec.Field("selector").Key, fmt.Sprintf("the selector of Deployment %s differs from that in %s", d.Name, r.name),

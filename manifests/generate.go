@@ -89,7 +89,8 @@ func Generate(b *bundle.Bundle, opts GenerateOptions) (*Generated, error) {
 			Rule: ruleInstallMode, Severity: finding.Error, Position: b.Pos.Name, Package: g.pkg, Bundle: b.Name,
 			Message: fmt.Sprintf("%s cannot watch %s", b.Name, watched(g.TargetNamespaces)),
 			Detail:  fmt.Sprintf("Its CSV would fail with UnsupportedOperatorGroup: %v.", err),
-			Fix:     "choose --target-namespaces or --all-namespaces for what it supports: " + printable.List(g.supported()),
+			Fix:     "watch what it supports: " + printable.List(g.supported()),
+			Hints:   []finding.Hint{{Text: "name the namespaces", Option: "target-namespaces"}, {Text: "watch them all", Option: "all-namespaces"}},
 		}}
 		return out, nil
 	}
@@ -180,13 +181,13 @@ func (g *generator) files() ([]File, error) {
 
 // checkGenerated returns the errors that Check finds in the files.
 func checkGenerated(files []File) []finding.Finding {
-	s := &set{}
+	m := &Manifests{}
 	for _, f := range files {
 		loaded := &objects.File{Path: f.Name, Stream: yamldoc.New(f.Name, f.Data)}
 		loaded.Objects, loaded.Findings = objects.Parse(loaded.Stream)
-		s.files = append(s.files, loaded)
+		m.files = append(m.files, loaded)
 	}
-	m := &Manifests{files: s.files, sets: []*set{s}}
+	m.sets = divide(m.files)
 	return slices.DeleteFunc(m.Check(Options{}), func(f finding.Finding) bool { return f.Severity != finding.Error })
 }
 

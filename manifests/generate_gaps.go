@@ -40,7 +40,12 @@ func (g *generator) gaps(b *bundle.Bundle, later []string, sourceNamed bool) (fi
 	}
 	if g.CatalogImage == "" && !sourceNamed {
 		report(finding.Note, fmt.Sprintf("the Subscription needs a CatalogSource %s in namespace %s, which is not in the set", g.Source, g.SourceNamespace),
-			"", "generate one with --catalog-image, or name an existing one with --source and --source-namespace")
+			"", "")
+		findings[len(findings)-1].Hints = []finding.Hint{
+			{Text: "generate one", Option: "catalog-image"},
+			{Text: "or name an existing one", Option: "source"},
+			{Text: "and its namespace", Option: "source-namespace"},
+		}
 	}
 	return findings
 }

@@ -1,30 +1,40 @@
-// Package manifests works on bootstrap manifests: the files that an installer
-// applies to start an operator before OLM runs, and that OLM must then take
-// over. It strips their ClusterServiceVersions, checks them, predicts their
-// InstallPlans, and generates them from a bundle.
+// Package manifests works on bootstrap and GitOps manifests: the files that are
+// applied to a cluster to start an operator, which OLM must then take over. It
+// strips their ClusterServiceVersions, checks them, predicts their InstallPlans,
+// and generates them from a bundle.
 package manifests
 
 import (
 	"context"
+	"errors"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 
 	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
+	"github.com/olmgraph/olmgraph/internal/files/git"
 	"github.com/olmgraph/olmgraph/internal/kube/objects"
-	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
 // Manifests are the files that were loaded, divided into sets that are each
 // applied to a cluster of their own.
 type Manifests struct {
-	args    []string
+	// args are the files and folders that were named, without standard input.
+	args    []disk.Path
 	exclude string
 	files   []*objects.File
-	sets    []*set
 	bundles map[string]bool // folders left alone
+
+	// sets are the rendered overlays, and then the sets of plain files.
+	sets []*set
+	// faults say why overlays do not render, and unchecked what no set covers.
+	faults    []finding.Finding
+	unchecked []finding.Unchecked
+	// patches are the files that kustomizations use as such, and unlisted those
+	// in a kustomization's folder that none uses.
+	patches, unlisted []*objects.File
 }
 
 // LoadOptions adjust Load.
@@ -35,42 +45,51 @@ type LoadOptions struct {
 	Exclude string
 }
 
-// Load reads files, and the YAML and JSON files at any depth of folders. It
-// leaves out bundles, hidden files, test fixtures, vendored code, the templates
-// of Helm charts and the base of operator-sdk's CSV.
+// Load reads files, and the YAML and JSON files at any depth of folders. A path
+// may be git:REV:PATH, in the repository around the working directory; that can
+// be read until ctx is done. Load leaves out bundles, hidden files, test fixtures,
+// vendored code, the templates of Helm charts and the base of operator-sdk's CSV.
 //
-// Folders make one set together unless they look like alternatives: several are
-// named after versions, or they hold the same object or package. Files that do
-// not parse become findings later; the error is for a path that cannot be read.
+// A kustomization that is named, or that no other includes, is rendered as a set
+// of its own, with nothing fetched and no plugin run. Other folders make one set
+// together unless they look like alternatives: several are named after versions,
+// or they hold the same object or package. Files that do not parse or render
+// become findings later; the error is for a path that cannot be read.
 func Load(ctx context.Context, paths []string, opts LoadOptions) (*Manifests, error) {
-	m := &Manifests{args: paths, bundles: map[string]bool{}}
+	m := &Manifests{bundles: map[string]bool{}}
 	if opts.Exclude != "" {
 		m.exclude = disk.RealPath(opts.Exclude)
 	}
-	inBundle := func(dir string) bool {
-		if !isBundleFolder(dir) {
-			return false
+	loader := objects.Loader{Stdin: opts.Stdin, Git: new(git.Reader), Skip: m.skips}
+	var wanted []string
+	for _, path := range paths {
+		if path != "-" || opts.Stdin == nil {
+			arg, err := loader.Open(ctx, path)
+			if err != nil {
+				return nil, err
+			}
+			m.args = append(m.args, arg)
+			if exists(arg) && !arg.IsFolder() && m.leavesAlone(arg.Parent()) {
+				continue
+			}
 		}
-		m.bundles[dir] = true
-		return true
+		wanted = append(wanted, path)
 	}
-	loader := objects.Loader{Stdin: opts.Stdin, Skip: func(dir string) bool {
-		if disk.IsAside(disk.Dir(dir)) && !slices.ContainsFunc(paths, func(p string) bool { return filepath.Clean(p) == dir }) {
-			return true
-		}
-		dir = disk.RealPath(dir)
-		return dir == m.exclude || isTemplateFolder(dir) || inBundle(dir)
-	}}
-	paths = slices.DeleteFunc(slices.Clone(paths), func(p string) bool {
-		return p != "-" && exists(p) && !isDir(p) && inBundle(disk.RealPath(filepath.Dir(p)))
-	})
-	files, err := loader.Load(ctx, paths)
+	files, err := loader.Load(ctx, wanted)
 	if err != nil {
 		return nil, err
 	}
 	m.files = withoutStrays(files)
-	m.sets = divide(m.files)
+	if err := errors.Join(m.makeSets(ctx), loader.Git.Err()); err != nil {
+		return nil, err
+	}
 	return m, nil
+}
+
+// isNamed reports whether the file or folder is itself one of the arguments.
+func (m *Manifests) isNamed(name string) bool {
+	id := objects.ID(name)
+	return slices.ContainsFunc(m.args, func(arg disk.Path) bool { return objects.ID(arg.String()) == id })
 }
 
 // Sets returns the folder, or the one file, of each set.
@@ -94,39 +113,35 @@ func (m *Manifests) loadFindings() []finding.Finding {
 	return all
 }
 
-// firstDocument is absent if the file cannot be read or parsed.
-func firstDocument(path string) yamldoc.Node {
-	data, _ := disk.Read(path)
-	for root := range yamldoc.New(path, data).Roots() {
-		return root
-	}
-	return yamldoc.Node{}
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-func isDir(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
-
-func absolute(path string) string {
-	if abs, err := filepath.Abs(path); err == nil {
-		return abs
-	}
-	return path
-}
-
-// commonFolder returns the deepest folder that holds both of two folders, which
-// are both absolute or both relative.
-func commonFolder(a, b string) string {
-	for {
-		if rel, err := filepath.Rel(a, b); err == nil && filepath.IsLocal(rel) || a == filepath.Dir(a) {
-			return a
+// checked starts the account of what a result covers. It is for the packages
+// that the sets subscribe to, and unused are files that were not judged.
+func (m *Manifests) checked(opts Options, sets []*set, unused []*objects.File) finding.Checked {
+	c := finding.Checked{Sets: len(sets), Unchecked: slices.Clone(m.unchecked)}
+	packages := map[string]bool{}
+	for _, s := range sets {
+		for _, sub := range s.ofKind(objects.OLMGroup, kindSubscription) {
+			packages[sub.spec("name")] = true
 		}
-		a = filepath.Dir(a)
 	}
+	delete(packages, "")
+	c.Packages = len(packages)
+	if opts.Catalog != nil {
+		c.Against = opts.Catalog.Name
+	}
+	for _, f := range unused {
+		c.Unchecked = append(c.Unchecked, finding.Unchecked{What: "Passed over " + f.Path, Why: "it is in a kustomization's folder, but none lists it"})
+	}
+	if len(m.bundles) > 0 {
+		c.Unchecked = append(c.Unchecked, finding.Unchecked{What: "Left " + printable.Count(len(m.bundles), "bundle") + " alone", Why: "a bundle is not applied to a cluster"})
+	}
+	return c
+}
+
+// folderOf returns the objects.ID of the folder that holds the named file.
+func folderOf(name string) string { return filepath.Dir(objects.ID(name)) }
+
+// within reports whether path is dir or below it.
+func within(dir, path string) bool {
+	rel, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(rel)
 }

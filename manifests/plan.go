@@ -1,12 +1,15 @@
 package manifests
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
+	"github.com/olmgraph/olmgraph/internal/kube/objects"
 )
 
 // Options say what the manifests are judged against.
@@ -27,6 +30,9 @@ type Forecast struct {
 	// Namespaces and OLM's own kinds.
 	Objects  []Takeover        `json:"objects"`
 	Findings []finding.Finding `json:"findings"`
+	// Checked counts the sets, the packages that they subscribe to, and the
+	// bundles that they hold as CSVs or would install.
+	Checked finding.Checked `json:"checked"`
 }
 
 // InstallPlan is one that OLM will make.
@@ -53,7 +59,8 @@ type Step struct {
 	RequiredBy string `json:"requiredBy,omitempty"`
 }
 
-// Check returns what would keep OLM from taking the operators over.
+// Check returns what would keep OLM from taking the operators over. Plan also
+// says what that covers.
 func (m *Manifests) Check(opts Options) []finding.Finding { return m.Plan(opts).Findings }
 
 // Plan predicts the InstallPlans, and gives the findings of Check too. Each
@@ -61,38 +68,89 @@ func (m *Manifests) Check(opts Options) []finding.Finding { return m.Plan(opts).
 func (m *Manifests) Plan(opts Options) *Forecast {
 	j := &judge{
 		Options: opts, graphs: map[string]*graph.Graph{}, published: map[releaseKey]*catalog.Bundle{}, releases: map[releaseKey]*release{},
-		Forecast: &Forecast{Plans: []InstallPlan{}, Objects: []Takeover{}, Findings: []finding.Finding{}},
+		elsewhere: map[string]bool{},
+		Forecast:  &Forecast{Plans: []InstallPlan{}, Objects: []Takeover{}, Checked: m.checked(opts, m.sets, m.unlisted)},
 	}
 	if opts.Catalog != nil {
 		j.index()
 	}
-	j.report(m.loadFindings()...)
+	all := overlayFindings{findings: finding.Distinct(slices.Concat(m.loadFindings(), m.faults))}
 	subscribed := false
 	for _, s := range m.sets {
 		pairs, before := s.pairs(j.Catalog), len(j.Plans)
-		j.report(checkCSVs(s, pairs)...)
-		for _, n := range s.namespaces() {
+		j.Findings = checkCSVs(s, pairs)
+		namespaces := s.namespaces()
+		for _, n := range namespaces {
 			j.judgeNamespace(n, pairs)
 			subscribed = true
 		}
+		if s.partial && j.Catalog != nil && len(namespaces) > 0 {
+			j.passOver("InstallPlans of "+s.name()+" not predicted", "part of it was not read")
+		}
 		j.Objects = append(j.Objects, j.takeovers(s, j.Plans[before:])...)
+		all.add(s, j.Findings)
 	}
+	j.Findings = all.list()
 	if !subscribed && len(j.Findings) == 0 {
-		j.report(m.nothingToCheck())
+		j.report(m.nothingToCheck(j.Checked))
 	}
 	finding.Sort(j.Findings)
+	j.account(m.sets)
 	return j.Forecast
 }
 
-func (m *Manifests) nothingToCheck() finding.Finding {
+// nothingToCheck is the finding for manifests that have no Subscription.
+func (m *Manifests) nothingToCheck(checked finding.Checked) finding.Finding {
 	f := finding.Finding{Rule: ruleNothingToCheck, Severity: finding.Warning, Message: "the manifests have no Subscription, so OLM installs nothing"}
-	if len(m.sets) == 0 {
+	passedOver := len(m.unchecked)+len(m.unlisted) > 0
+	switch {
+	case checked.Sets == 0 && passedOver:
+		f.Severity, f.Message = finding.Error, "all that the paths hold was passed over"
+	case checked.Sets == 0:
 		f.Severity, f.Message = finding.Error, "found no Kubernetes objects"
+	case passedOver:
+		f.Message = "found no Subscription, though there may be one in what was passed over"
 	}
 	if m.Bundles() > 0 {
 		f.Fix = "bundles are not bootstrap manifests; make a set from one with olmgraph manifests generate"
 	}
 	return f
+}
+
+func (j *judge) passOver(what, why string) {
+	j.Checked.Unchecked = append(j.Checked.Unchecked, finding.Unchecked{What: what, Why: why})
+}
+
+// account completes Checked with the bundles that were looked at.
+func (j *judge) account(sets []*set) {
+	bundles, inImages := csvNames(sets), 0
+	for key, r := range j.releases {
+		bundles[key.bundle] = true
+		if !r.csv.Exists() {
+			inImages++
+		}
+	}
+	j.Checked.Bundles, j.Checked.Published = len(bundles), len(j.releases)
+	if inImages > 0 {
+		j.passOver("CSVs of "+printable.Count(inImages, "bundle")+" not read", "they are in images, and not in the catalog")
+	}
+	if len(j.elsewhere) > 0 {
+		j.passOver("Subscriptions to "+printable.List(slices.Sorted(maps.Keys(j.elsewhere)))+" not resolved", "they draw on another catalog")
+	}
+	if j.Catalog == nil && j.Checked.Packages > 0 {
+		j.passOver("Subscriptions not resolved", "no catalog is given")
+	}
+}
+
+// csvNames returns the names of the CSVs in the sets.
+func csvNames(sets []*set) map[string]bool {
+	names := map[string]bool{}
+	for _, s := range sets {
+		for _, csv := range s.ofKind(objects.OLMGroup, kindCSV) {
+			names[csv.Name] = true
+		}
+	}
+	return names
 }
 
 // judge makes a Forecast.
@@ -103,6 +161,8 @@ type judge struct {
 	graphs    map[string]*graph.Graph
 	published map[releaseKey]*catalog.Bundle
 	releases  map[releaseKey]*release
+	// elsewhere holds the packages that come from another catalog.
+	elsewhere map[string]bool
 }
 
 type releaseKey struct{ pkg, bundle string }
@@ -142,7 +202,7 @@ func (j *judge) release(step Step) *release {
 func (j *judge) judgeNamespace(n *namespace, pairs []pair) {
 	var faults []finding.Finding
 	for _, sub := range n.subs {
-		faults = append(faults, checkSpec(sub)...)
+		faults = append(faults, n.checkSpec(sub)...)
 	}
 	groups := n.checkOperatorGroups()
 	j.report(slices.Concat(faults, groups, n.checkApproval())...)

@@ -153,7 +153,8 @@ func FuzzManifests(f *testing.F) {
 	f.Fuzz(func(t *testing.T, stream string) {
 		m := load(t, stream)
 		m.Plan(Options{Catalog: c})
-		if again := load(t, string(m.Strip(Options{}).Stream())).Strip(Options{}); len(again.Actions)+len(again.Findings) > 0 {
+		again := load(t, string(m.Strip(Options{}).Stream())).Strip(Options{})
+		if len(again.Actions) > 0 || slices.ContainsFunc(again.Findings, func(f finding.Finding) bool { return f.Rule != ruleNothingToCheck }) {
 			t.Errorf("stripping again gives %v and %v", again.Actions, again.Findings)
 		}
 	})

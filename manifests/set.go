@@ -11,6 +11,7 @@ import (
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/kube/objects"
 	"github.com/olmgraph/olmgraph/internal/kube/pairing"
+	"github.com/olmgraph/olmgraph/manifests/internal/kustomize"
 )
 
 const (
@@ -25,41 +26,69 @@ const (
 
 // set is the manifests that one cluster gets.
 type set struct {
-	files []*objects.File
-	// partial is true if a file beside them does not parse, so that what seems
-	// to be missing may not be.
-	partial bool
+	all []object
+	// overlay is the folder that they were rendered from, if any.
+	overlay string
+	// partial is true if something could not be read or was passed over, so that
+	// what seems to be missing may not be. unsure is true if that may also change
+	// the objects that are here.
+	partial, unsure bool
 }
 
-// object is a Kubernetes object and the file it is in.
+// object is a Kubernetes object and the file it is written in.
 type object struct {
 	*objects.Object
 	file *objects.File
+	// rendered is set for an object of an overlay.
+	rendered *kustomize.Object
+}
+
+// source returns the object as it is written, or nil if it was generated.
+func (o object) source() *objects.Object {
+	if o.rendered != nil {
+		return o.rendered.Source
+	}
+	return o.Object
+}
+
+// location is that of the object in the user's files.
+func (o object) location() string {
+	if o.rendered != nil {
+		return o.rendered.Locate(o.Pos()).Location()
+	}
+	return o.Pos().Location()
 }
 
 func (s *set) name() string {
-	if len(s.files) == 1 {
-		return s.files[0].Path
+	if s.overlay != "" {
+		return s.overlay
 	}
-	dir := filepath.Dir(s.files[0].Path)
-	for _, f := range s.files {
-		dir = commonFolder(dir, filepath.Dir(f.Path))
+	revision, _ := objects.SplitRevision(s.all[0].file.Path)
+	return revision + s.path()
+}
+
+// path is that of the set's one file, or of the folder that holds all its files
+// and its overlay. It has no git revision.
+func (s *set) path() string {
+	_, first := objects.SplitRevision(s.all[0].file.Path)
+	_, dir := objects.SplitRevision(s.overlay)
+	if s.overlay == "" {
+		if !slices.ContainsFunc(s.all, func(o object) bool { return o.file != s.all[0].file }) {
+			return first
+		}
+		dir = filepath.Dir(first)
+	}
+	for _, o := range s.all {
+		_, file := objects.SplitRevision(o.file.Path)
+		for !within(objects.ID(dir), objects.ID(file)) && objects.ID(dir) != folderOf(dir) {
+			dir = filepath.Join(dir, "..")
+		}
 	}
 	return dir
 }
 
-func (s *set) objects() []object {
-	var all []object
-	for _, f := range s.files {
-		for _, o := range f.Objects {
-			all = append(all, object{o, f})
-		}
-	}
-	return all
-}
-
 func (s *set) ofKind(group, kind string) []object {
-	return slices.DeleteFunc(s.objects(), func(o object) bool { return !o.Is(group, kind) })
+	return slices.DeleteFunc(slices.Clone(s.all), func(o object) bool { return !o.Is(group, kind) })
 }
 
 // spec returns the text of a field of the object's spec.
@@ -111,7 +140,7 @@ func (s *set) pairs(c *catalog.Catalog) []pair {
 
 // folder is a node of the tree of loaded files.
 type folder struct {
-	files    []*objects.File
+	own      []object
 	children map[string]*folder
 }
 
@@ -120,13 +149,13 @@ func divide(files []*objects.File) []*set {
 	root, broken := &folder{}, map[string]bool{}
 	for _, f := range files {
 		if len(f.Findings) > 0 {
-			broken[filepath.Dir(f.Path)] = true
+			broken[folderOf(f.Path)] = true
 		}
 		if len(f.Objects) == 0 {
 			continue
 		}
 		at := root
-		for name := range strings.SplitSeq(filepath.Dir(absolute(f.Path)), string(filepath.Separator)) {
+		for name := range strings.SplitSeq(folderOf(f.Path), string(filepath.Separator)) {
 			if at.children == nil {
 				at.children = map[string]*folder{}
 			}
@@ -135,11 +164,13 @@ func divide(files []*objects.File) []*set {
 			}
 			at = at.children[name]
 		}
-		at.files = append(at.files, f)
+		for _, o := range f.Objects {
+			at.own = append(at.own, object{Object: o, file: f})
+		}
 	}
 	sets := root.sets()
 	for _, s := range sets {
-		s.partial = slices.ContainsFunc(s.files, func(f *objects.File) bool { return broken[filepath.Dir(f.Path)] })
+		s.partial = slices.ContainsFunc(s.all, func(o object) bool { return broken[folderOf(o.file.Path)] })
 	}
 	return sets
 }
@@ -151,8 +182,8 @@ var (
 
 func (f *folder) sets() []*set {
 	var parts []*set
-	if len(f.files) > 0 {
-		parts = []*set{{files: f.files}}
+	if len(f.own) > 0 {
+		parts = []*set{{all: f.own}}
 	}
 	releases, whole := 0, true
 	for _, name := range slices.Sorted(maps.Keys(f.children)) {
@@ -178,8 +209,8 @@ func join(parts []*set) *set {
 	partOf := map[*objects.File]*set{}
 	joined := &set{}
 	for _, part := range parts {
-		joined.files = append(joined.files, part.files...)
-		for _, o := range part.objects() {
+		joined.all = append(joined.all, part.all...)
+		for _, o := range part.all {
 			partOf[o.file] = part
 			id := identity{o.Kind, o.Namespace, o.Name}
 			switch {

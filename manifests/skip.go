@@ -1,23 +1,46 @@
 package manifests
 
 import (
-	"os"
+	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/olmgraph/olmgraph/bundle"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
 	"github.com/olmgraph/olmgraph/internal/kube/objects"
 )
 
-// isTemplateFolder reports whether dir holds what manifests are made from: the
-// templates of a Helm chart, or the base of operator-sdk's CSV.
-func isTemplateFolder(dir string) bool {
-	return filepath.Base(dir) == "templates" && exists(filepath.Join(dir, "..", "Chart.yaml")) ||
-		strings.HasSuffix(filepath.ToSlash(dir), "/config/manifests/bases")
+// skips reports whether a search leaves out the folder, with all below it.
+func (m *Manifests) skips(dir disk.Path) bool {
+	return disk.IsAside(dir) && !m.isNamed(dir.String()) || objects.RealID(dir) == m.exclude || isTemplateFolder(dir) || m.leavesAlone(dir)
 }
 
-func isBundleFolder(dir string) bool { return bundle.HoldsManifests(os.DirFS(dir), dir, ".") }
+// leavesAlone reports whether dir holds a bundle's manifests, and counts it if so.
+func (m *Manifests) leavesAlone(dir disk.Path) bool {
+	if !isBundleFolder(dir) {
+		return false
+	}
+	m.bundles[objects.RealID(dir)] = true
+	return true
+}
+
+func isBundleFolder(dir disk.Path) bool {
+	dir = objects.Real(dir)
+	return bundle.HoldsManifests(dir.FS(), dir.String(), dir.Rel)
+}
+
+// isTemplateFolder reports whether dir holds what manifests are made from: the
+// templates of a Helm chart, or the base of operator-sdk's CSV.
+func isTemplateFolder(dir disk.Path) bool {
+	id := filepath.ToSlash(objects.RealID(dir))
+	return strings.HasSuffix(id, "/templates") && exists(objects.Resolve(dir, "../Chart.yaml")) || strings.HasSuffix(id, "/config/manifests/bases")
+}
+
+func exists(p disk.Path) bool {
+	_, err := fs.Stat(p.FS(), p.Rel)
+	return err == nil
+}
 
 // withoutStrays drops the files that a search met which neither look like
 // manifests nor lie beside any, so that it does not matter whether they parse.
@@ -25,13 +48,13 @@ func withoutStrays(files []*objects.File) []*objects.File {
 	used := map[string]bool{}
 	for _, f := range files {
 		if len(f.Objects) > 0 {
-			used[filepath.Dir(f.Path)] = true
+			used[folderOf(f.Path)] = true
 		}
 	}
 	return slices.DeleteFunc(files, func(f *objects.File) bool {
-		arg, dir := filepath.Clean(f.Arg), filepath.Dir(f.Path)
-		return len(f.Findings) > 0 && f.Stream != nil && f.Path != objects.Stdin && arg != f.Path && arg != dir && !used[dir] &&
-			!slices.Contains(kustomizationNames, filepath.Base(f.Path)) &&
+		arg, dir := objects.ID(f.Arg), folderOf(f.Path)
+		return len(f.Findings) > 0 && f.Stream != nil && f.Path != objects.Stdin && arg != objects.ID(f.Path) && arg != dir && !used[dir] &&
+			!isKustomization(f) &&
 			!strings.Contains(f.Stream.Text, "apiVersion") && !strings.Contains(f.Stream.Text, "kind")
 	})
 }

@@ -2,12 +2,10 @@ package manifests
 
 import (
 	"cmp"
-	"fmt"
 	"path/filepath"
 	"slices"
 
 	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
 	"github.com/olmgraph/olmgraph/internal/kube/objects"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
@@ -38,29 +36,31 @@ type Stripped struct {
 	// Findings say what was refused. A folder with an error is left as it is,
 	// and does not stop the others.
 	Findings []finding.Finding `json:"findings"`
+	// Checked counts the sets, the packages that they subscribe to, and their CSVs.
+	Checked finding.Checked `json:"checked"`
 
 	from    *Manifests
 	changes []disk.Change
-	refused map[string]bool // by folder
+	refused map[string]bool // by folderOf
 }
 
 // Strip works out how to remove every ClusterServiceVersion, so that its
 // Subscription installs it instead. A Subscription with no startingCSV gets
 // that CSV as one, or OLM would jump to the head of the channel. A catalog
-// only helps to pair the two.
+// only helps to pair the two. The patches of kustomizations are never changed.
 func (m *Manifests) Strip(opts Options) *Stripped {
-	findings := m.loadFindings()
-	var pairs []pair
-	for _, s := range m.sets {
-		sound, problems := judgePairs(s, s.pairs(opts.Catalog))
-		pairs, findings = append(pairs, sound...), append(findings, problems...)
+	pairs, findings, checked := m.pairsToStrip(opts)
+	if checked.Sets == 0 && len(findings) == 0 {
+		f := m.nothingToCheck(checked)
+		f.Severity = finding.Warning
+		findings = append(findings, f)
 	}
 	// An edit that fails refuses its folder, which may undo edits elsewhere.
 	for {
-		r := &Stripped{Actions: []Action{}, Findings: append([]finding.Finding{}, findings...), from: m, refused: map[string]bool{}}
+		r := &Stripped{Actions: []Action{}, Findings: append([]finding.Finding{}, findings...), Checked: checked, from: m, refused: map[string]bool{}}
 		for _, f := range findings {
 			if f.Severity == finding.Error {
-				r.refused[filepath.Dir(f.File)] = true
+				r.refused[folderOf(f.File)] = true
 			}
 		}
 		failed := r.edit(pairs)
@@ -73,65 +73,6 @@ func (m *Manifests) Strip(opts Options) *Stripped {
 	}
 }
 
-// judgePairs returns the pairs that can be stripped, and what is wrong with the
-// others.
-func judgePairs(s *set, pairs []pair) (sound []pair, findings []finding.Finding) {
-	pinned := map[*objects.Object]object{}
-	for _, p := range pairs {
-		if len(p.subs) != 1 {
-			findings = append(findings, unpaired(s, p))
-			continue
-		}
-		sub := p.subs[0]
-		first, taken := pinned[sub.Object]
-		switch start := sub.spec("startingCSV"); {
-		case start == "" && taken && first.Name != p.csv.Name:
-			f := p.csv.finding(ruleAmbiguousSubscription, finding.Error,
-				fmt.Sprintf("%s and %s both belong to Subscription %s, which has no startingCSV", first.Name, p.csv.Name, sub.fullName()))
-			f.Fix = "set spec.startingCSV at " + sub.Pos().Location() + " to the release that the manifests start"
-			findings = append(findings, f)
-			continue
-		case start != "" && start != p.csv.Name:
-			f := sub.finding(ruleStartingCSVDiffers, finding.Warning,
-				fmt.Sprintf("the Subscription starts at %s, but the CSV beside it is %s", start, p.csv.Name), "spec", "startingCSV")
-			f.Detail, f.Fix = "OLM installs the startingCSV, whichever release the other manifests are from.", "set startingCSV to "+p.csv.Name+", unless the difference is meant"
-			f.Package, f.Bundle = sub.spec("name"), p.csv.Name
-			findings = append(findings, f)
-		}
-		pinned[sub.Object] = p.csv
-		sound = append(sound, p)
-	}
-	return sound, findings
-}
-
-// unpaired explains why a CSV has no Subscription, or several.
-func unpaired(s *set, p pair) finding.Finding {
-	describe := func(subs []object) string {
-		names := make([]string, len(subs))
-		for i, sub := range subs {
-			names[i] = fmt.Sprintf("%s (package %s)", sub.fullName(), sub.spec("name"))
-		}
-		return printable.List(names)
-	}
-	f := p.csv.finding(ruleNoSubscription, finding.Error, "no Subscription would bring back "+p.csv.Name)
-	f.Bundle = p.csv.Name
-	switch others := s.ofKind(objects.OLMGroup, kindSubscription); {
-	case len(p.subs) > 1:
-		f.Rule, f.Message = ruleAmbiguousSubscription, fmt.Sprintf("%s could belong to any of %d Subscriptions", p.csv.Name, len(p.subs))
-		f.Detail = "They are " + describe(p.subs) + "."
-		f.Fix = "make it the startingCSV of exactly one of them, or give the CSV its namespace"
-	case s.partial:
-		f.Detail = "There may be one in what does not parse."
-	case len(others) > 0:
-		f.Detail = "Without its CSV, OLM would not install this operator. By namespace, startingCSV and package, it does not match " + describe(others) + "."
-		f.Fix = "if one of those is its Subscription, put both in one namespace and set startingCSV: " + p.csv.Name + "; otherwise add a Subscription"
-	default:
-		f.Detail = "Without its CSV, OLM would not install this operator."
-		f.Fix = "add a Subscription to its package, or name the file that has one on the command line too"
-	}
-	return f
-}
-
 // stripper gathers the edits of one attempt.
 type stripper struct {
 	*Stripped
@@ -140,36 +81,55 @@ type stripper struct {
 	docs    map[*objects.File]int   // removed from it
 }
 
-func (r *Stripped) isRefused(f *objects.File) bool { return r.refused[filepath.Dir(f.Path)] }
+func (r *Stripped) isRefused(f *objects.File) bool { return r.refused[folderOf(f.Path)] }
 
 // edit fills in the actions and changes, and returns the edits that failed.
 func (r *Stripped) edit(pairs []pair) (failed []finding.Finding) {
 	s := stripper{r, map[*objects.File]*yamldoc.Editor{}, map[*objects.Object]int{}, map[*objects.File]int{}}
+	// A CSV stays if any of its Subscriptions cannot be changed, and so does its
+	// folder, which may hold the Subscriptions of others.
+	for before := -1; before != len(r.refused); {
+		before = len(r.refused)
+		for _, p := range pairs {
+			if r.isRefused(p.subs[0].file) {
+				r.refused[folderOf(p.csv.file.Path)] = true
+			}
+		}
+	}
+	// Overlays share objects, which are each changed once.
+	done := map[*objects.Object]bool{}
 	for _, p := range pairs {
-		sub := p.subs[0]
-		if r.isRefused(p.csv.file) || r.isRefused(sub.file) {
-			r.refused[filepath.Dir(p.csv.file.Path)] = true
+		csv, sub := p.csv.source(), p.subs[0]
+		if r.isRefused(p.csv.file) {
 			continue
 		}
-		s.remove(p.csv.Object, p.csv.file)
-		r.Actions = append(r.Actions, Action{RemoveCSV, p.csv.file.Path, p.csv.Name})
-		if sub.spec("startingCSV") == "" {
-			s.editor(sub.file).Put(sub.Node.Get("spec"), "startingCSV", p.csv.Name)
-			r.Actions = append(r.Actions, Action{SetStartingCSV, sub.file.Path, p.csv.Name})
+		if !done[csv] {
+			done[csv] = true
+			s.remove(csv, p.csv.file)
+			r.Actions = append(r.Actions, Action{RemoveCSV, p.csv.file.Path, csv.Name})
+		}
+		if sub.spec("startingCSV") == "" && !done[sub.source()] {
+			done[sub.source()] = true
+			s.editor(sub.file).Put(sub.source().Node.Get("spec"), "startingCSV", csv.Name)
+			r.Actions = append(r.Actions, Action{SetStartingCSV, sub.file.Path, csv.Name})
 		}
 	}
-	deleted := s.deleteEmptied()
-	failed = s.unlist(deleted)
+	failed = s.unlist(s.deleteEmptied())
+	return append(failed, s.finish()...)
+}
+
+// finish turns the edits into changes, and returns those that failed.
+func (s stripper) finish() (failed []finding.Finding) {
 	readers := map[string]int{}
-	for _, f := range r.from.files {
+	for _, f := range s.from.files {
 		readers[disk.RealPath(f.Path)]++
 	}
-	for _, f := range r.from.files {
+	for _, f := range s.from.files {
 		e := s.editors[f]
 		if e == nil {
 			continue
 		}
-		if target := disk.RealPath(f.Path); f.Path != objects.Stdin && (readers[target] > 1 || isBundleFolder(filepath.Dir(target))) {
+		if target := disk.RealPath(f.Path); f.At.OnDisk() && (readers[target] > 1 || isBundleFolder(disk.Dir(filepath.Dir(target)))) {
 			failed = append(failed, finding.Finding{
 				Rule: yamldoc.RuleUneditable, Severity: finding.Error, Position: finding.Position{File: f.Path},
 				Message: "a symlink shares this file with other manifests or a bundle, which would change too", Fix: "replace the link with a copy",
@@ -177,7 +137,7 @@ func (r *Stripped) edit(pairs []pair) (failed []finding.Finding) {
 		} else if data, err := e.Bytes(); err != nil {
 			failed = append(failed, err.Finding())
 		} else {
-			r.changes = append(r.changes, disk.Change{Path: f.Path, Old: f.Stream.Bytes(), New: data})
+			s.changes = append(s.changes, disk.Change{Path: f.Path, Old: f.Stream.Bytes(), New: data})
 		}
 	}
 	return failed
@@ -200,10 +160,10 @@ func (s stripper) remove(o *objects.Object, f *objects.File) {
 	}
 }
 
-// deleteEmptied deletes the files that have no document left, and returns their
-// absolute paths.
-func (s stripper) deleteEmptied() map[string]bool {
-	deleted := map[string]bool{}
+// deleteEmptied deletes the files that have no document left, and returns them by
+// objects.ID.
+func (s stripper) deleteEmptied() map[string]*objects.File {
+	deleted := map[string]*objects.File{}
 	for _, f := range s.from.files {
 		left := -s.docs[f]
 		if left == 0 {
@@ -214,12 +174,12 @@ func (s stripper) deleteEmptied() map[string]bool {
 		}
 		if left == 0 {
 			delete(s.editors, f)
-			deleted[absolute(f.Path)] = true
+			deleted[objects.ID(f.Path)] = f
 			s.changes = append(s.changes, disk.Change{Path: f.Path, Old: f.Stream.Bytes()})
 		}
 	}
 	for i, a := range s.Actions {
-		if deleted[absolute(a.File)] && a.File != objects.Stdin {
+		if deleted[objects.ID(a.File)] != nil && a.File != objects.Stdin {
 			s.Actions[i].Op = DeleteFile
 		}
 	}

@@ -6,25 +6,27 @@ import (
 	"slices"
 
 	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/kube/objects"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
+	"github.com/olmgraph/olmgraph/manifests/internal/kustomize"
 )
 
-var kustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
-
 // listing is a place where a kustomization names a file.
-type listing struct{ item, path yamldoc.Node }
+type listing struct {
+	item yamldoc.Node
+	file *objects.File
+}
 
-// listings returns where the kustomization at path names one of the files.
-func listings(path string, root yamldoc.Node, files map[string]bool) []listing {
+// listings returns where the kustomization has one of the files as a resource.
+func listings(kustomization *objects.File, files map[string]*objects.File) []listing {
+	if kustomization.Stream == nil {
+		return nil
+	}
 	var found []listing
-	for _, key := range []string{"resources", "patches", "patchesStrategicMerge"} {
-		for _, item := range root.Get(key).Items() {
-			l := listing{item, item}
-			if item.Kind() == yamldoc.Map {
-				l.path = item.Get("path")
-			}
-			if files[absolute(filepath.Join(filepath.Dir(path), l.path.Text()))] {
-				found = append(found, l)
+	for root := range kustomization.Stream.Roots() {
+		for _, item := range slices.Concat(root.FieldFold("resources").Value.Items(), root.FieldFold("bases").Value.Items()) {
+			if file := files[filepath.Join(folderOf(kustomization.Path), item.Text())]; file != nil {
+				found = append(found, listing{item, file})
 			}
 		}
 	}
@@ -33,55 +35,41 @@ func listings(path string, root yamldoc.Node, files map[string]bool) []listing {
 
 // unlist takes deleted files out of the kustomizations that were loaded, which
 // would no longer build, and warns of those beside them that were not.
-func (s stripper) unlist(deleted map[string]bool) (failed []finding.Finding) {
-	loaded := map[string]bool{}
+func (s stripper) unlist(deleted map[string]*objects.File) (failed []finding.Finding) {
+	seen := map[string]bool{}
 	for _, f := range s.from.files {
-		if f.Stream == nil || !slices.Contains(kustomizationNames, filepath.Base(f.Path)) {
+		if !isKustomization(f) {
 			continue
 		}
-		loaded[absolute(f.Path)] = true
-		for root := range f.Stream.Roots() {
-			for _, l := range listings(f.Path, root, deleted) {
-				if s.isRefused(f) {
-					// Blaming the listed file refuses its folder too.
-					failed = append(failed, finding.Finding{
-						Rule: ruleStaleFile, Severity: finding.Error, Position: finding.Position{File: s.pathOf(f.Path, l)},
-						Message: "this file cannot go while " + f.Path + " lists it, and that folder has errors",
-					})
-					continue
-				}
-				s.editor(f).Remove(l.item)
-				s.Actions = append(s.Actions, Action{Unlist, f.Path, l.path.Text()})
+		seen[objects.ID(f.Path)] = true
+		for _, l := range listings(f, deleted) {
+			if s.isRefused(f) {
+				// Blaming the listed file refuses its folder too.
+				failed = append(failed, finding.Finding{
+					Rule: ruleStaleFile, Severity: finding.Error, Position: finding.Position{File: l.file.Path},
+					Message: "this file cannot go while " + f.Path + " lists it, and that folder has errors",
+				})
+				continue
 			}
+			s.editor(f).Remove(l.item)
+			s.Actions = append(s.Actions, Action{Unlist, f.Path, l.item.Text()})
 		}
 	}
-	folders := map[string]bool{}
-	for _, c := range s.changes {
-		folders[filepath.Dir(c.Path)] = true
-	}
-	for _, dir := range slices.Sorted(maps.Keys(folders)) {
-		for _, name := range kustomizationNames {
-			if path := filepath.Join(dir, name); !loaded[absolute(path)] {
-				for _, l := range listings(path, firstDocument(path), deleted) {
-					s.Findings = append(s.Findings, finding.Finding{
-						Rule: ruleStaleFile, Severity: finding.Warning, Position: l.path.Pos(),
-						Message: "this kustomization lists a file that stripping deletes",
-						Fix:     "remove the entry, or strip the whole folder, which does that for you",
-					})
-				}
+	for _, id := range slices.Sorted(maps.Keys(deleted)) {
+		for _, name := range kustomize.Names {
+			beside := filepath.Join(filepath.Dir(id), name)
+			if seen[beside] || deleted[id].Path == objects.Stdin {
+				continue
+			}
+			seen[beside] = true
+			for _, l := range listings(objects.Read(deleted[id].At.Parent().Join(name)), deleted) {
+				s.Findings = append(s.Findings, finding.Finding{
+					Rule: ruleStaleFile, Severity: finding.Warning, Position: l.item.Pos(),
+					Message: "this kustomization lists a file that stripping deletes",
+					Fix:     "remove the entry, or strip the whole folder, which does that for you",
+				})
 			}
 		}
 	}
 	return failed
-}
-
-// pathOf returns the path under which a listed file was loaded.
-func (s stripper) pathOf(kustomization string, l listing) string {
-	path := filepath.Join(filepath.Dir(kustomization), l.path.Text())
-	for _, f := range s.from.files {
-		if absolute(f.Path) == absolute(path) {
-			return f.Path
-		}
-	}
-	return path
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
@@ -15,8 +16,13 @@ import (
 
 var errStdin = errors.New("standard input is not a file; its result is a stream")
 
-// Apply changes the files where they are.
+// Apply changes the files where they are, which must be on disk.
 func (r *Stripped) Apply(ctx context.Context) error {
+	for _, arg := range r.from.args {
+		if !arg.OnDisk() {
+			return finding.Hint{Text: "write a stripped copy", Option: "output-dir"}.Wrap(fmt.Errorf("%s is in a git revision, which cannot be changed", arg))
+		}
+	}
 	if slices.ContainsFunc(r.changes, func(c disk.Change) bool { return c.Path == objects.Stdin }) {
 		return errStdin
 	}
@@ -49,32 +55,33 @@ func (r *Stripped) CopyTo(ctx context.Context, dir string) error {
 	}
 	edited := map[string]disk.Change{}
 	for _, c := range r.changes {
-		edited[absolute(c.Path)] = c
+		edited[objects.ID(c.Path)] = c
 	}
 	originals := map[string]bool{}
-	for _, path := range sources {
-		originals[disk.RealPath(path)] = true
+	for _, source := range sources {
+		originals[objects.RealID(source)] = true
 	}
 	var copies []disk.Change
 	scripts := map[string]bool{}
-	for _, path := range sources {
-		rel, err := filepath.Rel(root, absolute(path))
+	for _, source := range sources {
+		id := objects.ID(source.String())
+		rel, err := filepath.Rel(root, id)
 		if err != nil {
 			return err
 		}
 		to := filepath.Join(dir, rel)
-		c, changed := edited[absolute(path)]
+		c, changed := edited[id]
 		switch {
 		case originals[disk.RealPath(to)]:
 			return fmt.Errorf("the copy would overwrite %s, which is one of the originals", to)
-		case r.refused[filepath.Dir(path)] && !changed:
+		case r.refused[filepath.Dir(id)] && !changed:
 			continue
 		case !changed:
-			if c.New, err = disk.Dir(filepath.Dir(path)).Join(filepath.Base(path)).Read(); err != nil {
+			if c.New, err = source.Read(); err != nil {
 				return err
 			}
 		case c.New == nil:
-			if exists(to) {
+			if _, err := os.Stat(to); err == nil {
 				r.Findings = append(r.Findings, finding.Finding{
 					Rule: ruleStaleFile, Severity: finding.Warning, Position: finding.Position{File: to},
 					Message: "the output folder still has this file, which stripping leaves out", Fix: "delete it, or write to an empty folder",
@@ -85,7 +92,7 @@ func (r *Stripped) CopyTo(ctx context.Context, dir string) error {
 		if c, err = disk.Replace(to, c.New); err != nil {
 			return err
 		}
-		if info, err := os.Stat(path); err == nil && info.Mode()&0o100 != 0 {
+		if info, err := os.Stat(source.String()); source.OnDisk() && err == nil && info.Mode()&0o100 != 0 {
 			scripts[to] = true
 		}
 		copies = append(copies, c)
@@ -94,36 +101,49 @@ func (r *Stripped) CopyTo(ctx context.Context, dir string) error {
 }
 
 // everyFile returns the files of any kind that the arguments cover, and the
-// absolute path of the deepest folder that holds them all.
-func (m *Manifests) everyFile() (paths []string, root string, err error) {
+// objects.ID of the deepest folder that holds them all.
+func (m *Manifests) everyFile() (files []disk.Path, root string, err error) {
+	if slices.ContainsFunc(m.files, func(f *objects.File) bool { return f.Path == objects.Stdin }) {
+		return nil, "", errStdin
+	}
 	for _, arg := range m.args {
-		dir := absolute(arg)
-		switch {
-		case arg == "-":
-			return nil, "", errStdin
-		case !isDir(arg):
-			paths, dir = append(paths, filepath.Clean(arg)), filepath.Dir(dir)
-		case disk.RealPath(arg) == m.exclude:
+		dir := objects.ID(arg.String())
+		revision, _ := objects.SplitRevision(arg.String())
+		switch first, _ := objects.SplitRevision(m.args[0].String()); {
+		case revision != first:
+			return nil, "", fmt.Errorf("%s and %s cannot go into one copy, as they are not from one revision", m.args[0], arg)
+		case !arg.IsFolder():
+			files, dir = append(files, arg), filepath.Dir(dir)
+		case objects.RealID(arg) == m.exclude:
 			return nil, "", fmt.Errorf("the copy would overwrite the originals in %s", arg)
 		default:
-			disk.Dir(arg).Walk(func(_ disk.Path, members []disk.Entry, listErr error) []disk.Entry {
-				err = errors.Join(err, listErr)
-				members = slices.DeleteFunc(members, func(e disk.Entry) bool {
-					return e.Base() == ".git" || e.IsDir && disk.RealPath(e.String()) == m.exclude
-				})
-				for _, e := range members {
-					if !e.IsDir {
-						paths = append(paths, e.String())
-					}
-				}
-				return members
-			})
+			below, listErr := m.filesBelow(arg)
+			files, err = append(files, below...), errors.Join(err, listErr)
 		}
 		if root == "" {
 			root = dir
 		}
-		root = commonFolder(root, dir)
+		for !within(root, dir) && root != filepath.Dir(root) {
+			root = filepath.Dir(root)
+		}
 	}
-	slices.Sort(paths)
-	return slices.Compact(paths), root, err
+	byID := func(a, b disk.Path) int { return strings.Compare(objects.ID(a.String()), objects.ID(b.String())) }
+	slices.SortFunc(files, byID)
+	return slices.CompactFunc(files, func(a, b disk.Path) bool { return byID(a, b) == 0 }), root, err
+}
+
+func (m *Manifests) filesBelow(dir disk.Path) (files []disk.Path, err error) {
+	dir.Walk(func(_ disk.Path, members []disk.Entry, listErr error) []disk.Entry {
+		err = errors.Join(err, listErr)
+		members = slices.DeleteFunc(members, func(e disk.Entry) bool {
+			return e.Base() == ".git" || e.IsDir && objects.RealID(e.Path) == m.exclude
+		})
+		for _, e := range members {
+			if !e.IsDir {
+				files = append(files, e.Path)
+			}
+		}
+		return members
+	})
+	return files, err
 }

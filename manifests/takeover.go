@@ -47,7 +47,7 @@ func (j *judge) takeovers(s *set, plans []InstallPlan) []Takeover {
 	}
 	var all []Takeover
 	name, deployments := s.name(), s.ofKind("apps", kindDeployment)
-	for _, o := range s.objects() {
+	for _, o := range s.all {
 		if o.Group() == objects.OLMGroup || o.Is("", kindNamespace) || o.Name == "" {
 			continue
 		}

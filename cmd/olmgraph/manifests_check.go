@@ -10,27 +10,26 @@ import (
 	"github.com/olmgraph/olmgraph/manifests"
 )
 
-// againstFlags name what manifests are judged against.
-type againstFlags struct {
-	catalog string
-	bundles []string
+// manifestsFlags say how manifests are loaded, and what they are judged against.
+type manifestsFlags struct {
+	catalogs, bundles []string
 }
 
-func (f *againstFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&f.catalog, "catalog", "", "the `CATALOG` that the Subscriptions draw on")
+func (f *manifestsFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&f.catalogs, "catalog", nil, "a `CATALOG` that the Subscriptions draw on; may be repeated")
 	cmd.Flags().StringArrayVar(&f.bundles, "bundles", nil, "a `SOURCE` of bundles, for the CSVs that a catalog of images lacks; may be repeated")
+	addConfigFlag(cmd)
 }
 
-func (f *againstFlags) load(cmd *cobra.Command, paths []string, exclude string) (m *manifests.Manifests, opts manifests.Options, err error) {
+func (f *manifestsFlags) load(cmd *cobra.Command, paths []string, exclude string) (m *manifests.Manifests, opts manifests.Options, err error) {
 	switch {
-	case f.catalog == "-" && slices.Contains(paths, "-"):
+	case slices.Contains(f.catalogs, "-") && slices.Contains(paths, "-"):
 		return nil, opts, usagef("standard input can hold the manifests or the catalog, not both")
-	case f.catalog == "" && (len(f.bundles) > 0 || cmd.Flags().Changed("catalog")):
+	case slices.Contains(f.catalogs, ""), len(f.catalogs) == 0 && len(f.bundles) > 0:
 		return nil, opts, usagef("--catalog is missing")
-	case f.catalog != "":
-		if opts.Catalog, err = readCatalog(cmd, f.catalog); err != nil {
-			return nil, opts, err
-		}
+	}
+	if opts.Catalog, err = readCatalogs(cmd, f.catalogs); err != nil {
+		return nil, opts, err
 	}
 	if m, err = manifests.Load(cmd.Context(), paths, manifests.LoadOptions{Stdin: cmd.InOrStdin(), Exclude: exclude}); err != nil || len(f.bundles) == 0 {
 		return m, opts, err
@@ -45,18 +44,41 @@ func (f *againstFlags) load(cmd *cobra.Command, paths []string, exclude string) 
 			continue
 		}
 		// Where a broken bundle matters, a note says what was not checked.
-		if b, faults := reader.Read(s); verdict(faults, false) == nil {
+		if b, faults := reader.Read(s); verdict(faults, false) == nil && opts.Catalog.Package(s.Package).Bundle(b.Name) != nil {
 			opts.Bundles = append(opts.Bundles, b)
 		}
+	}
+	if len(opts.Bundles) == 0 {
+		say(cmd.ErrOrStderr(), "warning: --bundles has no effect, as it gives no readable bundle that is in %s", opts.Catalog.Name)
 	}
 	return m, opts, nil
 }
 
+// judge returns the names of the sets and their forecast, with the findings as
+// the settings have them.
+func (f *manifestsFlags) judge(cmd *cobra.Command, paths []string) ([]string, *manifests.Forecast, error) {
+	settings, err := loadProject(cmd)
+	if err != nil {
+		return nil, nil, err
+	}
+	m, opts, err := f.load(cmd, paths, "")
+	if err != nil {
+		return nil, nil, err
+	}
+	forecast := m.Plan(opts)
+	// No setting turns a run that read nothing into one with no problems.
+	adjusted := settings.Options.Lint.Adjust(slices.Clone(forecast.Findings))
+	if len(adjusted) > 0 || forecast.Checked.Sets > 0 {
+		forecast.Findings = append([]finding.Finding{}, adjusted...)
+	}
+	return m.Sets(), forecast, nil
+}
+
 func newManifestsCheck() *cobra.Command {
-	var against againstFlags
+	var input manifestsFlags
 	var out reportFlags
 	cmd := &cobra.Command{
-		Use:   "check PATH... [--catalog CATALOG]",
+		Use:   "check PATH... [--catalog CATALOG]...",
 		Short: "Find what would keep OLM from taking the operator over",
 		Long: `Check finds a CSV applied beside its Subscription, a namespace without exactly
 one OperatorGroup, and approval modes that hold more than was meant.
@@ -66,26 +88,18 @@ the bootstrap Deployments with the bundle that is to adopt them. A catalog of
 bundle images does not hold their CSVs; --bundles supplies those.`,
 		Example: `  olmgraph manifests check manifests
   olmgraph manifests check manifests --catalog catalog --bundles bundles
+  olmgraph manifests check git:origin/main:overlays/prod --catalog catalog
   helm template ./chart | olmgraph manifests check - --catalog catalog -o json`,
 		Args: positional,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			settings, err := loadProject(cmd)
+			_, forecast, err := input.judge(cmd, args)
 			if err != nil {
 				return err
 			}
-			m, opts, err := against.load(cmd, args, "")
-			if err != nil {
-				return err
-			}
-			checked := finding.Checked{Sets: len(m.Sets())}
-			if opts.Catalog == nil {
-				checked.Unchecked = []finding.Unchecked{{What: "Subscriptions not resolved", Why: "no catalog is given"}}
-			}
-			return out.finish(cmd, finding.Report{Findings: settings.Options.Lint.Adjust(m.Check(opts)), Checked: checked})
+			return out.finish(cmd, finding.Report{Findings: forecast.Findings, Checked: forecast.Checked})
 		},
 	}
-	against.add(cmd)
-	addConfigFlag(cmd)
+	input.add(cmd)
 	out.add(cmd)
 	return cmd
 }

@@ -14,7 +14,7 @@ import (
 )
 
 func newManifestsPlan() *cobra.Command {
-	var against againstFlags
+	var input manifestsFlags
 	var format string
 	var strict bool
 	cmd := &cobra.Command{
@@ -24,33 +24,29 @@ func newManifestsPlan() *cobra.Command {
 with dependencies and the approvals needed, and what becomes of each bootstrap
 object. It also gives the findings of check, on standard error.`,
 		Example: `  olmgraph manifests plan manifests --catalog catalog
-  kustomize build | olmgraph manifests plan - --catalog catalog --bundles bundles -o json`,
+  olmgraph manifests plan overlays/prod --catalog catalog --bundles bundles -o json`,
 		Args: positional,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if against.catalog == "" {
+			if len(input.catalogs) == 0 {
 				return usagef("--catalog is missing")
 			}
-			settings, err := loadProject(cmd)
+			sets, forecast, err := input.judge(cmd, args)
 			if err != nil {
 				return err
 			}
-			m, opts, err := against.load(cmd, args, "")
-			if err != nil {
-				return err
-			}
-			forecast := m.Plan(opts)
-			// Appending keeps an empty list from being null in JSON.
-			forecast.Findings = append(forecast.Findings[:0], settings.Options.Lint.Adjust(forecast.Findings)...)
+			w := cmd.OutOrStdout()
 			if format == "json" {
-				err = report.JSON(cmd.OutOrStdout(), forecast)
+				forecast.Findings = withHints(cmd, forecast.Findings)
+				err = report.JSON(w, forecast)
 			} else if err = showFindings(cmd, forecast.Findings); err == nil {
-				printForecast(cmd.OutOrStdout(), m.Sets(), forecast)
+				printForecast(w, sets, forecast)
+				showUnchecked(w, forecast.Checked)
+				say(w, "%s", report.Report{Findings: forecast.Findings, Checked: forecast.Checked}.Closing())
 			}
 			return cmp.Or(err, verdict(forecast.Findings, strict))
 		},
 	}
-	against.add(cmd)
-	addConfigFlag(cmd)
+	input.add(cmd)
 	outputFlag(cmd, &format, "text", "json")
 	cmd.Flags().BoolVar(&strict, "strict", false, "fail on warnings too")
 	return cmd
@@ -60,7 +56,7 @@ func printForecast(w io.Writer, sets []string, f *manifests.Forecast) {
 	for _, set := range sets {
 		plans := slices.DeleteFunc(slices.Clone(f.Plans), func(p manifests.InstallPlan) bool { return p.Set != set })
 		if len(plans) == 0 {
-			say(w, "%s: no InstallPlan.", set)
+			say(w, "%s: no InstallPlan is predicted.", set)
 		}
 		for len(plans) > 0 {
 			n := slices.IndexFunc(plans, func(p manifests.InstallPlan) bool { return p.Namespace != plans[0].Namespace })

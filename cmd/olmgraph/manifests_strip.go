@@ -3,11 +3,13 @@ package main
 import (
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
+	"github.com/olmgraph/olmgraph/internal/files/git"
 	"github.com/olmgraph/olmgraph/internal/show/report"
 	"github.com/olmgraph/olmgraph/manifests"
 )
@@ -15,7 +17,7 @@ import (
 type stripFlags struct {
 	outputDir, format string
 	inPlace, check    bool
-	against           againstFlags
+	input             manifestsFlags
 }
 
 func newManifestsStrip() *cobra.Command {
@@ -26,7 +28,7 @@ func newManifestsStrip() *cobra.Command {
 		Long: `Strip removes each ClusterServiceVersion (CSV) that a Subscription among the
 manifests will bring back, and makes it that Subscription's startingCSV if there
 is none. A file that held only a CSV goes, and leaves its kustomization. Every
-other byte stays.
+other byte stays, and patches are never changed.
 
 With no flag it only says what it would do, except that standard input is
 stripped to standard output. A folder with an error is left as it is, does not
@@ -39,8 +41,8 @@ stop the others, and makes the exit code 1.`,
 	}
 	cmd.Flags().StringVar(&f.outputDir, "output-dir", "", "write a stripped copy, with all other files, into `DIR`")
 	cmd.Flags().BoolVar(&f.inPlace, "in-place", false, "change the files where they are")
-	cmd.Flags().BoolVar(&f.check, "check", false, "write nothing, and exit 1 if there is anything to strip")
-	cmd.Flags().StringVar(&f.against.catalog, "catalog", "", "a `CATALOG` that says which package a CSV is in, where names do not")
+	cmd.Flags().BoolVar(&f.check, "check", false, "write nothing, and exit 1 if there is anything to strip, or no manifest at all")
+	cmd.Flags().StringArrayVar(&f.input.catalogs, "catalog", nil, "a `CATALOG` that says which package a CSV is in, where names do not; may be repeated")
 	outputFlag(cmd, &f.format, "text", "json")
 	return cmd
 }
@@ -55,7 +57,7 @@ func (f *stripFlags) run(cmd *cobra.Command, args []string) error {
 	case piped && (len(args) > 1 || f.inPlace || copied || f.format != "text"):
 		return usagef("standard input is stripped to standard output, so - takes no other PATH, --in-place, --output-dir or --output")
 	}
-	m, opts, err := f.against.load(cmd, args, f.outputDir)
+	m, opts, err := f.input.load(cmd, args, f.outputDir)
 	if err != nil {
 		return err
 	}
@@ -73,20 +75,21 @@ func (f *stripFlags) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if f.format == "json" {
+		r.Findings = withHints(cmd, r.Findings)
 		err = report.JSON(w, r)
 	} else if err = showFindings(cmd, r.Findings); err == nil {
-		f.describe(w, m, r, piped || copied || f.inPlace)
+		f.describe(w, r, piped || copied || f.inPlace)
 	}
 	if err != nil {
 		return err
 	}
-	if f.check && len(r.Actions) > 0 {
+	if f.check && (len(r.Actions) > 0 || r.Checked.Sets == 0) {
 		return errFindings
 	}
 	return verdict(r.Findings, false)
 }
 
-func (f *stripFlags) describe(w io.Writer, m *manifests.Manifests, r *manifests.Stripped, done bool) {
+func (f *stripFlags) describe(w io.Writer, r *manifests.Stripped, done bool) {
 	phrases := map[manifests.Op]string{
 		manifests.DeleteFile:     "%s: delete the file, which holds only %s",
 		manifests.RemoveCSV:      "%s: remove %s",
@@ -103,23 +106,24 @@ func (f *stripFlags) describe(w io.Writer, m *manifests.Manifests, r *manifests.
 			n++
 		}
 	}
-	csvs, errs := printable.Count(n, "CSV"), finding.Count(r.Findings, finding.Error)
+	sets := printable.Count(r.Checked.Sets, "set") + " of manifests"
+	csvs, errs := printable.Count(n, "CSV")+" in "+sets, finding.Count(r.Findings, finding.Error)
 	switch {
 	case n == 0 && errs > 0:
 		say(w, "Stripped nothing: %s.", printable.Count(errs, "error"))
 	case f.outputDir != "":
 		say(w, "Stripped %s; the result is in %s.", csvs, f.outputDir)
 	case n == 0:
-		say(w, "Nothing to strip.")
+		say(w, "Nothing to strip in %s.", sets)
 	case done:
 		say(w, "Stripped %s.", csvs)
+	case strings.HasPrefix(r.Actions[0].File, git.Prefix):
+		say(w, "Would strip %s. To do it, use --output-dir.", csvs)
 	default:
 		say(w, "Would strip %s. To do it, use --in-place or --output-dir.", csvs)
 	}
 	if n > 0 && errs > 0 {
 		say(w, "Passed over the folders that have errors: %s.", printable.Count(errs, "error"))
 	}
-	if m.Bundles() > 0 {
-		say(w, "Left %s alone.", printable.Count(m.Bundles(), "bundle"))
-	}
+	showUnchecked(w, r.Checked)
 }

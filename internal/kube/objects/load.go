@@ -3,13 +3,14 @@ package objects
 import (
 	"context"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/parallel"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
+	"github.com/olmgraph/olmgraph/internal/files/git"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
@@ -18,7 +19,10 @@ const Stdin = "<stdin>"
 
 // File is one file of objects.
 type File struct {
+	// Path is its name in messages.
 	Path string
+	// At is where it is, unless it is standard input.
+	At disk.Path
 	// Arg is the argument that led to the file: the file itself, a folder
 	// above it, or "-".
 	Arg string
@@ -29,12 +33,29 @@ type File struct {
 	Findings []finding.Finding
 }
 
+// Read returns the file at p. What goes wrong is in its Findings.
+func Read(p disk.Path) *File { return source{at: p, path: p.String(), read: p.Read}.load() }
+
 // Loader reads the files that arguments name.
 type Loader struct {
 	// Stdin is what "-" reads. If it is nil, "-" is a file name.
 	Stdin io.Reader
+	// Git opens git:REV:PATH. If it is nil, that is a file name.
+	Git *git.Reader
 	// Skip, if set, says which folders to leave out, with all below them.
-	Skip func(dir string) bool
+	Skip func(dir disk.Path) bool
+}
+
+// Open returns the file or folder that an argument other than "-" names. On
+// disk it need not exist.
+func (l Loader) Open(ctx context.Context, arg string) (disk.Path, error) {
+	if l.Git != nil && strings.HasPrefix(arg, git.Prefix) {
+		return l.Git.Open(ctx, arg)
+	}
+	if dir := disk.Dir(arg); dir.IsFolder() {
+		return dir, nil
+	}
+	return disk.Dir(filepath.Dir(arg)).Join(filepath.Base(arg)), nil
 }
 
 // Load reads each file named, whatever it is called, and the YAML and JSON
@@ -44,13 +65,13 @@ func (l Loader) Load(ctx context.Context, args []string) ([]*File, error) {
 	var all []source
 	seen := map[string]bool{}
 	for _, arg := range args {
-		found, err := l.find(arg)
+		found, err := l.find(ctx, arg)
 		if err != nil {
 			return nil, err
 		}
 		for _, s := range found {
-			if abs, _ := filepath.Abs(s.path); !seen[abs] {
-				seen[abs] = true
+			if id := ID(s.path); !seen[id] {
+				seen[id] = true
 				all = append(all, s)
 			}
 		}
@@ -60,12 +81,13 @@ func (l Loader) Load(ctx context.Context, args []string) ([]*File, error) {
 
 // source is a file that is yet to be parsed.
 type source struct {
+	at        disk.Path
 	path, arg string
 	read      func() ([]byte, error)
 }
 
 func (s source) load() *File {
-	f := &File{Path: s.path, Arg: s.arg}
+	f := &File{Path: s.path, At: s.at, Arg: s.arg}
 	data, err := s.read()
 	if err != nil {
 		f.Findings = []finding.Finding{yamldoc.Unreadable(s.path, err)}
@@ -76,35 +98,45 @@ func (s source) load() *File {
 	return f
 }
 
-func (l Loader) find(arg string) ([]source, error) {
-	single := func(path string, data []byte) []source {
-		return []source{{path, arg, func() ([]byte, error) { return data, nil }}}
+func (l Loader) find(ctx context.Context, arg string) ([]source, error) {
+	single := func(at disk.Path, path string, data []byte) []source {
+		return []source{{at, path, arg, func() ([]byte, error) { return data, nil }}}
 	}
 	if arg == "-" && l.Stdin != nil {
 		data, err := disk.ReadStream(l.Stdin, Stdin)
-		return single(Stdin, data), err
+		return single(disk.Path{}, Stdin, data), err
 	}
-	if info, err := os.Stat(arg); err != nil || !info.IsDir() {
-		data, err := disk.Read(arg)
-		return single(filepath.Clean(arg), data), err
+	root, err := l.Open(ctx, arg)
+	switch {
+	case err != nil:
+		return nil, err
+	case root.IsFolder() && arg != "":
+		return l.search(root, arg), nil
+	case root.OnDisk():
+		data, err := disk.Read(arg) // it may be a pipe
+		return single(root, root.String(), data), err
 	}
-	var found []source
-	disk.Dir(arg).Walk(func(dir disk.Path, members []disk.Entry, err error) []disk.Entry {
-		if l.Skip != nil && l.Skip(dir.String()) {
+	data, err := root.Read()
+	return single(root, root.String(), data), err
+}
+
+func (l Loader) search(root disk.Path, arg string) (found []source) {
+	root.Walk(func(dir disk.Path, members []disk.Entry, err error) []disk.Entry {
+		if l.Skip != nil && l.Skip(dir) {
 			return nil
 		}
 		if err != nil {
-			found = append(found, source{dir.String(), arg, func() ([]byte, error) { return nil, err }})
+			found = append(found, source{dir, dir.String(), arg, func() ([]byte, error) { return nil, err }})
 		}
 		members = slices.DeleteFunc(members, disk.Entry.Hidden)
 		for _, e := range members {
 			if !e.IsDir && isManifestName(e.Base()) {
-				found = append(found, source{e.String(), arg, e.Read})
+				found = append(found, source{e.Path, e.String(), arg, e.Read})
 			}
 		}
 		return members
 	})
-	return found, nil
+	return found
 }
 
 // isManifestName accepts what kubectl or kustomize would read in a folder.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/olmgraph/olmgraph/internal/files/disk"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
@@ -34,7 +35,7 @@ func TestLoad(t *testing.T) {
 	}); err != nil {
 		t.Fatal(err)
 	}
-	l := Loader{Stdin: strings.NewReader("kind: Piped"), Skip: func(dir string) bool { return strings.HasSuffix(dir, "skip") }}
+	l := Loader{Stdin: strings.NewReader("kind: Piped"), Skip: func(dir disk.Path) bool { return strings.HasSuffix(dir.String(), "skip") }}
 	files, err := l.Load(t.Context(), []string{"in", "./in/a.yaml", "-"})
 	if err != nil {
 		t.Fatal(err)
