@@ -109,24 +109,24 @@ func (m *Manifests) render(ctx context.Context, k *kustomize.Kustomization) erro
 // generator, and returns the plain files.
 func (m *Manifests) sortOut(reader *kustomize.Reader, found []*kustomize.Kustomization) (plain []*objects.File) {
 	above := m.kustomizationsAbove()
+	folders := map[string]bool{}
+	for _, k := range found {
+		folders[objects.ID(k.Dir.String())] = true
+	}
 	var kept []*objects.File
 	for _, f := range m.files {
-		role, inFolder := kustomize.Unused, false
-		if f.Path != objects.Stdin {
-			id := objects.ID(f.Path)
-			role = reader.Role(f.At)
-			inFolder = slices.ContainsFunc(found, func(k *kustomize.Kustomization) bool { return within(objects.ID(k.Dir.String()), id) })
-		}
-		switch {
+		switch role := reader.Role(f); {
+		case f.Path == objects.Stdin:
+			plain = append(plain, f)
 		case role == kustomize.Input && !isKustomization(f):
 			continue
 		case role == kustomize.Patch:
 			m.patches = append(m.patches, f)
 		case role != kustomize.Unused:
-		case f.Path != objects.Stdin && above.Role(f.At) == kustomize.Patch:
+		case above.Role(f) == kustomize.Patch:
 			m.patches = append(m.patches, f)
 			m.unchecked = append(m.unchecked, finding.Unchecked{What: "Passed over " + f.Path, Why: "it is a patch, and its kustomization is not among the paths"})
-		case inFolder && len(f.Objects) > 0 && !m.isNamed(f.Path):
+		case len(f.Objects) > 0 && belowAny(folders, objects.ID(f.Path)) && !m.isNamed(f.Path):
 			m.unlisted = append(m.unlisted, f)
 		default:
 			plain = append(plain, f)
@@ -135,6 +135,14 @@ func (m *Manifests) sortOut(reader *kustomize.Reader, found []*kustomize.Kustomi
 	}
 	m.files = kept
 	return plain
+}
+
+// belowAny reports whether one of the folders holds the path, at any depth.
+func belowAny(folders map[string]bool, path string) bool {
+	for !folders[path] && path != filepath.Dir(path) {
+		path = filepath.Dir(path)
+	}
+	return folders[path]
 }
 
 // kustomizationsAbove reads the nearest one above each argument, which tells a

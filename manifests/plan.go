@@ -132,7 +132,7 @@ func (j *judge) account(sets []*set) {
 	}
 	j.Checked.Bundles, j.Checked.Published = len(bundles), len(j.releases)
 	if inImages > 0 {
-		j.passOver("CSVs of "+printable.Count(inImages, "bundle")+" not read", "they are in images, and not in the catalog")
+		j.passOver("Objects of "+printable.Count(inImages, "bundle")+" not read", "the catalog names their images, but does not hold their CSVs")
 	}
 	if len(j.elsewhere) > 0 {
 		j.passOver("Subscriptions to "+printable.List(slices.Sorted(maps.Keys(j.elsewhere)))+" not resolved", "they draw on another catalog")

@@ -70,7 +70,12 @@ func NewReader(loaded []*objects.File) *Reader {
 }
 
 // Role returns what the kustomizations that have been read use the file for.
-func (r *Reader) Role(file disk.Path) Role { return r.roles[objects.RealID(file)] }
+func (r *Reader) Role(f *objects.File) Role {
+	if f.Path == objects.Stdin {
+		return Unused
+	}
+	return r.roles[objects.RealID(f.At)]
+}
 
 func (r *Reader) file(p disk.Path, role Role) *objects.File {
 	id := objects.RealID(p)
