@@ -99,6 +99,7 @@ func (f *Folder) Load(ctx context.Context, packages ...string) (*catalog.Catalog
 	if f.last != nil && slices.EqualFunc(f.last.Files, files, same) {
 		return f.last, nil
 	}
+	f.last = nil // so that only one is in memory
 	c, err := catalog.Parse(ctx, f.root, files...)
 	if err != nil {
 		return nil, err
