@@ -206,7 +206,7 @@ func (s *transaction) check(ctx context.Context) error {
 			continue
 		case f.Rule == "channel-removed" && s.mayEmpty:
 			f.Severity = finding.Warning
-			f.Fix = "validate --against takes this for an error; accept it with these lines in olmgraph.yaml:"
+			f.Fix = "a check against the published catalog takes this for an error; accept it with these lines in olmgraph.yaml:"
 			f.AppendFix("ignore:", "  - rule: "+f.Rule, "    package: "+yamldoc.Quoted(f.Package), "    channel: "+yamldoc.Quoted(f.Channel), "    reason: It is pruned.")
 		case f.Severity == finding.Error && s.hint != "":
 			f.Fix = s.hint
