@@ -7,24 +7,17 @@ import (
 )
 
 // Bridge is an edge by which a cluster at the end of one channel moves on
-// after only its Subscription's channel is changed.
+// after only its Subscription's channel is changed. Here 1.1.0 gets the
+// skipRange ">=1.0.0 <1.1.0":
+//
+//	stable-1.0   1.0.0 -> 1.0.1
+//	                        |
+//	stable-1.1            1.1.0 -> 1.1.1
 type Bridge struct {
 	From, To Membership
 	// Range is what the bridge adds to the skipRange of To. Where no range can
 	// say it, Range is empty and From is named in the skips of To.
 	Range string
-}
-
-// bridge adds the package's bridges to its channels.
-func (l *linker) bridge() {
-	p := Package{Channels: l.Channels}
-	for _, r := range l.releases {
-		if len(r.Channels) > 0 {
-			p.Bundles = append(p.Bundles, r.Bundle)
-		}
-	}
-	l.Bridges, l.DeadEnds = New(p).Bridges()
-	applyBridges(l.Channels, l.Bridges)
 }
 
 func applyBridges(channels []Channel, bridges []Bridge) {
@@ -38,7 +31,11 @@ func applyBridges(channels []Channel, bridges []Bridge) {
 // Apply returns the entry that the bridge leads to, with the bridge's edge
 // added.
 func (b Bridge) Apply(e Entry) Entry {
-	if r, err := ParseRange(b.Range); (err != nil || !e.widen(r)) && !slices.Contains(e.Skips, b.From.Bundle) {
+	widened := false
+	if r, err := ParseRange(b.Range); err == nil {
+		widened = e.widen(r)
+	}
+	if !widened && !slices.Contains(e.Skips, b.From.Bundle) {
 		e.Skips = append(slices.Clip(e.Skips), b.From.Bundle)
 	}
 	return e
@@ -71,6 +68,7 @@ func (g *Graph) Bridges() (missing []Bridge, deadEnds []Membership) {
 	return missing, deadEnds
 }
 
+// leadsOn reports whether clusters on b have a next hop in any channel.
 func (g *Graph) leadsOn(b Bundle) bool {
 	return slices.ContainsFunc(g.chains, func(c *Chain) bool {
 		_, ok := c.Next(b)
@@ -78,19 +76,21 @@ func (g *Graph) leadsOn(b Bundle) bool {
 	})
 }
 
-// ends returns the bundles from which clusters leave the channel: its head,
-// and where that is a prerelease beyond the newest release, also the last
-// entry before that release and the channel's own last release.
+// ends returns the bundles from which clusters leave the channel, newest first.
+// The head is one. If it is a prerelease above the package's newest release, its
+// clusters have nowhere to go, so those that stay behind need a bridge too: from
+// the last entry that is not above that release, and from the channel's own last
+// release.
 func (c *Chain) ends(newest Bundle) []Bundle {
 	var ends []Bundle
 	for _, i := range c.order {
 		b := c.bundle(c.entries[i].Name)
-		beyond := b.Compare(newest) > 0
-		if len(ends) == 0 || !beyond && ends[len(ends)-1].Compare(newest) > 0 || !b.Version.Prerelease() {
-			ends = append(ends, b)
+		isHead, beyond := len(ends) == 0, b.Compare(newest) > 0
+		if !b.Version.Prerelease() || isHead && !beyond {
+			return append(ends, b)
 		}
-		if !b.Version.Prerelease() || !beyond && len(ends) == 1 {
-			break
+		if isHead || !beyond && ends[len(ends)-1].Compare(newest) > 0 {
+			ends = append(ends, b)
 		}
 	}
 	return ends
@@ -104,6 +104,13 @@ func (g *Graph) newer(b Bundle) []Bundle {
 	return nil
 }
 
+// installable reports whether OLM v0 can choose b in some channel.
+func (g *Graph) installable(b Bundle) bool {
+	return !b.Prohibited && slices.ContainsFunc(g.chains, func(c *Chain) bool { return c.OnChain(b.Name) })
+}
+
+// bridgeTarget returns the oldest installable bundle above from, if that is in
+// the same minor line or the next. From a release, prereleases do not count.
 func (g *Graph) bridgeTarget(from Bundle) (Bundle, bool) {
 	own := from.Version.line()
 	next := own
@@ -117,7 +124,7 @@ func (g *Graph) bridgeTarget(from Bundle) (Bundle, bool) {
 		if b.Version.line() != next {
 			break
 		}
-		if !b.Prohibited && slices.ContainsFunc(g.chains, func(c *Chain) bool { return c.OnChain(b.Name) }) {
+		if g.installable(b) {
 			return b, true
 		}
 	}

@@ -31,7 +31,7 @@ type Release struct {
 	SkipRange string
 }
 
-// LinkOptions choose a generator.
+// LinkOptions say how bundles are linked.
 type LinkOptions struct {
 	// Mode is Semver if empty.
 	Mode Mode
@@ -39,11 +39,14 @@ type LinkOptions struct {
 	NoBridges bool
 }
 
+// bridges reports whether channels are linked to each other.
+func (o LinkOptions) bridges() bool { return o.Mode != Declared && !o.NoBridges }
+
 // Linked is the result of Link.
 type Linked struct {
 	// Channels are sorted by name, and their entries oldest first.
 	Channels []Channel
-	// Overrides are the declared edges that a semver mode did not keep.
+	// Overrides are the declared edges that were changed or left out.
 	Overrides []Override
 	// Dropped are the declared memberships that Declared mode did not keep.
 	Dropped []Membership
@@ -55,12 +58,14 @@ type Linked struct {
 // Membership is a bundle's place in a channel.
 type Membership struct{ Bundle, Channel string }
 
-// Override is a declared edge that a generator changed.
+// Override is a declared edge that linking changed.
 type Override struct {
 	Membership
 	Edge Edge
 	// Declared is the name or range as the CSV gives it, and Used is what
-	// stands in its place, if anything does.
+	// stands in its place, if anything does. Where a skip would have cut the
+	// replaces chain, Declared is the skipped bundle, and Used is the entry
+	// that the chain now goes on to.
 	Declared, Used string
 	// Downgrade is true if the edge would have moved a cluster to an older
 	// bundle.
@@ -70,72 +75,59 @@ type Override struct {
 // Link generates the channels of one package. The releases must have distinct
 // names; their order does not affect the result.
 func Link(releases []Release, o LinkOptions) (Linked, error) {
-	l := newLinker(releases)
-	members := map[string][]*Release{}
-	for i := range l.releases {
-		r := &l.releases[i]
-		if l.byName[r.Name] != r {
-			return Linked{}, fmt.Errorf("linking %q: two bundles have that name", r.Name)
-		}
-		for _, channel := range slices.Compact(slices.Sorted(slices.Values(r.Channels))) {
-			members[channel] = append(members[channel], r)
-		}
-	}
+	return New(Package{}).Relink(releases, func(Bundle) bool { return false }, o)
+}
+
+// Relink is Link for a package that is published as g, and from which the
+// bundles that gone picks have been withdrawn or pruned. In Declared mode a
+// replaces that names one of those would end the chain, so the chain goes on
+// with the next older release that it has in g.
+func (g *Graph) Relink(releases []Release, gone func(Bundle) bool, o LinkOptions) (Linked, error) {
 	if o.Mode != "" && !slices.Contains(Modes(), o.Mode) {
 		return Linked{}, fmt.Errorf("linking: unknown mode %q", o.Mode)
 	}
-	for _, channel := range slices.Sorted(maps.Keys(members)) {
+	l := linker{published: g, gone: gone, byName: make(map[string]*Release, len(releases))}
+	releases = slices.Clone(releases)
+	slices.SortFunc(releases, func(a, b Release) int { return a.Compare(b.Bundle) })
+	var all, listed []Bundle
+	members := map[string][]*Release{}
+	for i := range releases {
+		r := &releases[i]
+		if l.byName[r.Name] != nil {
+			return Linked{}, fmt.Errorf("linking %q: two bundles have that name", r.Name)
+		}
+		l.byName[r.Name] = r
+		all = append(all, r.Bundle)
+		if len(r.Channels) > 0 {
+			listed = append(listed, r.Bundle)
+		}
+		for _, channel := range sortedSet(r.Channels) {
+			members[channel] = append(members[channel], r)
+		}
+	}
+
+	var linked Linked
+	known := directory{Graph: New(Package{Bundles: all})}
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		c := newChannelDraft(known, &Channel{Name: name}, nil)
 		if o.Mode == Declared {
-			l.linkDeclared(channel, members[channel])
+			linked.Dropped = append(linked.Dropped, l.linkDeclared(c, members[name])...)
 		} else {
-			l.linkByVersion(channel, members[channel], o.Mode == SemverSkipPatch)
+			c.linkByVersion(members[name], o.Mode == SemverSkipPatch)
 		}
+		linked.Channels = append(linked.Channels, *c.channel)
+		linked.Overrides = append(linked.Overrides, c.overrides...)
 	}
-	if o.Mode != Declared && !o.NoBridges {
-		l.bridge()
+	if o.bridges() {
+		linked.Bridges, linked.DeadEnds = New(Package{Bundles: listed, Channels: linked.Channels}).Bridges()
+		applyBridges(linked.Channels, linked.Bridges)
 	}
-	return l.Linked, nil
+	return linked, nil
 }
 
-type linker struct {
-	Linked
-	releases []Release // oldest first
-	byName   map[string]*Release
+func (r Release) entry() Entry {
+	return Entry{Name: r.Name, Replaces: r.Replaces, Skips: slices.Clone(r.Skips), SkipRange: r.SkipRange}
 }
 
-func newLinker(releases []Release) *linker {
-	l := &linker{releases: slices.Clone(releases), byName: make(map[string]*Release, len(releases))}
-	slices.SortFunc(l.releases, func(a, b Release) int { return a.Compare(b.Bundle) })
-	for i := range l.releases {
-		l.byName[l.releases[i].Name] = &l.releases[i]
-	}
-	return l
-}
-
-// linkDeclared adds a channel by the rules of the legacy SQLite index. Its
-// members are the newest bundle that declares it, whatever that reaches by
-// replaces, and whatever those skip.
-func (l *linker) linkDeclared(channel string, declaring []*Release) {
-	entries := map[string]Entry{}
-	var chain []*Release
-	for r := declaring[len(declaring)-1]; r != nil && entries[r.Name].Name == ""; r = l.byName[r.Replaces] {
-		entries[r.Name] = Entry{Name: r.Name, Replaces: r.Replaces, Skips: r.Skips, SkipRange: r.SkipRange}
-		chain = append(chain, r)
-	}
-	for _, r := range chain {
-		for _, name := range r.Skips {
-			if skipped := l.byName[name]; skipped != nil && entries[name].Name == "" {
-				entries[name] = Entry{Name: name, SkipRange: skipped.SkipRange}
-			}
-		}
-	}
-	for _, r := range declaring {
-		if _, ok := entries[r.Name]; !ok {
-			l.Dropped = append(l.Dropped, Membership{r.Name, channel})
-		}
-	}
-	sorted := slices.SortedFunc(maps.Values(entries), func(a, b Entry) int {
-		return l.byName[a.Name].Compare(l.byName[b.Name].Bundle)
-	})
-	l.Channels = append(l.Channels, Channel{channel, sorted})
-}
+// sortedSet returns a sorted copy of names, with each name once.
+func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

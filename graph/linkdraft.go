@@ -7,10 +7,10 @@ import (
 
 // Draft is a package whose channels are being changed. It follows the rules of
 // Link, but touches only the edges that a change concerns, so the channels may
-// have been written by hand. Whatever had a way forward keeps one.
+// have been written by hand. Every bundle that had a next hop keeps one.
 type Draft struct {
 	options DraftOptions
-	// original is what the draft began as, and published what it keeps.
+	// original is what the draft began as. Published is what Keep was given, or nil.
 	original, published *Graph
 
 	bundles  []Bundle
@@ -27,8 +27,8 @@ type DraftOptions struct {
 	// Withdrawn are releases that clusters may run although they are gone,
 	// each with the channels that it was in and any edges that it left behind.
 	Withdrawn []Release
-	// Declared, if set, returns the edges that a bundle's own CSV declares. By
-	// them a bridge is told from a skipRange that must stay as it is.
+	// Declared, if set, returns the edges that a bundle's own CSV declares. They
+	// tell a bridge, which may move, from a skipRange that must stay as it is.
 	Declared func(name string) (Release, bool)
 }
 
@@ -50,12 +50,12 @@ func (g *Graph) Draft(o DraftOptions) *Draft {
 // that already lacked a bridge between them get none. The withdrawn releases
 // come back with the edges that still wait.
 func (d *Draft) Finish() (Linked, []Release) {
-	d.pickUp()
+	d.pickUpWithdrawn()
 	l := Linked{Overrides: d.overrides}
-	if d.options.Mode != Declared && !d.options.NoBridges {
+	if d.options.bridges() {
 		l.Bridges, l.DeadEnds = d.newBridges()
 		applyBridges(d.channels, l.Bridges)
-		d.leadOn(d.waiting())
+		d.bridgeWithdrawn()
 	}
 	if d.published != nil {
 		d.keepWording()
@@ -75,12 +75,6 @@ func (d *Draft) declared(name string) (Release, bool) {
 	return d.options.Declared(name)
 }
 
-// directory knows the versions of a package's bundles, present or withdrawn.
-type directory struct {
-	*Graph
-	withdrawn map[string]Bundle
-}
-
 func (d *Draft) directory() directory {
 	dir := directory{d.graph(), make(map[string]Bundle, len(d.withdrawn))}
 	for _, w := range d.withdrawn {
@@ -89,146 +83,36 @@ func (d *Draft) directory() directory {
 	return dir
 }
 
-// find returns the bundle that a cluster runs under that name. One whose name
-// gives no version counts as older than all others.
-func (dir directory) find(name string) Bundle {
-	if b, ok := dir.Bundle(name); ok {
-		return b
-	}
-	if b, ok := dir.withdrawn[name]; ok {
-		return b
-	}
-	v, _ := VersionInName(name)
-	return Bundle{Name: name, Version: v}
-}
-
-// newer reports whether the name stands for a bundle above b. An unknown name of
-// b's own version does not.
-func (dir directory) newer(name string, b Bundle) bool {
-	if _, present := dir.Bundle(name); !present && dir.withdrawn[name].Name == "" {
-		return dir.find(name).Version.Semver.GT(b.Version.Semver)
-	}
-	return dir.find(name).Compare(b) > 0
-}
-
-// track is one channel of a Draft, open for a change. Its owner calls close.
-type track struct {
-	directory
-	channel *Channel
-	index   map[string]int
-	// chain holds the entries that OLM v0 can choose, the head last, and floor
-	// the lowest bundle from each of them up. Both are set by setChain.
-	chain, floor []Bundle
-	onChain      map[string]bool
-	// gained holds the names that close adds to each entry's skips.
-	gained map[string][]string
-}
-
-// open returns the track of a channel, which it makes if need be.
-func (d *Draft) open(dir directory, name string) *track {
+// open starts a change to a channel, which it makes if need be. The caller must
+// flush the result, and do so before it opens a channel that is new.
+func (d *Draft) open(dir directory, name string) *channelDraft {
 	i := slices.IndexFunc(d.channels, func(c Channel) bool { return c.Name == name })
 	if i < 0 {
-		i, d.channels = len(d.channels), append(d.channels, Channel{Name: name})
+		i = len(d.channels)
+		d.channels = append(d.channels, Channel{Name: name})
 	}
-	t := &track{directory: dir, channel: &d.channels[i], gained: map[string][]string{}}
-	t.reindex()
 	var chain []Bundle
-	if c := dir.Chain(name); c != nil {
-		for _, i := range slices.Backward(c.order) {
-			chain = append(chain, c.bundle(c.entries[i].Name))
-		}
-		if c.err != nil { // there is no order to go by but that of versions
-			chain = slices.DeleteFunc(slices.Clone(dir.bundles), func(b Bundle) bool { return t.entry(b.Name) == nil || c.skippedBy[b.Name] != nil })
-		}
+	switch was := dir.Chain(name); {
+	case was == nil:
+	case was.err == nil:
+		chain = was.oldestFirst()
+	default: // a broken channel has no order but that of versions
+		chain = slices.DeleteFunc(slices.Clone(dir.bundles), func(b Bundle) bool {
+			_, listed := was.Entry(b.Name)
+			return !listed || was.skippedBy[b.Name] != nil
+		})
 	}
-	t.setChain(chain)
-	return t
+	return newChannelDraft(dir, &d.channels[i], chain)
 }
 
-func (t *track) reindex() {
-	_, t.index = distinct(t.channel.Entries, func(e Entry) string { return e.Name })
-}
-
-func (t *track) entry(name string) *Entry {
-	if i, ok := t.index[name]; ok {
-		return &t.channel.Entries[i]
+// change calls edit with every channel open, by name.
+func (d *Draft) change(edit func(dir directory, channels map[string]*channelDraft)) {
+	dir, channels := d.directory(), make(map[string]*channelDraft, len(d.channels))
+	for _, c := range d.channels {
+		channels[c.Name] = d.open(dir, c.Name)
 	}
-	return nil
-}
-
-func (t *track) setChain(chain []Bundle) {
-	t.chain, t.floor, t.onChain = chain, slices.Clone(chain), make(map[string]bool, len(chain))
-	for i, b := range slices.Backward(chain) {
-		t.onChain[b.Name] = true
-		if i+1 < len(chain) && t.floor[i+1].Compare(b) < 0 {
-			t.floor[i] = t.floor[i+1]
-		}
+	edit(dir, channels)
+	for _, c := range channels {
+		c.flush()
 	}
-}
-
-// above returns the place on the chain from which every entry is newer than b.
-func (t *track) above(b Bundle) int {
-	i, _ := slices.BinarySearchFunc(t.floor, b, func(floor, b Bundle) int { return cmp.Or(floor.Compare(b), -1) })
-	return i
-}
-
-// heir returns the first entry above b that OLM v0 would install.
-func (t *track) heir(b Bundle) (Bundle, bool) {
-	for _, heir := range t.chain[t.above(b):] {
-		if !heir.Prohibited {
-			return heir, true
-		}
-	}
-	return Bundle{}, false
-}
-
-// inherit gives an entry the edges of one that OLM v0 no longer chooses. It
-// returns those that would be downgrades, which it leaves out. Entries on the
-// chain have their own way, and are not named.
-func (t *track) inherit(heir Bundle, from Entry) (left Entry) {
-	for _, name := range append(slices.Clip(from.Skips), from.Replaces) {
-		switch {
-		case name == "" || name == heir.Name || t.onChain[name]:
-		case t.entry(name) == nil && t.newer(name, heir):
-			left.Skips = append(left.Skips, name)
-		default:
-			t.gained[heir.Name] = append(t.gained[heir.Name], name)
-		}
-	}
-	r, err := ParseRange(from.SkipRange)
-	if err != nil {
-		return left
-	}
-	e, lower := t.entry(heir.Name), r.Below(heir.Version)
-	if e.SkipRange == "" && r.Without(lower).Empty() {
-		e.SkipRange = from.SkipRange
-	} else if !lower.Empty() {
-		e.widen(lower)
-	}
-	left.widen(r.Above(heir.Version))
-	return left
-}
-
-// close adds the names that entries have gained. Skips that were in order stay
-// so, and others keep the order that they have.
-func (t *track) close() {
-	byAge := func(a, b string) int { return t.find(a).Compare(t.find(b)) }
-	for name, gained := range t.gained {
-		e := t.entry(name)
-		seen := map[string]bool{e.Replaces: true}
-		for _, skip := range e.Skips {
-			seen[skip] = true
-		}
-		had, sorted := len(e.Skips), slices.IsSortedFunc(e.Skips, byAge)
-		for _, skip := range gained {
-			if !seen[skip] {
-				e.Skips, seen[skip] = append(e.Skips, skip), true
-			}
-		}
-		if sorted {
-			had = 0
-		}
-		slices.SortFunc(e.Skips[had:], byAge)
-	}
-	clear(t.gained)
 }

@@ -3,39 +3,72 @@ package graph
 import "slices"
 
 // Keep carries into freshly linked channels what published ones have beyond
-// them: ways in for bundles that are not listed, ranges, bridges and skips. It
+// them: skips, ranges, bridges, and edges from bundles that are not listed. It
 // passes over the names of published entries that the draft lacks, so that a
 // check finds them missing. After it, Finish adds every bridge that is lacking.
 func (d *Draft) Keep(published *Graph) {
 	d.published = published
 	old := published.Draft(d.options)
-	spans := old.liftBridges()
-	dir := d.directory()
-	for _, channel := range old.channels {
-		was := published.Chain(channel.Name)
-		if dir.Chain(channel.Name) == nil || dir.Chain(channel.Name).err != nil {
-			continue
-		}
-		t := d.open(dir, channel.Name)
-		// The skips of that mode must go when the mode does.
-		generated := was.skipsPatches()
-		for _, e := range channel.Entries {
-			if !was.OnChain(e.Name) {
-				continue
+	bridges := old.removeBridges()
+	d.change(func(dir directory, channels map[string]*channelDraft) {
+		for _, channel := range old.channels {
+			if now := dir.Chain(channel.Name); now != nil && now.err == nil {
+				channels[channel.Name].keep(channel.Entries, published.Chain(channel.Name), d.options.Mode == SemverSkipPatch)
 			}
-			b := was.bundle(e.Name)
-			t.keepSkips(b, slices.DeleteFunc(slices.Clone(e.Skips), func(name string) bool {
-				_, listed := was.Entry(name)
-				return !listed || generated && supersedes(b, was.bundle(name))
-			}), d.options.Mode == SemverSkipPatch)
-			t.keepWaysIn(b, e, was)
 		}
-		t.close()
-	}
-	d.layBridges(spans)
+	})
+	d.restoreBridges(bridges)
 }
 
-// skipsPatches reports whether the channel looks linked by SemverSkipPatch.
+// keep carries over the edges of entries, which are those of was without bridges.
+func (c *channelDraft) keep(entries []Entry, was *Chain, skipPatches bool) {
+	// The skips that SemverSkipPatch made must go when the mode does.
+	generated := was.skipsPatches()
+	for _, e := range entries {
+		if !was.OnChain(e.Name) {
+			continue
+		}
+		b := was.bundle(e.Name)
+		var skipped, unlisted []string
+		for _, name := range e.names() {
+			_, wasListed := was.Entry(name)
+			switch {
+			case !wasListed && !c.lists(name):
+				unlisted = append(unlisted, name)
+			case !wasListed || !c.lists(name) || was.OnChain(name) || c.isNewer(name, b):
+			case generated && supersedes(b, was.bundle(name)):
+			case name != e.Replaces || slices.Contains(e.Skips, name):
+				skipped = append(skipped, name)
+			}
+		}
+		if c.lists(b.Name) && len(skipped) > 0 {
+			c.skipAgain(b, skipped, skipPatches)
+		}
+		if h := c.handOver(b, Entry{Skips: unlisted, SkipRange: e.SkipRange}); !h.waits {
+			c.take(h)
+		}
+	}
+}
+
+// skipAgain has b, or its successor, skip the entries that b used to skip.
+func (c *channelDraft) skipAgain(b Bundle, names []string, skipPatches bool) {
+	to, ok := c.successor(b)
+	if !ok {
+		return
+	}
+	c.skip(to.Name, names...)
+	if slices.ContainsFunc(names, func(name string) bool { return c.onChain[name] }) {
+		if e := c.entry(to.Name); slices.Contains(names, e.Replaces) {
+			e.Replaces = ""
+		}
+		c.flush()
+		c.takeSkippedOffChain(to, c.chain, skipPatches)
+	}
+}
+
+// skipsPatches reports whether the channel looks linked by SemverSkipPatch: no
+// entry on the chain supersedes the one before it, and no skipped entry replaces
+// another entry.
 func (c *Chain) skipsPatches() bool {
 	for rank := 1; rank < len(c.order); rank++ {
 		if supersedes(c.bundle(c.entries[c.order[rank-1]].Name), c.bundle(c.entries[c.order[rank]].Name)) {
@@ -46,41 +79,6 @@ func (c *Chain) skipsPatches() bool {
 		_, listed := c.byName[e.Replaces]
 		return listed && !c.OnChain(e.Name)
 	})
-}
-
-// keepSkips has b skip older entries as it did.
-func (t *track) keepSkips(b Bundle, names []string, bare bool) {
-	names = slices.DeleteFunc(names, func(name string) bool { return t.entry(name) == nil || t.newer(name, b) })
-	if t.entry(b.Name) == nil || len(names) == 0 {
-		return
-	}
-	heir, ok := t.heirOfSkipped(b)
-	if !ok {
-		return
-	}
-	t.gained[heir.Name] = append(t.gained[heir.Name], names...)
-	if slices.ContainsFunc(names, func(name string) bool { return t.onChain[name] }) {
-		if e := t.entry(heir.Name); slices.Contains(names, e.Replaces) {
-			e.Replaces = ""
-		}
-		t.close()
-		t.rechain(heir, false, bare)
-	}
-}
-
-// keepWaysIn hands on the range of a published entry, and the names that its
-// channel lists neither then nor now.
-func (t *track) keepWaysIn(b Bundle, e Entry, was *Chain) {
-	names := slices.DeleteFunc(append(slices.Clone(e.Skips), e.Replaces), func(name string) bool {
-		_, listed := was.Entry(name)
-		return listed || name == "" || t.entry(name) != nil
-	})
-	if len(names) == 0 && e.SkipRange == "" {
-		return
-	}
-	if heir, ok := t.heirOfSkipped(b); ok {
-		t.inherit(heir, Entry{Skips: names, SkipRange: e.SkipRange})
-	}
 }
 
 // keepWording restores each published entry that says the same to clusters as
@@ -97,21 +95,27 @@ func (d *Draft) keepWording() {
 			if !listed || was.OnChain(e.Name) != now.OnChain(e.Name) || slices.ContainsFunc(old.Skips, now.OnChain) {
 				continue
 			}
-			if now.OnChain(e.Name) && sameEdges(old, e, now) || !now.OnChain(e.Name) && now.inert(old) && now.inert(e) {
+			var same bool
+			if now.OnChain(e.Name) {
+				same = sameEdges(old, e, now)
+			} else {
+				same = now.inert(old) && now.inert(e)
+			}
+			if same {
 				channel.Entries[i] = old
 			}
 		}
 	}
 }
 
+// sameEdges reports whether two entries on a chain mean the same. To replace a
+// bundle that is not listed is the same as to skip it.
 func sameEdges(a, b Entry, c *Chain) bool {
-	names := func(e Entry) []string {
-		return slices.Compact(slices.Sorted(slices.Values(append(slices.Clip(e.Skips), e.Replaces, ""))))
-	}
 	_, aListed := c.Entry(a.Replaces)
 	_, bListed := c.Entry(b.Replaces)
 	b.respell(a.SkipRange)
-	return (a.Replaces == b.Replaces || !aListed && !bListed) && a.SkipRange == b.SkipRange && slices.Equal(names(a), names(b))
+	samePredecessor := a.Replaces == b.Replaces || !aListed && !bListed
+	return samePredecessor && a.SkipRange == b.SkipRange && slices.Equal(sortedSet(a.names()), sortedSet(b.names()))
 }
 
 // inert reports whether the channel would be the same without the edges of an
@@ -122,8 +126,10 @@ func (c *Chain) inert(e Entry) bool {
 			return false // the walk passes through it
 		}
 	}
-	return !slices.ContainsFunc(append(slices.Clip(e.Skips), e.Replaces), func(name string) bool {
+	// An edge matters if it decides which entry is the head.
+	return !slices.ContainsFunc(e.names(), func(name string) bool {
 		_, listed := c.Entry(name)
-		return listed && (name == c.heads[0] || !c.OnChain(name) && !slices.ContainsFunc(c.skippedBy[name], c.OnChain))
+		namedByChain := c.OnChain(name) || slices.ContainsFunc(c.skippedBy[name], c.OnChain)
+		return listed && (name == c.heads[0] || !namedByChain)
 	})
 }

@@ -31,10 +31,12 @@ func FuzzApply(f *testing.F) {
 	f.Add("")
 	f.Add(head)
 	below, _ := graph.ParseVersion("1.1.0", "")
+	version, _ := graph.ParseVersion("1.0.1", "")
+	backport := graph.Release{Bundle: graph.Bundle{Name: "widget.v1.0.1", Version: version}, Channels: []string{"a"}}
 	f.Fuzz(func(t *testing.T, text string) {
 		path := filepath.Join(t.TempDir(), "catalog.yaml")
 		for _, e := range []edit.Edit{
-			edit.Add{Sources: []*bundle.Source{edittest.Release{Version: "1.0.1", Channels: []string{"a"}}.Source(t)}},
+			edit.Add{Sources: []*bundle.Source{edittest.Source(t, backport)}},
 			edit.Remove{Bundle: "1.1.0", AllowWaiting: true}, edit.Promote{Bundle: "1.2.0", Channels: []string{"a", "b"}},
 			edit.Prune{Below: below, DropChannels: true}, edit.Deprecate{Message: "Gone."},
 		} {
