@@ -21,6 +21,9 @@ func (l linker) linkDeclared(c *channelDraft, declaring []*Release) (dropped []M
 	var skipped []string
 	for r := declaring[len(declaring)-1]; r != nil; r = l.byName[entries[r.Name].Replaces] {
 		e := c.keptDeclared(*r)
+		if was, promoted := l.publishedElsewhere(r, c.channel.Name); promoted {
+			e.Replaces = was.Replaces
+		}
 		if e.Replaces != "" && l.byName[e.Replaces] == nil && l.gone(c.find(e.Replaces)) {
 			e.bypass(l.resumeBelow(r.Bundle, c.channel.Name, declaring))
 		}
@@ -52,6 +55,17 @@ func (l linker) linkDeclared(c *channelDraft, declaring []*Release) (dropped []M
 		}
 	}
 	return dropped
+}
+
+// publishedElsewhere returns r's entry on the published chain of a channel that r
+// does not declare. It may have been promoted there, and then what its CSV replaces
+// says nothing of its place.
+func (l linker) publishedElsewhere(r *Release, channel string) (Entry, bool) {
+	published := l.published.Chain(channel)
+	if published == nil || !published.OnChain(r.Name) || slices.Contains(r.Channels, channel) {
+		return Entry{}, false
+	}
+	return published.Entry(r.Name)
 }
 
 // resumeBelow returns the name of the newest declaring release below b that is on

@@ -44,8 +44,10 @@ func (r *Result) assemble(ctx context.Context, o Options) error {
 	for _, read := range r.Bundles {
 		byName[read.Name] = read
 	}
+	// The caller of Read may have added to the bundles, or changed their order.
+	slices.SortStableFunc(r.Bundles, func(a, b *bundle.Bundle) int { return a.Compare(b.Bundle) })
 	plan := r.plan(o)
-	linked, err := graph.Link(plan.releases, plan.linkOptions())
+	linked, err := plan.linkReleases()
 	if err != nil {
 		return err
 	}
@@ -58,7 +60,8 @@ func (r *Result) assemble(ctx context.Context, o Options) error {
 	p := &catalog.Package{Name: r.Name, Pos: r.Bundles[len(r.Bundles)-1].Pos.Package}
 	all := r.Bundles
 	r.Bundles = slices.DeleteFunc(slices.Clone(all), func(read *bundle.Bundle) bool {
-		return !listed[read.Name] && plan.promoted[read.Name] == nil || o.drops(read.Bundle)
+		inChannel := listed[read.Name] || plan.promoted[read.Name] != nil
+		return !inChannel || o.drops(read.Bundle)
 	})
 	if p.Bundles, err = Render(ctx, r.Bundles, r.existing(), o); err != nil {
 		return err
@@ -106,12 +109,13 @@ func entry(e graph.Entry, b *bundle.Bundle) catalog.Entry {
 	return entry
 }
 
-// declaredAt returns where the bundle replaces or skips name, if it does.
+// declaredAt returns where the bundle's CSV replaces or skips name, if it does.
+// Skips that were added after the CSV was read have no position.
 func declaredAt(b *bundle.Bundle, name string) finding.Position {
 	if name == b.Replaces {
 		return b.Pos.Replaces
 	}
-	if i := slices.Index(b.Skips, name); i >= 0 {
+	if i := slices.Index(b.Skips, name); i >= 0 && i < len(b.Pos.Skips) {
 		return b.Pos.Skips[i]
 	}
 	return finding.Position{}

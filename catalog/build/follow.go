@@ -41,23 +41,14 @@ func (p *plan) followExisting() {
 			channels[e.Name] = append(channels[e.Name], c.Name)
 		}
 	}
-	wasDropped, read := droppedFrom(p.was), map[string]bool{}
-	p.unasked = map[graph.Membership]string{}
+	read := map[string]bool{}
 	for i := range p.releases {
 		r := &p.releases[i]
-		if read[r.Name] = true; p.link.Mode != graph.Declared {
-			for _, c := range channels[r.Name] {
-				if _, listed := p.published.Chain(c).Entry(r.Replaces); !listed && !slices.Contains(r.Channels, c) && !slices.Contains(r.Skips, r.Replaces) {
-					p.unasked[graph.Membership{Bundle: r.Name, Channel: c}] = r.Replaces
-				}
+		read[r.Name] = true
+		for _, channel := range channels[r.Name] {
+			if !slices.Contains(r.Channels, channel) {
+				p.keepPromotion(r, channel)
 			}
-			r.Channels = slices.Concat(r.Channels, channels[r.Name])
-			continue
-		}
-		p.promoted[r.Name] = slices.DeleteFunc(channels[r.Name], func(c string) bool { return slices.Contains(r.Channels, c) })
-		// The chain goes around a release that is gone, as it does already.
-		if v, _ := graph.VersionInName(r.Replaces); len(r.Channels) > 0 && wasDropped(graph.Bundle{Name: r.Replaces, Version: v}) {
-			r.Skips, r.Replaces = append(slices.Clip(r.Skips), r.Replaces), predecessor(p.published, r.Channels[0], r.Bundle)
 		}
 	}
 	for _, b := range p.published.Bundles() {
@@ -72,14 +63,43 @@ func (p *plan) followExisting() {
 	}
 }
 
-// predecessor returns the newest entry below b on a channel's chain, if any.
-func predecessor(g *graph.Graph, channel string, b graph.Bundle) string {
-	if c := g.Chain(channel); c != nil {
-		for _, e := range c.Order() {
-			if other, _ := g.Bundle(e.Name); other.Compare(b) < 0 {
-				return e.Name
+// keepPromotion keeps r in a published channel that it does not declare.
+func (p *plan) keepPromotion(r *graph.Release, channel string) {
+	if p.link.Mode == graph.Declared {
+		p.promoted[r.Name] = append(p.promoted[r.Name], channel)
+		return
+	}
+	r.Channels = append(slices.Clip(r.Channels), channel)
+	if r.Replaces != "" && !slices.Contains(r.Skips, r.Replaces) && !lists(p.published, channel, r.Replaces) {
+		p.unseen[graph.Membership{Bundle: r.Name, Channel: channel}] = r.Replaces
+	}
+}
+
+// leaveOutUnseen takes the edges of p.unseen off the linked entries, so that a
+// build does not add them to what a promotion wrote. Draft.Keep brings back those
+// that the published entries do have.
+func (p *plan) leaveOutUnseen(channels []graph.Channel) {
+	for _, c := range channels {
+		for i := range c.Entries {
+			e := &c.Entries[i]
+			name := p.unseen[graph.Membership{Bundle: e.Name, Channel: c.Name}]
+			if name == "" || slices.ContainsFunc(c.Entries, func(other graph.Entry) bool { return other.Name == name }) {
+				continue
+			}
+			e.Skips = slices.DeleteFunc(e.Skips, func(skip string) bool { return skip == name })
+			if e.Replaces == name {
+				e.Replaces = ""
 			}
 		}
 	}
-	return ""
+}
+
+// lists reports whether g has the channel, and the bundle is in it.
+func lists(g *graph.Graph, channel, bundle string) bool {
+	c := g.Chain(channel)
+	if c == nil {
+		return false
+	}
+	_, listed := c.Entry(bundle)
+	return listed
 }

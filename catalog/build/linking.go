@@ -11,7 +11,7 @@ import (
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
 
-// reportLinking says where the generator departed from what the bundles
+// reportLinking says where linking departed from what the bundles
 // declare, or could not do all that it should.
 func (r *Result) reportLinking(linked graph.Linked, g *graph.Graph, bundles []*bundle.Bundle) {
 	r.Findings = append(r.Findings, LinkFindings(linked, bundles)...)
@@ -23,12 +23,12 @@ func (r *Result) reportLinking(linked graph.Linked, g *graph.Graph, bundles []*b
 	}
 	for _, b := range bundles {
 		if _, kept := g.Bundle(b.Name); !kept || droppedFrom[b.Name] != nil {
-			r.add(dropped(b, droppedFrom[b.Name], g))
+			r.add(dropped(b, droppedFrom[b.Name], g, r.Mode))
 		}
 	}
 }
 
-// LinkFindings says where a generator departed from what the bundles declare,
+// LinkFindings says where linking departed from what the bundles declare,
 // or could not bridge a channel.
 func LinkFindings(linked graph.Linked, bundles []*bundle.Bundle) []finding.Finding {
 	if len(bundles) == 0 {
@@ -68,6 +68,11 @@ func overridden(o graph.Override, b *bundle.Bundle) finding.Finding {
 	case o.Downgrade || o.Declared == o.Bundle:
 		f.Message = fmt.Sprintf("%s %s %s, which is not older; leaving that edge out", o.Bundle, o.Edge, o.Declared)
 		f.Fix = "name only older bundles"
+	case o.Edge == graph.Skips:
+		f.Message = fmt.Sprintf("%s skips %s, which is on the replaces chain; taking over its edges", o.Bundle, o.Declared)
+		f.Detail = fmt.Sprintf("OLM v0 ignores the edges of a skipped entry, so clusters that upgrade through %s would be stranded.", o.Declared)
+		f.Position = cmp.Or(f.Position, b.Pos.Name)
+		f.Fix = "in later releases, replace a bundle that nothing skips"
 	default:
 		f.Severity = finding.Note
 		f.Message = fmt.Sprintf("%s declares that it replaces %s, but in channel %s it follows %s", o.Bundle, o.Declared, o.Channel, cmp.Or(o.Used, "no entry"))
@@ -82,13 +87,23 @@ func quoted(s string) string {
 	return fmt.Sprintf("%q", s)
 }
 
-func dropped(b *bundle.Bundle, channels []string, g *graph.Graph) finding.Finding {
+// dropped is the finding for a bundle that is left out of the catalog, or of the
+// given channels, which it declares.
+func dropped(b *bundle.Bundle, channels []string, g *graph.Graph, mode graph.Mode) finding.Finding {
 	f := finding.Finding{
 		Rule: "bundle-dropped", Severity: finding.Warning, Position: b.Pos.Name, Bundle: b.Name,
 		Message: fmt.Sprintf("%s is left out of the catalog, as no channel's head leads back to it", b.Name),
+		Detail:  "Clusters on it still upgrade, but it can no longer be a startingCSV.",
 		Fix:     "have a newer CSV replace or skip it",
 	}
+	reachesHead := func(c *graph.Chain) bool { return c.Fate(b.Bundle).Outcome == graph.AtHead }
 	if len(channels) == 0 {
+		if !slices.ContainsFunc(g.Chains(), reachesHead) {
+			f.Detail = "Clusters on it are stranded: they never upgrade, in any channel."
+		}
+		if mode != graph.Declared && len(g.Chains()) > 1 {
+			f.Detail += " It cannot be linked by version, as nothing says which channel it is in."
+		}
 		return f
 	}
 	if len(channels) == 1 {
@@ -97,9 +112,8 @@ func dropped(b *bundle.Bundle, channels []string, g *graph.Graph) finding.Findin
 	if _, kept := g.Bundle(b.Name); kept {
 		f.Message = fmt.Sprintf("%s is left out of channel %s, whose head does not lead back to it", b.Name, printable.List(channels))
 	}
-	f.Fix += ", or build with --mode semver"
-	f.Detail = "Clusters on it still upgrade, but it can no longer be a startingCSV."
-	if stuck := slices.DeleteFunc(slices.Clone(channels), func(c string) bool { return g.Chain(c).Fate(b.Bundle).Outcome == graph.AtHead }); len(stuck) > 0 {
+	f.Hints = []finding.Hint{{Text: "or link by version", Option: "mode", Values: []string{string(graph.Semver)}}}
+	if stuck := slices.DeleteFunc(slices.Clone(channels), func(c string) bool { return reachesHead(g.Chain(c)) }); len(stuck) > 0 {
 		f.Detail = fmt.Sprintf("Clusters on it never upgrade in channel %s.", printable.List(stuck))
 	}
 	return f

@@ -12,10 +12,11 @@ import (
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
-// chooseMode settles the generator: the one asked for, else the updateGraph of
+// chooseMode settles the mode: the one asked for, else the updateGraph of
 // a ci.yaml beside the bundles, else semver.
 func (r *Result) chooseMode(asked graph.Mode) {
-	if r.Mode = asked; asked != "" {
+	if asked != "" {
+		r.Mode = asked
 		return
 	}
 	r.Mode = graph.Semver
@@ -51,7 +52,8 @@ func (r *Result) readMode(file *yamldoc.File) {
 		r.add(finding.Finding{
 			Rule: "invalid-config", Severity: finding.Error, Position: value.Pos(),
 			Message: fmt.Sprintf("updateGraph %q is not a known mode", value.Text()),
-			Fix:     "write replaces-mode or semver-mode, or choose with --mode",
+			Fix:     "write replaces-mode or semver-mode",
+			Hints:   []finding.Hint{{Text: "or choose the mode", Option: "mode"}},
 		})
 	}
 }

@@ -2,7 +2,6 @@ package build
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/finding"
@@ -25,7 +24,7 @@ func (r *Result) omit(b *bundle.Bundle, o Options) bool {
 }
 
 // closeHoles changes the edges that r.Bundles declare so that the omitted
-// bundles leave no hole, and clusters that run one still have a way on.
+// bundles leave no hole, and clusters that run one still upgrade.
 func (r *Result) closeHoles() {
 	if len(r.omitted) == 0 {
 		return
@@ -37,74 +36,15 @@ func (r *Result) closeHoles() {
 			Fix:     "delete the package's files if no cluster uses it",
 		})
 	}
-	all := slices.Concat(r.omitted, r.Bundles)
-	slices.SortStableFunc(all, func(a, b *bundle.Bundle) int { return a.Compare(b.Bundle) })
-	absent := map[string]*bundle.Bundle{}
-	for _, b := range r.omitted {
-		absent[b.Name] = b
-	}
-	kept := map[*bundle.Bundle]bool{}
-	for _, b := range r.Bundles {
-		kept[b] = true
-		delete(absent, b.Name) // one release may have a bundle for each platform
-	}
-	waiting := map[string][]string{} // by channel
-	for _, b := range all {
-		switch {
-		case absent[b.Name] == b:
-			for _, channel := range b.Channels {
-				waiting[channel] = append(waiting[channel], b.Name)
-			}
-		case kept[b]:
-			skips := inherit(b, absent, all)
-			for _, channel := range b.Channels {
-				if r.Mode != graph.Declared {
-					skips = append(skips, waiting[channel]...)
-				}
-				delete(waiting, channel)
-			}
-			addSkips(b, skips)
-		}
+	for i, release := range graph.Omit(releasesOf(r.Bundles), releasesOf(r.omitted), r.Mode) {
+		r.Bundles[i].Release = release
 	}
 }
 
-// inherit has b replace the first bundle down its chain that is not absent, and
-// returns what b must skip to stand in for those on the way.
-func inherit(b *bundle.Bundle, absent map[string]*bundle.Bundle, all []*bundle.Bundle) (skips []string) {
-	declared, passed := b.Replaces, map[string]bool{}
-	var covered graph.Range
-	for absent[b.Replaces] != nil && !passed[b.Replaces] {
-		hole := absent[b.Replaces]
-		skips, passed[hole.Name] = append(append(skips, hole.Name), hole.Skips...), true
-		if r, err := graph.ParseRange(hole.SkipRange); err == nil {
-			covered = covered.Union(r.Below(hole.Version))
-		}
-		b.Replaces = hole.Replaces
+func releasesOf(bundles []*bundle.Bundle) []graph.Release {
+	releases := make([]graph.Release, len(bundles))
+	for i, b := range bundles {
+		releases[i] = b.Release
 	}
-	// With nothing below the hole, the declared edge is as good a way in as any.
-	if b.Replaces == "" || passed[b.Replaces] {
-		b.Replaces = declared
-	}
-	if covered.Empty() {
-		return skips
-	}
-	for _, older := range all {
-		// Skipping a bundle that is present would take it off the chain.
-		if absent[older.Name] == older && covered.Contains(older.Version) {
-			skips = append(skips, older.Name)
-		}
-	}
-	return skips
-}
-
-func addSkips(b *bundle.Bundle, names []string) {
-	has := map[string]bool{b.Name: true, b.Replaces: true}
-	for _, name := range b.Skips {
-		has[name] = true
-	}
-	for _, name := range names {
-		if !has[name] {
-			has[name], b.Skips, b.Pos.Skips = true, append(b.Skips, name), append(b.Pos.Skips, finding.Position{})
-		}
-	}
+	return releases
 }

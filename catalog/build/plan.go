@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/operator-framework/operator-registry/alpha/declcfg"
 
@@ -19,7 +18,7 @@ import (
 type plan struct {
 	options Options
 	link    graph.LinkOptions
-	// was and published are the existing package, or nil.
+	// was is the existing package, or nil. Published is its graph, or an empty one.
 	was       *catalog.Package
 	published *graph.Graph
 
@@ -31,15 +30,18 @@ type plan struct {
 	absent []catalog.Withdrawal
 	// promoted holds, by bundle, the channels that Link will not give it.
 	promoted map[string][]string
-	// unasked holds, for a published entry in a channel that its bundle does not
-	// declare, the declared replaces. Promote may not have known of that.
-	unasked map[graph.Membership]string
+	// unseen holds the declared replaces of each promoted entry, where that names a
+	// bundle outside the channel. A promotion sees it only if the CSV is inline.
+	unseen map[graph.Membership]string
 }
 
 func (r *Result) plan(o Options) *plan {
-	p := &plan{options: o, link: r.LinkOptions(o), was: r.existing(), reasons: map[string]string{}, promoted: map[string][]string{}}
-	for _, read := range r.Bundles {
-		p.releases = append(p.releases, read.Release)
+	p := &plan{
+		options: o, link: r.LinkOptions(o), was: r.existing(), published: graph.New(graph.Package{}), releases: releasesOf(r.Bundles),
+		reasons: map[string]string{}, promoted: map[string][]string{}, unseen: map[graph.Membership]string{},
+	}
+	if p.link.Mode != graph.Declared {
+		p.placeUnlisted()
 	}
 	if p.was != nil {
 		p.published = p.was.Graph()
@@ -91,88 +93,102 @@ func (p *plan) knows(ref string, names []string) bool {
 	return slices.ContainsFunc(p.releases, func(r graph.Release) bool { return r.Name == ref }) || slices.Contains(names, ref)
 }
 
+// placeUnlisted deals with the packagemanifest layout, in which a release is in no
+// channel unless a head leads back to it. If the package has only one channel, the
+// release belongs there. One above the channel's head is not yet released.
+func (p *plan) placeUnlisted() {
+	var channels []string
+	head := 0
+	for i, r := range p.releases {
+		if len(r.Channels) > 0 {
+			channels, head = append(channels, r.Channels...), i
+		}
+	}
+	channels = slices.Compact(channels)
+	if len(channels) != 1 {
+		return
+	}
+	for i := range p.releases[:head] {
+		if r := &p.releases[i]; len(r.Channels) == 0 {
+			r.Channels = channels
+		}
+	}
+}
+
 // promoteAfterwards takes promotions out of the releases' channels. In Declared
 // mode a promoted bundle would else become the head, and bring its whole chain.
 func (p *plan) promoteAfterwards() {
 	for i := range p.releases {
 		r := &p.releases[i]
 		for _, channel := range slices.Sorted(maps.Keys(p.options.Promotions)) {
-			if slices.Contains(p.options.Promotions[channel], r.Name) {
-				at := slices.Index(r.Channels, channel)
-				r.Channels, p.promoted[r.Name] = slices.Delete(slices.Clone(r.Channels), at, at+1), append(p.promoted[r.Name], channel)
+			if !slices.Contains(p.options.Promotions[channel], r.Name) {
+				continue
+			}
+			p.promoted[r.Name] = append(p.promoted[r.Name], channel)
+			if at := slices.Index(r.Channels, channel); at >= 0 {
+				r.Channels = slices.Delete(slices.Clone(r.Channels), at, at+1)
 			}
 		}
 	}
-	maps.DeleteFunc(p.promoted, func(_ string, channels []string) bool { return len(channels) == 0 })
 }
 
-// planAbsent records a withdrawal from what the options say of it, and from the
-// release nearest to it where they say too little.
-func (r *Result) planAbsent(p *plan, w catalog.Withdrawal) {
-	f := finding.Finding{
-		Rule: "invalid-config", Severity: finding.Error, Position: w.Pos,
-		Message: fmt.Sprintf("the withdrawn %q is in no source, and its version is unknown", w.Name), Fix: "correct the name, or give its version",
-	}
-	v, err := graph.ParseVersion(strings.TrimPrefix(w.Name, "v"), "")
-	byVersion := err == nil
-	if named, ok := graph.VersionInName(w.Name); w.Version != "" {
-		v, err = graph.ParseVersion(w.Version, w.Release)
-	} else if ok {
-		v, err = named, nil
-	}
-	if err != nil {
-		r.add(f)
-		return
-	}
-	at, _ := slices.BinarySearchFunc(p.releases[:len(r.Bundles)], v, func(r graph.Release, v graph.Version) int { return r.Version.Compare(v) })
-	near := p.releases[max(at-1, 0)]
-	if at < len(r.Bundles) && (near.Version.Semver.Major != v.Semver.Major || near.Version.Semver.Minor != v.Semver.Minor) {
-		near = p.releases[at]
-	}
-	if byVersion {
-		w.Name = strings.Replace(near.Name, near.Version.String(), v.String(), 1)
-	}
-	if w.Name == near.Name {
-		f.Message, f.Fix = fmt.Sprintf("the withdrawn %s is in no source, and its name is unknown", v), "give the bundle's name"
-		r.add(f)
-		return
-	}
-	if w.Version, w.Release = v.Semver.String(), v.Release; len(w.Channels) == 0 {
-		w.Channels = p.options.channelsOf(graph.Release{Bundle: graph.Bundle{Name: w.Name, Version: v}, Channels: near.Channels})
-		if !slices.Contains(r.gone, w.Name) {
-			f.Severity, f.Fix = finding.Warning, "correct the name, or give its channels"
-			f.Message = fmt.Sprintf("the withdrawn %s is in no source; taking its channels to be %s", w.Name, strings.Join(w.Channels, ", "))
-			r.add(f)
-		}
-	}
-	p.absent = append(p.absent, w)
-}
-
-// linkOptions leave bridges for later where the existing ones come first.
-func (p *plan) linkOptions() graph.LinkOptions {
+// linkReleases links the releases. Over an existing package it adds no bridges, as
+// the published ones come first.
+func (p *plan) linkReleases() (graph.Linked, error) {
 	o := p.link
 	o.NoBridges = o.NoBridges || p.was != nil
-	return o
+	linked, err := p.published.Relink(p.releases, droppedFrom(p.was), o)
+	p.leaveOutUnseen(linked.Channels)
+	return linked, err
 }
 
 // carryOut gives the package its channels: those linked, as the plan edits them.
+// Listed holds the names of the linked entries.
 func (p *plan) carryOut(pkg *catalog.Package, linked graph.Linked, listed map[string]bool) graph.Linked {
-	for _, c := range linked.Channels {
-		channel := &catalog.Channel{Name: c.Name}
-		for _, e := range c.Entries {
-			// Keep restores the edge if the published entry has it.
-			if name := p.unasked[graph.Membership{Bundle: e.Name, Channel: c.Name}]; name != "" && !slices.ContainsFunc(c.Entries, func(e graph.Entry) bool { return e.Name == name }) {
-				if e.Skips = slices.DeleteFunc(slices.Clone(e.Skips), func(skip string) bool { return skip == name }); e.Replaces == name {
-					e.Replaces = ""
-				}
-			}
-			channel.Entries = append(channel.Entries, catalog.Entry{Entry: e})
-		}
-		pkg.Channels = append(pkg.Channels, channel)
-	}
 	if p.was == nil && len(p.withdraw)+len(p.absent)+len(p.promoted) == 0 && p.options.PruneBelow == nil {
+		pkg.Channels = relink.Channels(pkg, linked.Channels)
 		return linked
 	}
+	p.keepRecords(pkg)
+	// The draft starts with the bundles that it is to drop, to hand over their edges.
+	var dropping []graph.Bundle
+	for _, r := range p.releases {
+		if p.options.drops(r.Bundle) && listed[r.Name] {
+			dropping = append(dropping, r.Bundle)
+			if p.was != nil && p.was.Bundle(r.Name) != nil {
+				pkg.Bundles = append(pkg.Bundles, p.was.Bundle(r.Name))
+			}
+		}
+	}
+	g := graph.New(graph.Package{Bundles: slices.Concat(pkg.Graph().Bundles(), dropping), Channels: linked.Channels})
+	d := g.Draft(relink.DraftOptions(pkg, p.link))
+	for _, r := range p.releases {
+		if listed[r.Name] || !p.options.drops(r.Bundle) {
+			p.promote(d, r)
+		}
+	}
+	if p.was != nil {
+		d.Keep(p.published)
+		if p.link.Mode != graph.Declared && !p.link.NoBridges {
+			linked.Bridges, _ = g.Bridges() // those that Keep restores are reported too
+		}
+	}
+	d.Withdraw(p.withdraw...)
+	d.Prune(p.prune...)
+	edited := relink.Store(pkg, d, slices.Concat(p.withdraw, p.prune), p.reasons)
+	for _, c := range pkg.Channels {
+		if p.was != nil && p.was.Channel(c.Name) != nil {
+			c.Properties = p.was.Channel(c.Name).Properties
+		}
+	}
+	linked.Bridges = slices.DeleteFunc(slices.Concat(linked.Bridges, edited.Bridges), func(b graph.Bridge) bool { return pkg.Channel(b.To.Channel) == nil })
+	linked.DeadEnds = append(linked.DeadEnds, edited.DeadEnds...)
+	return linked
+}
+
+// keepRecords gives the package the existing one's properties, deprecations and
+// other blobs, and the records that the options call for.
+func (p *plan) keepRecords(pkg *catalog.Package) {
 	if p.was != nil {
 		pkg.Properties, pkg.Deprecations, pkg.Others = slices.Clone(p.was.Properties), slices.Clone(p.was.Deprecations), p.was.Others
 	}
@@ -182,38 +198,6 @@ func (p *plan) carryOut(pkg *catalog.Package, linked graph.Linked, listed map[st
 	if p.options.PruneBelow != nil {
 		relink.MarkPruned(pkg, *p.options.PruneBelow)
 	}
-	for _, r := range p.releases {
-		if p.options.drops(r.Bundle) && listed[r.Name] {
-			pkg.Bundles = append(pkg.Bundles, relink.StandIn(r.Bundle, p.was))
-		}
-	}
-	bridges := linked.Bridges
-	if p.was != nil && p.link.Mode != graph.Declared && !p.link.NoBridges {
-		bridges, _ = pkg.Graph().Bridges()
-	}
-	d := relink.Draft(pkg, p.link, 0)
-	for _, r := range p.releases {
-		if listed[r.Name] || !p.options.drops(r.Bundle) {
-			p.promote(d, r)
-		}
-	}
-	if p.was != nil {
-		d.Keep(p.published)
-	}
-	d.Withdraw(p.withdraw...)
-	d.Prune(p.prune...)
-	edited := relink.Store(pkg, d, slices.Concat(p.withdraw, p.prune), p.reasons)
-	if p.was != nil {
-		linked.DeadEnds = nil
-		for _, c := range pkg.Channels {
-			if old := p.was.Channel(c.Name); old != nil {
-				c.Properties = old.Properties
-			}
-		}
-	}
-	linked.Bridges = slices.DeleteFunc(slices.Concat(bridges, edited.Bridges), func(b graph.Bridge) bool { return pkg.Channel(b.To.Channel) == nil })
-	linked.DeadEnds = append(linked.DeadEnds, edited.DeadEnds...)
-	return linked
 }
 
 // promote puts a release in the channels that Link does not. Where it is
@@ -221,10 +205,8 @@ func (p *plan) carryOut(pkg *catalog.Package, linked graph.Linked, listed map[st
 func (p *plan) promote(d *graph.Draft, r graph.Release) {
 	for _, channel := range p.promoted[r.Name] {
 		joining := r
-		if p.was != nil && p.was.Channel(channel) != nil {
-			if _, published := p.published.Chain(channel).Entry(r.Name); published {
-				joining = graph.Release{Bundle: r.Bundle}
-			}
+		if lists(p.published, channel, r.Name) {
+			joining = graph.Release{Bundle: r.Bundle}
 		}
 		joining.Channels = []string{channel}
 		d.Promote(joining)

@@ -1,6 +1,7 @@
 package edit
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -49,7 +50,8 @@ func (a Add) change(ctx context.Context, s *transaction) error {
 		if err != nil {
 			return err
 		}
-		if count += len(r.Bundles); count > 1 && (a.Replaces != "" || a.SkipRange != "" || len(a.Skips) > 0) {
+		count += len(r.Bundles)
+		if count > 1 && (a.Replaces != "" || a.SkipRange != "" || len(a.Skips) > 0) {
 			return errors.New("edges can be given for only one bundle at a time")
 		}
 		if r.Failed() || len(r.Bundles) == 0 {
@@ -86,7 +88,8 @@ func (a Add) addTo(ctx context.Context, s *transaction, r *build.Result, o build
 	for i, b := range r.Bundles {
 		switch published := p.Bundle(b.Name); {
 		case published != nil:
-			if s.checkSame(p, rendered[i], published); len(a.Channels) > 0 {
+			s.checkSame(p, rendered[i], published)
+			if len(a.Channels) > 0 {
 				joining = append(joining, b)
 			}
 		case s.admits(p, b, rendered[i], o):
@@ -100,10 +103,15 @@ func (a Add) addTo(ctx context.Context, s *transaction, r *build.Result, o build
 		return nil
 	}
 	if len(fresh)+len(joining) > 0 {
-		a.link(s, p, r.LinkOptions(o), fresh, joining)
+		link := r.LinkOptions(o)
+		if r.ModeFile == "" {
+			link = s.linkOptions(was)
+		}
+		a.link(s, p, link, fresh, joining)
 	}
 	if len(fresh) > 0 {
-		followNewest(p, was, fresh, o)
+		followNewest(p, fresh, o)
+		s.followHead(p, was, fresh)
 		s.checkImages(p, was, fresh)
 	}
 	if a.DefaultChannel == "" {
@@ -163,10 +171,13 @@ func (a Add) link(s *transaction, p *catalog.Package, o graph.LinkOptions, fresh
 	for _, b := range slices.Concat(fresh, joining) {
 		s.noteSkipped(p, g, b.Release, o.Mode)
 	}
+	edgeHints := []finding.Hint{{Text: "name the bundle before it", Option: "replaces"}, {Text: "name any between them", Option: "skips"}}
 	if a.Replaces != "" {
-		s.hint = "name the bundle before it with --replaces, and any between them with --skips; or give no edges"
+		s.fix = "give no edges, or give the right ones"
+		s.hints = edgeHints
 	} else if o.Mode == graph.Declared {
-		s.hint = "the mode is replaces, which keeps only declared edges: give the missing ones with --replaces and --skips, or link by version with --mode semver"
+		s.fix = "the mode is replaces, which keeps only declared edges, so give the missing ones"
+		s.hints = slices.Concat(edgeHints, []finding.Hint{{Text: "or link by version", Option: "mode", Values: []string{string(graph.Semver)}}})
 	}
 }
 
@@ -184,23 +195,49 @@ func (s *transaction) noteSkipped(p *catalog.Package, g *graph.Graph, r graph.Re
 	}
 }
 
-// followNewest has the default channel, the description and the icon follow a
-// bundle that is now the newest.
-func followNewest(p, was *catalog.Package, fresh []*bundle.Bundle, o build.Options) {
+// followNewest sets the default channel to the one that the options name, or else
+// to the one that the last fresh bundle names if it is the package's newest.
+func followNewest(p *catalog.Package, fresh []*bundle.Bundle, o build.Options) {
 	g, last := p.Graph(), fresh[len(fresh)-1]
-	wanted := last.DefaultChannel
+	var wanted string
 	if newest, _ := g.Newest(); o.DefaultChannel != nil {
 		wanted = o.DefaultChannel.For(newest.Version)
+	} else if all := g.Bundles(); all[len(all)-1].Name == last.Name {
+		wanted = last.DefaultChannel
 	}
-	if g.Bundles()[len(g.Bundles())-1].Name == last.Name || o.DefaultChannel != nil {
-		if g.Chain(wanted) != nil {
-			p.DefaultChannel = wanted
-		}
+	if g.Chain(wanted) != nil {
+		p.DefaultChannel = wanted
 	}
-	if c := g.Chain(p.DefaultChannel); c != nil {
-		head, _ := c.Head()
-		if i := slices.IndexFunc(fresh, func(b *bundle.Bundle) bool { return b.Name == head.Name }); i >= 0 && (was.Description != "" || was.Icon != nil) {
-			relink.Describe(p, was, fresh[i].Description, fresh[i].Icon)
-		}
+}
+
+// followHead updates the package's description and icon if a fresh bundle is now
+// the head of the default channel, and says so. It adds neither where there was none.
+func (s *transaction) followHead(p, was *catalog.Package, fresh []*bundle.Bundle) {
+	c := p.Graph().Chain(p.DefaultChannel)
+	if c == nil {
+		return
+	}
+	head, _ := c.Head()
+	i := slices.IndexFunc(fresh, func(b *bundle.Bundle) bool { return b.Name == head.Name })
+	if i < 0 {
+		return
+	}
+	relink.Describe(p, was, fresh[i].Description, fresh[i].Icon)
+	var changed []string
+	if was.Description == "" || p.Description == "" {
+		p.Description = was.Description
+	} else if p.Description != was.Description {
+		changed = append(changed, "description")
+	}
+	if was.Icon == nil {
+		p.Icon = nil
+	} else if p.Icon.MediaType != was.Icon.MediaType || !bytes.Equal(p.Icon.Data, was.Icon.Data) {
+		changed = append(changed, "icon")
+	}
+	if len(changed) > 0 {
+		s.report(p, finding.Finding{
+			Rule: "description-changed", Severity: finding.Note, Position: fresh[i].Pos.Name, Bundle: head.Name,
+			Message: fmt.Sprintf("package %s takes its %s from %s, the new head of its default channel", p.Name, printable.List(changed), head.Version),
+		})
 	}
 }

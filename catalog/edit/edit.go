@@ -130,8 +130,9 @@ type transaction struct {
 	packages []*catalog.Package
 	// mayEmpty is true if the user has agreed to lose channels.
 	mayEmpty bool
-	// hint is the fix of every error that the check finds.
-	hint string
+	// fix and hints, if set, are those of every error that the check finds.
+	fix   string
+	hints []finding.Hint
 }
 
 // open returns a copy of a package, for the edit to change.
@@ -208,8 +209,8 @@ func (s *transaction) check(ctx context.Context) error {
 			f.Severity = finding.Warning
 			f.Fix = "a check against the published catalog takes this for an error; accept it with these lines in olmgraph.yaml:"
 			f.AppendFix("ignore:", "  - rule: "+f.Rule, "    package: "+yamldoc.Quoted(f.Package), "    channel: "+yamldoc.Quoted(f.Channel), "    reason: It is pruned.")
-		case f.Severity == finding.Error && s.hint != "":
-			f.Fix = s.hint
+		case f.Severity == finding.Error && s.fix != "":
+			f.Fix, f.Hints = s.fix, s.hints
 		}
 		s.Findings = append(s.Findings, f)
 	}

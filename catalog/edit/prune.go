@@ -7,7 +7,6 @@ import (
 	"github.com/olmgraph/olmgraph/catalog/internal/relink"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
-	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
 
 // Prune drops the releases below a version. Their names and edges pass to the
@@ -48,7 +47,10 @@ func (e Prune) change(_ context.Context, s *transaction) error {
 				Rule: "channel-emptied", Position: was.Channel(c.Name).Pos, Channel: c.Name,
 				Message: fmt.Sprintf("pruning below %s would empty channel %s", e.Below, c.Name),
 				Detail:  "Every Subscription to it would fail to resolve until its channel is changed.",
-				Fix:     fmt.Sprintf("keep its head with --below %s, or pass --drop-channels", printable.Shell(head.Version.Semver.String())),
+				Hints: []finding.Hint{
+					{Text: "keep its head", Option: "below", Values: []string{head.Version.Semver.String()}},
+					{Text: "or let the channel go", Option: "drop-channels"},
+				},
 			})
 		}
 	}

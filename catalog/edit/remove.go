@@ -11,8 +11,8 @@ import (
 	"github.com/olmgraph/olmgraph/graph"
 )
 
-// Remove withdraws a release. Its bundle and entries go, its name and edges pass
-// to a successor, and the package gets a catalog.Withdrawal.
+// Remove withdraws a release. Its bundle and entries go, a newer entry takes
+// over its edges, and the package gets a catalog.Withdrawal.
 type Remove struct {
 	// Bundle is a name or a version. Package may be empty if only one has it.
 	Package, Bundle string
@@ -46,7 +46,8 @@ func (e Remove) change(_ context.Context, s *transaction) error {
 			Rule: "withdrawn-head", Position: c.Entries[i].Pos, Channel: c.Name, Bundle: r.Name,
 			Message: fmt.Sprintf("%s is the head of channel %s, so its clusters would have nowhere to go", r.Name, c.Name),
 			Detail:  "They would stay on it until a newer release is added.",
-			Fix:     "add the release that mends it first, or pass --allow-waiting",
+			Fix:     "add the release that mends it first",
+			Hints:   []finding.Hint{{Text: "or let its clusters wait", Option: "allow-waiting"}},
 		}
 		if now == nil {
 			f.Detail = "It is the only entry, so the channel would go too, and Subscriptions to it would fail to resolve until a newer release is added."

@@ -30,7 +30,8 @@ func (g Given) Apply(b *bundle.Bundle) (changed Given) {
 		if !slices.Equal(set(g.Channels), set(b.Channels)) {
 			changed.Channels = set(g.Channels)
 		}
-		if b.Channels = slices.Clone(g.Channels); !slices.Contains(g.Channels, b.DefaultChannel) {
+		b.Channels = slices.Clone(g.Channels)
+		if !slices.Contains(g.Channels, b.DefaultChannel) {
 			b.DefaultChannel = ""
 		}
 	}
@@ -42,7 +43,8 @@ func (g Given) Apply(b *bundle.Bundle) (changed Given) {
 	}
 	for _, name := range g.Skips {
 		if !slices.Contains(b.Skips, name) {
-			changed.Skips, b.Skips, b.Pos.Skips = append(changed.Skips, name), append(b.Skips, name), append(b.Pos.Skips, b.Pos.Name)
+			changed.Skips = append(changed.Skips, name)
+			b.Skips, b.Pos.Skips = append(b.Skips, name), append(b.Pos.Skips, b.Pos.Name)
 		}
 	}
 	return changed
