@@ -39,6 +39,17 @@ func TestLink(t *testing.T) {
 			"a: 1.0.0\nb: 1.1.0; 1.2.0 s=1.1.0", "[] [] [{1.0.0 a}]"},
 		{"legacy membership", Declared, "0.9.0 @a; 1.0.0 @b; 1.0.1 @b r=0.9.0; 1.1.0 @a r=1.0.0 s=1.0.1",
 			"a: 1.0.0; 1.0.1; 1.1.0 r=1.0.0 s=1.0.1\nb: 0.9.0; 1.0.1 r=0.9.0", "[] [{0.9.0 a} {1.0.0 b}] []"},
+		{"a declared range gets an upper bound", Declared, "1.0.0 @a; 1.1.0 @a r=1.0.0 range >=1.0.0; 1.2.0 @a r=1.1.0",
+			"a: 1.0.0; 1.1.0 r=1.0.0 range >=1.0.0 <1.1.0; 1.2.0 r=1.1.0", "[{{1.1.0 a} skipRange >=1.0.0 >=1.0.0 <1.1.0 true}] [] []"},
+		{"a declared chain goes around a skipped bundle", Declared, "1.0.0 @a; 1.1.0 @a r=1.0.0 s=0.9.0; 1.2.0 @a r=1.1.0 s=1.1.0",
+			"a: 1.0.0; 1.1.0 r=1.0.0 s=0.9.0; 1.2.0 r=1.0.0 s=0.9.0 s=1.1.0", "[{{1.2.0 a} skips 1.1.0 1.0.0 false}] [] []"},
+		{"also where a later one skips it", Declared, "1.0.0 @a; 1.1.0 @a r=1.0.0; 1.2.0 @a r=1.1.0; 1.3.0 @a r=1.2.0 s=1.1.0",
+			"a: 1.0.0; 1.1.0 r=1.0.0; 1.2.0 r=1.0.0 s=1.1.0; 1.3.0 r=1.2.0 s=1.1.0", "[{{1.3.0 a} skips 1.1.0 1.0.0 false}] [] []"},
+		{"a skip that strands nobody stays as declared", Declared, "1.0.0 @a; 1.1.0 @a r=1.0.0 s=1.0.0", "a: 1.0.0; 1.1.0 r=1.0.0 s=1.0.0", "[] [] []"},
+		{"declared loops are cut", Declared, "1.0.0 @a r=1.1.0 s=1.2.0; 1.1.0 @a r=1.0.0 s=1.1.0",
+			"a: 1.0.0; 1.1.0 r=1.0.0", "[{{1.1.0 a} skips 1.1.0  false} {{1.0.0 a} skips 1.2.0  true} {{1.0.0 a} replaces 1.1.0  true}] [] []"},
+		{"a rebuild may follow its release", Declared, "1.0.0 @a; 1.0.0-1 @a r=1.0.0 range <=1.0.0; 1.1.0 @a r=1.0.0-1",
+			"a: 1.0.0-1 r=1.0.0 range <=1.0.0; 1.0.0; 1.1.0 r=1.0.0-1", "[] [] []"},
 	} {
 		l, err := Link(releases(tt.releases), LinkOptions{Mode: tt.mode})
 		if err != nil {

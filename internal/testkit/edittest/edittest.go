@@ -105,8 +105,11 @@ func (s *Story) Check(t T) {
 	}
 	newest, _ := g.Newest()
 	for _, name := range slices.Sorted(maps.Keys(s.published)) {
-		// Every move is upward, so one way on from each is a way to the top.
-		if s.Options.Mode != graph.Declared && s.published[name].Compare(newest) < 0 && !moves[name] {
+		// Every move is upward, so one move from each leads to the top. No bridge
+		// leads from a release to a prerelease.
+		b := s.published[name]
+		bridged := s.Options.Mode != graph.Declared && (b.Version.Prerelease() || !newest.Version.Prerelease())
+		if bridged && b.Compare(newest) < 0 && !moves[name] {
 			t.Fatalf("no channel leads on from %s toward %s", name, newest.Name)
 		}
 	}

@@ -101,7 +101,7 @@ func (n *teller) step() {
 	case verb >= 6 && len(bundles) > 1:
 		n.do(edit.Remove{Bundle: rapid.SampledFrom(bundles).Draw(n.t, "bundle").Name, AllowWaiting: true})
 	case verb == 5 && len(bundles) > 1:
-		below := rapid.SampledFrom(bundles[1:]).Draw(n.t, "below").Version
+		below := graph.Version{Semver: rapid.SampledFrom(bundles[1:]).Draw(n.t, "below").Version.Semver}
 		n.do(edit.Prune{Below: below, DropChannels: true})
 		n.pending = slices.DeleteFunc(slices.Clone(n.pending), func(b graph.Bundle) bool { return b.Version.Compare(below) < 0 })
 	case verb == 4 && len(bundles) > 0:
