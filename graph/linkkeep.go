@@ -68,8 +68,20 @@ func (c *channelDraft) skipAgain(b Bundle, names []string, skipPatches bool) {
 
 // skipsPatches reports whether the channel looks linked by SemverSkipPatch: no
 // entry on the chain supersedes the one before it, and no skipped entry replaces
-// another entry.
+// another entry. Some release must also skip an older patch. Other skips prove
+// nothing, as a bridge to a prerelease or a rebuild is a skip too.
 func (c *Chain) skipsPatches() bool {
+	skipsPatch := func(e Entry) bool {
+		b := c.bundle(e.Name)
+		return !b.Version.Prerelease() && slices.ContainsFunc(e.Skips, func(name string) bool {
+			_, listed := c.byName[name]
+			older := c.bundle(name)
+			return listed && supersedes(b, older) && older.Version.Semver.LT(b.Version.Semver)
+		})
+	}
+	if !slices.ContainsFunc(c.entries, skipsPatch) {
+		return false
+	}
 	for rank := 1; rank < len(c.order); rank++ {
 		if supersedes(c.bundle(c.entries[c.order[rank-1]].Name), c.bundle(c.entries[c.order[rank]].Name)) {
 			return false

@@ -49,7 +49,7 @@ func skipsPatches(p *catalog.Package, g *graph.Graph) bool {
 				if len(skippers) == 0 {
 					return false
 				}
-				if evident {
+				if evident || couldBeBridge(g, patch, e.Name) {
 					continue
 				}
 				if declared, known := declareSkip(p, skippers, patch); !declared {
@@ -60,6 +60,14 @@ func skipsPatches(p *catalog.Package, g *graph.Graph) bool {
 		}
 	}
 	return evident
+}
+
+// couldBeBridge reports whether a bridge between two bundles would be a skip, as
+// it is where no skipRange can say it.
+func couldBeBridge(g *graph.Graph, from, to string) bool {
+	older, _ := g.Bundle(from)
+	newer, _ := g.Bundle(to)
+	return newer.Version.Prerelease() || newer.Version.Semver.EQ(older.Version.Semver)
 }
 
 // declareSkip reports whether the CSV of any of the skippers skips the name, and
