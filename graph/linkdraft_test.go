@@ -174,6 +174,43 @@ func TestEditsTakeNoWayAway(t *testing.T) {
 	})
 }
 
+// In Declared mode each release replaces the one before it, which may be gone, and
+// may have any skips and range.
+func TestDeclaredEditsTakeNoWayAway(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s := story{g: New(Package{}), mode: Declared, csvs: map[string]Release{}}
+		var all []Release
+		for _, v := range rapid.SliceOfNDistinct(anyRelease, 2, 7, rapid.ID).Draw(t, "versions") {
+			r := Release{Bundle: named(v + rapid.SampledFrom([]string{"", "", "-rc.1", "+1"}).Draw(t, "suffix")), Channels: []string{"a"}}
+			r.Version.Release = rapid.SampledFrom([]string{"", "", "2"}).Draw(t, "release")
+			all = append(all, r)
+		}
+		slices.SortFunc(all, func(a, b Release) int { return a.Compare(b.Bundle) })
+		subscribed := map[Membership]bool{}
+		for i := range all {
+			r := &all[i]
+			if i > 0 {
+				r.Replaces = all[i-1].Name
+			}
+			for _, other := range rapid.SliceOfN(rapid.SampledFrom(all), 0, 1).Draw(t, "skips") {
+				r.Skips = append(r.Skips, other.Name)
+			}
+			r.SkipRange = rapid.SampledFrom([]string{"", "", ">=1.1.0", "<2.0.0"}).Draw(t, "range")
+			s.csvs[r.Name] = *r
+			s.edit(func(d *Draft) { d.Insert(*r) })
+			s.checkWays(t, subscribed)
+			if bundles := s.g.Bundles(); rapid.IntRange(0, 3).Draw(t, "verb") == 0 {
+				name := rapid.SampledFrom(bundles).Draw(t, "withdraw").Name
+				s.edit(func(d *Draft) { d.Withdraw(name) })
+			}
+			t.Logf("\n%s", s.text)
+			s.checkWays(t, subscribed)
+		}
+		s.g, s.withdrawn = linked(t, all, Declared), nil
+		s.checkWays(t, subscribed)
+	})
+}
+
 func (s *story) checkWays(t *rapid.T, subscribed map[Membership]bool) {
 	for _, c := range s.g.Chains() {
 		if c.Err() != nil {

@@ -3,6 +3,8 @@ package graph
 import (
 	"slices"
 	"testing"
+
+	"pgregory.net/rapid"
 )
 
 // However a bundle comes to be missing, its clusters and those that upgraded
@@ -40,7 +42,7 @@ func TestEveryKindOfMissingBundleHasOneSuccessor(t *testing.T) {
 	}
 }
 
-func linked(t *testing.T, all []Release, mode Mode) *Graph {
+func linked(t rapid.TB, all []Release, mode Mode) *Graph {
 	l, err := Link(all, LinkOptions{Mode: mode})
 	if err != nil {
 		t.Fatal(err)
