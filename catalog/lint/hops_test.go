@@ -51,6 +51,11 @@ func TestHops(t *testing.T) {
 			name: "stored earlier", text: three + bundle("1.0.0", crd("v1")...) + bundle("1.1.0", crd("v2", "v1")...) + bundle("1.2.0", crd("v2")...),
 			want: is("warning stored-version-dropped 1.2.0 ~ an earlier release"),
 		},
+		{
+			name: "a CRD written as YAML", want: is("warning stored-version-dropped 1.1.0"),
+			text: two + bundle("1.1.0", crd("v2")...) +
+				bundle("1.0.0", object("kind: CustomResourceDefinition\nmetadata: {name: ws.w.io}\nspec: {versions: [{name: v1, storage: yes}]}")),
+		},
 		{name: "never stored", text: two + bundle("1.0.0", crd("v2", "v1")...) + bundle("1.1.0", crd("v2")...)},
 		{name: "mode lost", text: two + bundle("1.0.0", metadata(all)) + bundle("1.1.0", metadata(own)), want: is("warning install-mode-lost 1.1.0 ~ AllNamespaces")},
 		{name: "mode lost inline", text: two + bundle("1.0.0", csv(own)) + bundle("1.1.0", metadata(all)), want: is("warning install-mode-lost 1.1.0 ~ OwnNamespace")},
