@@ -13,7 +13,6 @@ import (
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/parallel"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
-	"github.com/olmgraph/olmgraph/internal/files/memfs"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
@@ -107,23 +106,12 @@ func HoldsManifests(fsys fs.FS, name, dir string) bool {
 		m := readMetadata(parent.Join(metadataDir))
 		_, err := fs.Stat(parent.FS(), path.Join(parent.Rel, metadataDir, "annotations.yaml"))
 		declared := path.Clean(m.annotations[annotationManifests])
-		if (m.ofBundle || err == nil) && (sameFolder(f.Path, parent.Join(manifestsDir)) || sameFolder(f.Path, parent.Join(declared))) {
+		if (m.ofBundle || err == nil) && (disk.SameFolder(f.Path, parent.Join(manifestsDir)) || disk.SameFolder(f.Path, parent.Join(declared))) {
 			return true
 		}
 	}
 	// The oldest layout has the package file beside the CSVs.
 	return (parent.findPackageFile() != nil || readPackageFile(f.members) != nil) && holdsLoneCSV(f.Path)
-}
-
-// sameFolder reports whether two paths lead to one folder.
-func sameFolder(a, b disk.Path) bool {
-	first, errFirst := fs.Stat(a.FS(), a.Rel)
-	second, errSecond := fs.Stat(b.FS(), b.Rel)
-	if errFirst != nil || errSecond != nil {
-		return false
-	}
-	node, inMemory := first.Sys().(*memfs.Node)
-	return a.String() == b.String() || os.SameFile(first, second) || inMemory && second.Sys() == node
 }
 
 const (

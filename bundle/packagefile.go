@@ -102,7 +102,7 @@ func oldStyleBundle(root disk.Path) []*Source {
 		return nil
 	}
 	for _, e := range parent.members {
-		if e.IsDir && sameFolder(e.Path, root) {
+		if e.IsDir && disk.SameFolder(e.Path, root) {
 			return []*Source{parent.packageFile.source(e.Path)}
 		}
 	}

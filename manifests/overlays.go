@@ -16,7 +16,8 @@ func isKustomization(f *objects.File) bool {
 	return slices.Contains(kustomize.Names, filepath.Base(objects.ID(f.Path)))
 }
 
-// makeSets renders the overlays, and divides the files that none uses.
+// makeSets renders the kustomizations that are named or that no other includes,
+// and divides the files that none uses.
 func (m *Manifests) makeSets(ctx context.Context) error {
 	reader := kustomize.NewReader(m.files)
 	var found []*kustomize.Kustomization
@@ -28,42 +29,16 @@ func (m *Manifests) makeSets(ctx context.Context) error {
 			found = append(found, k)
 		}
 	}
-	for _, k := range m.overlays(found) {
+	for _, k := range found {
+		if k.Included && !m.isNamed(k.Dir.String()) && !m.isNamed(k.File.Path) {
+			continue
+		}
 		if err := m.render(ctx, k); err != nil {
 			return err
 		}
 	}
 	m.sets = append(m.sets, divide(m.sortOut(reader, found))...)
 	return nil
-}
-
-// overlays returns the kustomizations that are judged: those that are named, and
-// those that no other includes.
-func (m *Manifests) overlays(found []*kustomize.Kustomization) (tops []*kustomize.Kustomization) {
-	reached := map[*kustomize.Kustomization]bool{}
-	var reach func(*kustomize.Kustomization)
-	reach = func(k *kustomize.Kustomization) {
-		if !reached[k] {
-			reached[k] = true
-			for _, base := range k.Includes {
-				reach(base)
-			}
-		}
-	}
-	for _, k := range found {
-		if !k.Included || m.isNamed(k.Dir.String()) || m.isNamed(k.File.Path) {
-			tops = append(tops, k)
-			reach(k)
-		}
-	}
-	// What is left includes itself, which rendering reports.
-	for _, k := range found {
-		if !reached[k] {
-			tops = append(tops, k)
-			reach(k)
-		}
-	}
-	return tops
 }
 
 // render adds the overlay's set, or says why it has none.

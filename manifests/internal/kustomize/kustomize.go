@@ -56,6 +56,8 @@ type Reader struct {
 	files   map[string]*objects.File
 	roles   map[string]Role
 	folders map[string]*Kustomization
+	// open are the kustomizations that are being read, outermost first.
+	open []*Kustomization
 }
 
 // NewReader returns a Reader that shares the files which are loaded already.
@@ -92,16 +94,14 @@ type Kustomization struct {
 	File *objects.File
 	// Component is true of one that has a meaning only where it is included.
 	Component bool
-	// Includes are its bases and components, and Included is true if it is one.
-	Includes []*Kustomization
+	// Included is true if another that has been read names it. Of those that name
+	// each other in a circle, the first that is read is not.
 	Included bool
 
 	reader *Reader
-	// reading is true until all that it includes has been read.
-	reading bool
-	steps   []*step
-	faults  []finding.Finding
-	gaps    []gap
+	steps  []*step
+	faults []finding.Finding
+	gaps   []gap
 }
 
 // gap is something that is passed over.
@@ -137,12 +137,13 @@ func (r *Reader) Read(dir disk.Path) *Kustomization {
 			k.faultAt(finding.Position{File: file.Path, Line: 1}, "this folder has two kustomizations", "keep either this or "+k.File.Path)
 			continue
 		}
-		k = &Kustomization{Dir: dir, File: file, reader: r, reading: true}
+		k = &Kustomization{Dir: dir, File: file, reader: r}
 	}
 	r.folders[id] = k
 	if k != nil {
+		r.open = append(r.open, k)
 		k.parse()
-		k.reading = false
+		r.open = r.open[:len(r.open)-1]
 	}
 	return k
 }
@@ -261,21 +262,33 @@ func (k *Kustomization) documents(f *objects.File) (roots []yamldoc.Node) {
 	return roots
 }
 
+// enter returns the kustomization in the folder that the entry at names, or nil
+// after recording a fault.
+func (k *Kustomization) enter(dir disk.Path, at yamldoc.Node) *Kustomization {
+	if len(k.reader.folders) > maxFolders {
+		k.fault(at, fmt.Sprintf("there are more than %d kustomizations", maxFolders), "check fewer folders at a time")
+		return nil
+	}
+	if slices.ContainsFunc(k.reader.open, func(outer *Kustomization) bool { return disk.SameFolder(outer.Dir, dir) }) {
+		k.fault(at, at.Text()+" includes this kustomization in turn", "remove one of the entries that lead in a circle")
+		return nil
+	}
+	inner := k.reader.Read(dir)
+	if inner == nil {
+		k.fault(at, at.Text()+" has no kustomization", "add a kustomization.yaml there, or list its files")
+		return nil
+	}
+	inner.Included = true
+	return inner
+}
+
 // include adds the base or component in dir.
 func (k *Kustomization) include(dir disk.Path, at yamldoc.Node, component bool) {
-	if len(k.reader.folders) > maxFolders {
-		k.fault(at, fmt.Sprintf("there are more than %d kustomizations", maxFolders), "look for a symlink that leads in a circle")
-		return
-	}
-	base := k.reader.Read(dir)
+	base := k.enter(dir, at)
 	if base == nil {
-		k.fault(at, at.Text()+" has no kustomization", "add a kustomization.yaml there, or list its files")
 		return
 	}
-	base.Included, k.Includes = true, append(k.Includes, base)
 	switch {
-	case base.reading:
-		k.fault(at, at.Text()+" includes this kustomization in turn", "remove one of the two entries")
 	case strings.HasPrefix(objects.RealID(k.Dir), objects.RealID(dir)+string(filepath.Separator)):
 		k.fault(at, at.Text()+" holds this folder, which kustomize takes for a cycle", "move the base into a folder of its own")
 	case base.Component && !component:

@@ -16,6 +16,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resmap"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/olmgraph/olmgraph/internal/files/disk"
@@ -102,11 +103,13 @@ func byKustomize(t *testing.T, tree files) (all []string, err error) {
 	}
 	capture(t, func() {
 		defer recoverAs(&err)
-		result, failed := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(fsys, "/o")
-		if err = failed; err != nil {
+		var result resmap.ResMap
+		result, err = krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(fsys, "/o")
+		if err != nil {
 			return
 		}
-		text, _ := result.AsYaml() // if this fails, the objects differ
+		var text []byte
+		text, err = result.AsYaml()
 		parsed, _ := objects.Parse(yamldoc.New("", text))
 		for _, o := range parsed {
 			all = append(all, string(o.Node.JSON()))
@@ -207,6 +210,7 @@ func TestFaults(t *testing.T) {
 		{files{top: "resources: [x]\n", "o/x/a.yaml": ""}, top + ":1", "x has no kustomization"},
 		{files{top: onBase, "base/sub.yaml": "a: b\n"}, "base/sub.yaml:1", "no kind"},
 		{files{top: onBase, "base/sub.yaml": "kind: A\n"}, "base/sub.yaml:1", "missing metadata.name"},
+		{files{top: onBase, "base/sub.yaml": subHead + "spec: {9000: x}\n"}, "base/sub.yaml:1", "unsupported type"},
 		{files{top: "resources:\n- ../base\n- again.yaml\n", "o/again.yaml": subHead}, top + ":3", "here: may not add resource with an already registered id: Subscription"},
 		{files{top: onBase + "patches: [{path: p.yaml}]\n", "o/p.yaml": subHead + "---\n" + strings.Replace(subHead, "name: w", "name: x", 1)}, "o/p.yaml:5", "here: no resource matches"},
 		{files{top: "resources: [../m]\n", "m/kustomization.yaml": onBase + "patches:\n" + target + "  path: p.yaml\n", "m/p.yaml": "- {op: remove, path: /spec/x}\n"}, "m/p.yaml:1", "here: error in remove"},

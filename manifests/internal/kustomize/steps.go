@@ -228,9 +228,7 @@ func (k *Kustomization) addPlugins(entry string, at yamldoc.Node, effect Effect)
 	if isInline(entry) {
 		configs = k.documents(inline(at))
 	} else if p, ok := k.locate(entry, at, effect); ok && p.IsFolder() {
-		if plugins := k.reader.Read(p); plugins != nil {
-			plugins.Included, k.Includes = true, append(k.Includes, plugins)
-		}
+		k.enter(p, at) // so that its files are not taken for manifests
 		k.passOver(at, "the plugins in "+entry, why, effect)
 	} else if ok {
 		configs = k.documents(k.open(entry, at, Input, effect))
