@@ -57,12 +57,12 @@ func (l linker) linkDeclared(c *channelDraft, declaring []*Release) (dropped []M
 	return dropped
 }
 
-// publishedElsewhere returns r's entry on the published chain of a channel that r
-// does not declare. It may have been promoted there, and then what its CSV replaces
-// says nothing of its place.
+// publishedElsewhere returns r's published entry in a channel that r does not
+// declare. It may have been promoted there, and then what its CSV replaces says
+// nothing of its place.
 func (l linker) publishedElsewhere(r *Release, channel string) (Entry, bool) {
 	published := l.published.Chain(channel)
-	if published == nil || !published.OnChain(r.Name) || slices.Contains(r.Channels, channel) {
+	if published == nil || slices.Contains(r.Channels, channel) {
 		return Entry{}, false
 	}
 	return published.Entry(r.Name)
