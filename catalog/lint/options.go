@@ -92,7 +92,7 @@ func isVerdict(rule string) bool {
 	switch rule {
 	case "bundle-validator", invalidName.rule, duplicateProperty.rule:
 		return true
-	case publishedUnreadable.rule, "nothing-to-check":
+	case publishedUnreadable.rule, "nothing-to-check", "invalid-kustomization":
 		return false
 	}
 	page, known := rules.Lookup(rule)

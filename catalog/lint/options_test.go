@@ -44,7 +44,7 @@ func TestAdjustTwice(t *testing.T) {
 
 func TestUndoneWorkNeverPasses(t *testing.T) {
 	for rule := range strings.FieldsSeq(`unreadable syntax field-type invalid-config invalid-bundle invalid-template image-unavailable
-		duplicate-name unlisted-bundle invalid-image empty-catalog nothing-to-check published-unreadable
+		duplicate-name unlisted-bundle invalid-image empty-catalog nothing-to-check invalid-kustomization published-unreadable
 		changed-scalar uneditable source-missing channel-emptied withdrawn-bundle withdrawn-head a-rule-of-the-caller`) {
 		for _, o := range everySetting(rule) {
 			expect(t, o.Adjust([]finding.Finding{{Rule: rule, Severity: finding.Error, Preexisting: true}}), "error "+rule)
