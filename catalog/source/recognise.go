@@ -35,12 +35,24 @@ func (in *Input) recognise(ctx context.Context, place disk.Path) error {
 		return err
 	}
 	s := newSurvey(place, members, in.bundles)
-	s.walk(ctx)
+	// One file of each catalog is enough.
+	s.walk(ctx, func(dir string) bool { return s.isOneCatalog() || s.inCatalog(dir) })
 	in.Kind = s.kind()
 	if in.Kind != Catalog {
 		in.Catalogs, in.Templates = s.names(s.catalogs), s.names(s.templates)
 	}
 	return ctx.Err()
+}
+
+// HasManifests reports whether there is a Kubernetes object in or below the input,
+// other than in a bundle. A folder of any Kind may have some.
+func (in *Input) HasManifests(ctx context.Context) bool {
+	if in.Kind == Manifests || in.isFile || in.place.FS() == nil {
+		return in.Kind == Manifests
+	}
+	s := newSurvey(in.place, nil, in.bundles)
+	s.walk(ctx, func(string) bool { return s.manifests })
+	return s.manifests
 }
 
 func (in *Input) recogniseFile(data []byte) {
@@ -136,15 +148,16 @@ func (s *survey) kind() Kind {
 	return Unknown
 }
 
-// walk reads one file of each catalog, and stops as soon as the top is one.
-func (s *survey) walk(ctx context.Context) {
+// walk sniffs the files outside bundles. It asks done, before each, whether the
+// rest of that folder can be passed over.
+func (s *survey) walk(ctx context.Context, done func(dir string) bool) {
 	s.top.Walk(func(dir disk.Path, members []disk.Entry, _ error) (into []disk.Entry) {
 		if s.bundles[dir.String()] {
 			return nil
 		}
 		for _, e := range members {
 			switch {
-			case ctx.Err() != nil || s.isOneCatalog() || s.inCatalog(dir.Rel):
+			case ctx.Err() != nil || done(dir.Rel):
 				return nil
 			case e.Hidden():
 			case !e.IsDir && disk.IsDataFile(e.Base()):
@@ -192,7 +205,7 @@ func (s *survey) noteCatalog(file string, found content) {
 	case root == ".":
 		s.packageAtTop, root = true, dir
 	}
-	s.catalogs = slices.DeleteFunc(s.catalogs, func(inner string) bool { return strings.HasPrefix(inner, root+"/") })
+	s.catalogs = slices.DeleteFunc(s.catalogs, func(inner string) bool { return inner == root || strings.HasPrefix(inner, root+"/") })
 	s.catalogs = append(s.catalogs, root)
 	if !found.declares {
 		return

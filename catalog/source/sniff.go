@@ -3,6 +3,7 @@ package source
 import (
 	"io"
 	"io/fs"
+	"strings"
 
 	"github.com/operator-framework/operator-registry/alpha/declcfg"
 
@@ -43,6 +44,9 @@ func sniffHead(head []byte) (content, bool) {
 func sniffDocs(docs []*yamldoc.Doc) content {
 	found := content{kind: Unknown}
 	for _, doc := range docs {
+		if found.kind != Unknown && !strings.Contains(doc.Text(), "olm.") {
+			continue // only a blob could change the verdict
+		}
 		root, err := doc.Parse()
 		if err != nil {
 			continue
@@ -56,7 +60,7 @@ func sniffDocs(docs []*yamldoc.Doc) content {
 			return content{kind: Catalog, pkg: root.FieldFold("name").Value.Text(), declares: true}
 		case schema == declcfg.SchemaChannel, schema == declcfg.SchemaBundle, schema == declcfg.SchemaDeprecation:
 			return content{kind: Catalog, pkg: root.FieldFold("package").Value.Text()}
-		case schema == "" && root.Get("apiVersion").Exists() && root.Get("kind").Exists() && found.kind == Unknown:
+		case schema == "" && root.Get("kind").Exists() && found.kind == Unknown:
 			found.kind = Manifests // unless blobs follow, among which it is a stray
 		}
 	}

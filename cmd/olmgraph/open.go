@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -145,44 +144,4 @@ func pickPackage(c *catalog.Catalog, name string) (*catalog.Package, error) {
 // showPassed says what of the sources plays no part.
 func showPassed(cmd *cobra.Command, recipe *source.Recipe) {
 	showUnchecked(cmd.ErrOrStderr(), finding.Checked{Unchecked: recipe.Passed})
-}
-
-// whatToRun ends the sentence that says that an input is of the wrong kind.
-func whatToRun(cmd *cobra.Command, in *source.Input) string {
-	name := printable.Shell(in.Name)
-	if in.Name == "<stdin>" {
-		name = source.Stdin
-	}
-	takesCatalog := strings.Contains(cmd.Use, "CATALOG") && !strings.Contains(cmd.Use, "PATH") || cmd.Name() == "diff"
-	switch {
-	case in.Kind == source.Manifests:
-		return "; to check them, run olmgraph manifests check " + name
-	case in.Kind == source.Catalog:
-		return "; to check it, run olmgraph validate " + name
-	case in.Kind == source.Template, in.Kind == source.Bundles:
-		return "; to make a catalog of that, run olmgraph build " + name + " --output-dir catalog"
-	case len(in.OpenShiftVersions()) > 0 && cmd.Name() == "validate":
-		return "; name one, or check them all with --openshift"
-	case len(in.Catalogs) > 0 && takesCatalog:
-		return "; name one, such as " + printable.Shell(in.Catalogs[0])
-	case len(in.Templates) > 0 && cmd.Name() == "build":
-		return "; name a template, as in olmgraph build " + printable.Shell(in.Templates[0])
-	case len(in.Catalogs)+len(in.Templates) > 0:
-		return "; to check one, run olmgraph validate " + printable.Shell(slices.Concat(in.Catalogs, in.Templates)[0])
-	}
-	return ""
-}
-
-// checkEditable fails for a CATALOG that cannot be written back.
-func checkEditable(cmd *cobra.Command, ref string) error {
-	if source.OnDisk(ref) {
-		in, err := openerOf(cmd).Open(cmd.Context(), ref)
-		if err != nil {
-			return err
-		}
-		if source.OnDisk(in.Name) { // unlike an OCI layout
-			return in.Expect(source.Catalog)
-		}
-	}
-	return fmt.Errorf("%s cannot be edited: CATALOG must be a directory or a file of blobs", ref)
 }
