@@ -71,8 +71,9 @@ func (r *Recipe) PerOpenShift(ctx context.Context, versions []string, output str
 		return []*Recipe{r}, err
 	}
 	var recipes []*Recipe
+	var checker build.Checker
 	for _, operator := range operators {
-		recipes = append(recipes, r.ofOperator(operator, asked, output)...)
+		recipes = append(recipes, r.ofOperator(operator, &checker, asked, output)...)
 	}
 	if len(rest) == 0 {
 		return recipes, nil
@@ -95,6 +96,8 @@ func (r *Recipe) PerOpenShift(ctx context.Context, versions []string, output str
 type operatorTemplates struct {
 	*redhat.Operator
 	opener *Opener
+	// checker is that of all operators, which write to the same folders.
+	checker *build.Checker
 	// catalogs are those of every version, in the output and in the repository.
 	catalogs []disk.Path
 	shelves  map[string]template.Shelf
@@ -108,9 +111,9 @@ type operatorTarget struct {
 	redhat.Target
 }
 
-func (r *Recipe) ofOperator(operator *redhat.Operator, asked []openshift.Version, output string) []*Recipe {
+func (r *Recipe) ofOperator(operator *redhat.Operator, checker *build.Checker, asked []openshift.Version, output string) []*Recipe {
 	shared := &operatorTemplates{
-		Operator: operator, opener: r.inputs[0].opener, shelves: map[string]template.Shelf{},
+		Operator: operator, opener: r.inputs[0].opener, checker: checker, shelves: map[string]template.Shelf{},
 		catalogs: slices.Concat(redhat.CatalogsIn(disk.Dir(output)), redhat.PublishedCatalogs(disk.Dir(operator.Dir))),
 	}
 	report := &Recipe{inputs: r.inputs, operator: &operatorTarget{operator: shared}}
@@ -155,7 +158,7 @@ func (t *operatorTarget) render(ctx context.Context, o Options, emit func(*Built
 		}
 	}
 	// What is wrong with the operator's files is wrong with each of its catalogs.
-	return renderTemplate(ctx, t.Template, options, formFor(t.Version, o.Build), func(p *Built) error {
+	return renderTemplate(ctx, operator.checker, t.Template, options, formFor(t.Version, o.Build), func(p *Built) error {
 		p.Findings = slices.Concat(findings, p.Findings)
 		return emit(p)
 	})

@@ -27,6 +27,7 @@ func (r *Recipe) render(ctx context.Context, o Options, emit func(*Built) error)
 	if err != nil {
 		return err
 	}
+	var checker build.Checker
 	madeBy := map[string]string{}
 	emitOnce := func(p *Built) error {
 		if other, again := madeBy[p.Name]; again {
@@ -52,7 +53,7 @@ func (r *Recipe) render(ctx context.Context, o Options, emit func(*Built) error)
 			Supply:  in.opener.supply(ctx, o.Build, func() ([]*bundle.Source, error) { return r.localBundles(ctx, in, o.Build) }),
 			Form:    formOf(o, packages),
 		}
-		if err := renderTemplate(ctx, t, options, o.Build, emitOnce); err != nil {
+		if err := renderTemplate(ctx, &checker, t, options, o.Build, emitOnce); err != nil {
 			return err
 		}
 	}
@@ -60,7 +61,7 @@ func (r *Recipe) render(ctx context.Context, o Options, emit func(*Built) error)
 }
 
 // renderTemplate checks and emits the packages of one template.
-func renderTemplate(ctx context.Context, t *template.Template, options template.Options, o build.Options, emit func(*Built) error) error {
+func renderTemplate(ctx context.Context, checker *build.Checker, t *template.Template, options template.Options, o build.Options, emit func(*Built) error) error {
 	rendered, err := t.Render(ctx, options)
 	if err != nil {
 		return err
@@ -70,7 +71,7 @@ func renderTemplate(ctx context.Context, t *template.Template, options template.
 		return emit(&Built{Result: &build.Result{Name: t.Path, Findings: findings}, Template: t.Path, Schema: string(t.Schema)})
 	}
 	for _, p := range rendered.Packages {
-		result, err := build.Check(ctx, p, t.Schema != template.Semver, o)
+		result, err := checker.Check(ctx, p, t.Schema != template.Semver, o)
 		if err == nil && result.Existing == nil && o.Lint.Against == nil {
 			result.Findings, err = template.Excuse(ctx, p.Name, result.Findings, options.Shelves, o.Lint)
 		}
