@@ -69,6 +69,9 @@ func unreadableBaseline(c, published *catalog.Catalog) []finding.Finding {
 	}) {
 		f.Severity = finding.Error
 		f.Fix = "opm cannot serve it, so compare with the last version of the catalog that opm could"
+		if len(published.Files) == 0 { // it was built, and its fault says best what to do
+			f.Fix, f.Hints = problems[0].Fix, problems[0].Hints
+		}
 	}
 	return []finding.Finding{f}
 }
@@ -99,7 +102,8 @@ func removedPackages(c, published *catalog.Catalog) []finding.Finding {
 func mayHide(c *catalog.Catalog, name string) bool {
 	return slices.ContainsFunc(unread(c), func(f finding.Finding) bool {
 		i, read := slices.BinarySearchFunc(c.Files, f.File, func(file catalog.File, name string) int { return cmp.Compare(file.Name, name) })
-		return !read || f.Line > 0 && strings.Contains(string(c.Files[i].Data), name)
+		ofAnother := f.Package != "" && f.Package != name
+		return !read && !ofAnother || read && f.Line > 0 && strings.Contains(string(c.Files[i].Data), name)
 	})
 }
 

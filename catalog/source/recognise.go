@@ -160,7 +160,7 @@ func (s *survey) walk(ctx context.Context, done func(dir string) bool) {
 			case ctx.Err() != nil || done(dir.Rel):
 				return nil
 			case e.Hidden():
-			case !e.IsDir && disk.IsDataFile(e.Base()):
+			case !e.IsDir && (disk.IsDataFile(e.Base()) || e.Base() == "Kustomization"):
 				s.note(e.Path, sniffFile(e.Path))
 			case e.IsDir && !disk.IsAside(e.Path):
 				into = append(into, e)
@@ -180,6 +180,9 @@ func (s *survey) inCatalog(dir string) bool {
 }
 
 func (s *survey) note(file disk.Path, found content) {
+	if strings.HasPrefix(strings.ToLower(file.Base()), "kustomization") {
+		found.kind = Manifests // such a file need not have a kind
+	}
 	switch found.kind {
 	case Manifests:
 		s.manifests = true

@@ -37,7 +37,7 @@ var inputKinds = []struct{ ref, is, stdin string }{
 	{ref: "docker://REGISTRY/bundle:v1.0.0", is: "bundles single"},
 	{ref: "manifests", is: "manifests"},
 	{ref: "-", is: "manifests", stdin: "all.yaml"},
-	{ref: "git:HEAD:manifests", is: "revision-manifests"},
+	{ref: "git:HEAD:manifests", is: "manifests"},
 	{ref: "dump.yaml", is: "dump"},
 	{ref: "repository", is: "repository"},
 	{ref: "git:HEAD:repository", is: "repository"},
@@ -47,7 +47,7 @@ var inputKinds = []struct{ ref, is, stdin string }{
 
 const (
 	anyCatalog   = "catalog template bundles"
-	anyManifests = "manifests revision-manifests dump"
+	anyManifests = "manifests dump"
 )
 
 // inputCommands take X in each place that a command reads. They work on the kinds

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/olmgraph/olmgraph/bundle"
+	"github.com/olmgraph/olmgraph/catalog/source"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/manifests"
 )
@@ -19,6 +20,7 @@ func (f *manifestsFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&f.catalogs, "catalog", nil, "a `CATALOG` that the Subscriptions draw on; may be repeated")
 	cmd.Flags().StringArrayVar(&f.bundles, "bundles", nil, "a `SOURCE` of bundles, for the CSVs that a catalog of images lacks; may be repeated")
 	addConfigFlag(cmd)
+	addOfflineFlag(cmd)
 }
 
 func (f *manifestsFlags) load(cmd *cobra.Command, paths []string, exclude string) (m *manifests.Manifests, opts manifests.Options, err error) {
@@ -27,6 +29,14 @@ func (f *manifestsFlags) load(cmd *cobra.Command, paths []string, exclude string
 		return nil, opts, usagef("standard input can hold the manifests or the catalog, not both")
 	case slices.Contains(f.catalogs, ""), len(f.catalogs) == 0 && len(f.bundles) > 0:
 		return nil, opts, usagef("--catalog is missing")
+	}
+	// A whole repository may be given to strip, which leaves its bundles alone.
+	var tolerated []source.Kind
+	if cmd.Name() == "strip" {
+		tolerated = append(tolerated, source.Bundles)
+	}
+	if err := checkManifests(cmd, paths, tolerated...); err != nil {
+		return nil, opts, err
 	}
 	if opts.Catalog, err = readCatalogs(cmd, f.catalogs); err != nil {
 		return nil, opts, err

@@ -53,6 +53,9 @@ func (f *statusSource) open(cmd *cobra.Command, probes []status.Probe) (status.S
 	if len(f.kubectlFlags()) > 0 {
 		return nil, usagef("-f reads no cluster, so it takes no --kubeconfig or --context")
 	}
+	if err := checkManifests(cmd, f.files); err != nil {
+		return nil, err
+	}
 	if f.place = "in the dump"; f.namespace != "" {
 		f.place = "in namespace " + f.namespace + " of the dump"
 	}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -116,11 +117,11 @@ func finishWrite(root, folder string) error {
 	return nil
 }
 
-// within reports whether the move is to a file below root, and from a staging
+// within reports whether the move is to a file below root that is not git's, and from a staging
 // folder beside that file.
 func (m move) within(root string) bool {
 	rel, err := filepath.Rel(root, m.to)
-	if err != nil || !filepath.IsLocal(rel) {
+	if err != nil || !filepath.IsLocal(rel) || slices.Contains(strings.Split(filepath.ToSlash(rel), "/"), ".git") {
 		return false
 	}
 	stage := filepath.Dir(m.from)
