@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/files/git"
 	"github.com/olmgraph/olmgraph/internal/kube/objects"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
@@ -37,7 +38,7 @@ func (d Dump) Read(ctx context.Context) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	files, err := objects.Loader{Stdin: d.Stdin}.Load(ctx, d.Paths)
+	files, err := objects.Loader{Stdin: d.Stdin, Git: new(git.Reader)}.Load(ctx, d.Paths)
 	if err != nil {
 		return nil, err
 	}

@@ -62,7 +62,7 @@ func reportDeparted(p *pass, c *channel, b departure) {
 		f.Fix += ", or restore it and withdraw it with olmgraph remove, which can let its clusters wait"
 		fallthrough
 	default:
-		f.Detail = fmt.Sprintf("The published channel has %s, and this one does not. %s", b.Name, f.Detail)
+		f.Detail = fmt.Sprintf("Before this change the channel had %s. %s", b.Name, f.Detail)
 	}
 	p.report(f)
 }

@@ -7,32 +7,21 @@ import (
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
-	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
 
 func parseVersion(text string) (graph.Version, error) {
 	return graph.ParseVersion(strings.TrimPrefix(text, "v"), "")
 }
 
-// lookUp returns the package's bundle of that name or version.
+// lookUp returns the package's bundle of that name or version, which may be one
+// that it records as withdrawn.
 func (s subject) lookUp(text string) (b graph.Bundle, found bool, err error) {
-	meant := graph.Lookup(s.graph.Bundles(), text)
-	switch len(meant) {
-	case 0:
-		return graph.Bundle{}, false, nil
-	case 1:
-		return meant[0], true, nil
-	}
-	var names []string
-	for _, b := range meant {
-		names = append(names, b.Name)
-	}
-	return graph.Bundle{}, false, fmt.Errorf("%s have version %s; name one of them", printable.List(names), strings.TrimPrefix(text, "v"))
+	return graph.LookupOne(s.Package.KnownBundles(), text)
 }
 
 func (s subject) target() (graph.Bundle, error) {
 	b, found, err := s.lookUp(s.To)
-	if err == nil && !found {
+	if err == nil && (!found || s.Package.Bundle(b.Name) == nil) {
 		err = fmt.Errorf("package %s has no bundle of the name or version %q to go to", s.graph.Name, s.To)
 	}
 	return b, err

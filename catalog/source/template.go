@@ -189,10 +189,7 @@ func (o *Opener) namedShelves(ctx context.Context, options Options) ([]template.
 }
 
 func (o *Opener) supply(ctx context.Context, options build.Options, folders func() ([]*bundle.Source, error)) *template.Supply {
-	s := &template.Supply{Folders: folders, Image: func(local *bundle.Bundle) string {
-		image, _ := options.ImageOf(local.Package, local.Bundle) // a bundle with no image matches none
-		return image
-	}}
+	s := &template.Supply{Folders: folders, Images: options}
 	if !o.Offline {
 		s.Pull = func(images []string) ([]*bundle.Source, error) { return o.pull(ctx, images) }
 	}

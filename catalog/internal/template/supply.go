@@ -11,6 +11,7 @@ import (
 
 	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/build"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/parallel"
 )
@@ -20,14 +21,16 @@ import (
 type Supply struct {
 	// Folders, if set, returns the local bundles.
 	Folders func() ([]*bundle.Source, error)
-	// Image returns the image that a local bundle is published as, or "".
-	Image func(*bundle.Bundle) string
+	// Images name the image that each local bundle is published as.
+	Images build.Options
 	// Pull returns the bundle of each image. If it is nil, nothing is pulled.
 	Pull func(images []string) ([]*bundle.Source, error)
 
 	reader bundle.Reader
 	local  []reading
 	pulled map[string]reading
+	// resolved holds Images for each package, with its references read among its local bundles.
+	resolved map[string]build.Options
 }
 
 // reading is a bundle, which is usable unless the findings hold an error.
@@ -55,10 +58,25 @@ func (s *Supply) folders(ctx context.Context) ([]reading, error) {
 }
 
 func (s *Supply) imageOf(b *bundle.Bundle) string {
-	if s.Image == nil || b.Name == "" || b.Image != "" {
+	if b.Name == "" || b.Image != "" {
 		return b.Image
 	}
-	return s.Image(b)
+	o, done := s.resolved[b.Package]
+	if !done {
+		own := build.Result{Name: b.Package}
+		for _, local := range s.local {
+			if local.Package == b.Package {
+				own.Bundles = append(own.Bundles, local.Bundle)
+			}
+		}
+		o = own.Resolve(s.Images) // an ambiguous one is reported when the package is checked
+		if s.resolved == nil {
+			s.resolved = map[string]build.Options{}
+		}
+		s.resolved[b.Package] = o
+	}
+	image, _ := o.ImageOf(b.Package, b.Bundle) // a bundle with no image matches none
+	return image
 }
 
 // search is the hunt for the bundles of some images.

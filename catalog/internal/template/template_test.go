@@ -11,6 +11,7 @@ import (
 
 	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/build"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/testkit/notation"
 	"github.com/olmgraph/olmgraph/internal/testkit/registrytest"
@@ -88,10 +89,14 @@ func TestOnlyWhatIsMissingIsPulled(t *testing.T) {
 	const bundles = "../../../testdata/example/bundles/"
 	registry := registrytest.Start(t)
 	remote := registry.Put("widget:v1.1.0", registrytest.BundleImage(t, bundles+"widget.v1.1.0"))
+	images, err := build.ParseImageTemplate("example.com/local:v{{.Version}}")
+	if err != nil {
+		t.Fatal(err)
+	}
 	var pulled []string
 	supply := &Supply{
 		Folders: func() ([]*bundle.Source, error) { return bundle.Find(t.Context(), bundles+"widget.v1.0.1") },
-		Image:   func(b *bundle.Bundle) string { return "example.com/local:v" + b.Version.String() },
+		Images:  build.Options{Image: images},
 		Pull: func(images []string) ([]*bundle.Source, error) {
 			pulled = append(pulled, images...)
 			if slices.ContainsFunc(images, func(image string) bool { return !strings.HasPrefix(image, registry.Host+"/") }) {
