@@ -19,9 +19,10 @@ type linker struct {
 func (l linker) linkDeclared(c *channelDraft, declaring []*Release) (dropped []Membership) {
 	entries := map[string]Entry{}
 	var skipped []string
-	for r := declaring[len(declaring)-1]; r != nil; r = l.byName[entries[r.Name].Replaces] {
+	for r := declaring[len(declaring)-1]; r != nil; {
 		e := c.keptDeclared(*r)
-		if was, promoted := l.publishedElsewhere(r, c.channel.Name); promoted {
+		was, promoted := l.publishedElsewhere(r, c.channel.Name)
+		if promoted {
 			e.Replaces = was.Replaces
 		}
 		if e.Replaces != "" && l.byName[e.Replaces] == nil && l.gone(c.find(e.Replaces)) {
@@ -39,7 +40,13 @@ func (l linker) linkDeclared(c *channelDraft, declaring []*Release) (dropped []M
 			}
 		}
 		entries[r.Name] = e
-		skipped = append(skipped, e.Skips...)
+		// A promotion brought no other bundle into the channel, so nor does this.
+		staysOut := func(name string) bool { return promoted && l.publishedOutside(name, c.channel.Name) }
+		skipped = append(skipped, slices.DeleteFunc(slices.Clone(e.Skips), staysOut)...)
+		if staysOut(e.Replaces) {
+			break
+		}
+		r = l.byName[e.Replaces]
 	}
 	for _, name := range skipped {
 		if _, listed := entries[name]; !listed && l.byName[name] != nil {
@@ -66,6 +73,14 @@ func (l linker) publishedElsewhere(r *Release, channel string) (Entry, bool) {
 		return Entry{}, false
 	}
 	return published.Entry(r.Name)
+}
+
+// publishedOutside reports whether a bundle is published, but not in the channel,
+// which must be published.
+func (l linker) publishedOutside(name, channel string) bool {
+	_, published := l.published.Bundle(name)
+	_, listed := l.published.Chain(channel).Entry(name)
+	return published && !listed
 }
 
 // resumeBelow returns the name of the newest declaring release below b that is on

@@ -85,8 +85,8 @@ func TestRelinkGoesOnInEachChannel(t *testing.T) {
 }
 
 func TestRelinkKeepsThePlaceOfAPromotedBundle(t *testing.T) {
-	const want = "a: 1.0.0; 1.2.0 r=1.0.0\nb: 1.1.0; 1.2.0 r=1.1.0; 1.3.0 r=1.1.0 s=1.2.0"
-	all := releases("1.0.0 @a; 1.1.0 @b; 1.2.0 @a r=1.0.0; 1.3.0 @b r=1.2.0 s=1.2.0")
+	const want = "a: 1.0.0; 1.2.0 r=1.0.0\nb: 1.1.0; 1.2.0 r=1.1.0; 1.3.0 r=1.1.0 s=1.2.0\nc: 1.2.0 r=1.0.0; 1.4.0 r=1.2.0"
+	all := releases("1.0.0 @a; 1.1.0 @b; 1.2.0 @a r=1.0.0; 1.3.0 @b r=1.2.0 s=1.2.0; 1.4.0 @c r=1.2.0")
 	l, err := channelsOf(want).Relink(all, func(Bundle) bool { return false }, LinkOptions{Mode: Declared})
 	if got := written(l.Channels); err != nil || got != want {
 		t.Errorf("got %v and\n%s", err, got)
