@@ -29,6 +29,9 @@ type Add struct {
 	// DefaultChannel, if set, becomes the package's. Otherwise that follows the
 	// newest release, and so never a backport.
 	DefaultChannel string
+	// Overwrite swaps a bundle of the same name that never shipped: the result is
+	// as if this one had been added in its place. See Options.Published.
+	Overwrite bool
 
 	// The edges below are for one bundle. Replaces is kept whatever the mode.
 	Replaces string

@@ -33,6 +33,9 @@ type Options struct {
 	// Build holds the project's settings: how bundles are rendered, linked and
 	// checked.
 	Build build.Options
+	// Published is the catalog that has shipped, or nil if that is not known.
+	// Add.Overwrite and Remove.Unpublished refuse a bundle that it holds.
+	Published *catalog.Catalog
 	// DryRun leaves the files as they are.
 	DryRun bool
 	// Waiting, if set, is called if another process holds up the edit.
@@ -68,7 +71,7 @@ func Apply(ctx context.Context, path string, e Edit, o Options) (*Result, error)
 		return nil, err
 	}
 	// What cannot be read may hold the very package.
-	s := &transaction{catalog: c, options: o.Build, Result: Result{Before: save.Only(c), Findings: c.Problems}}
+	s := &transaction{catalog: c, options: o.Build, published: o.Published, Result: Result{Before: save.Only(c), Findings: c.Problems}}
 	if !s.Refused() {
 		err = e.change(ctx, s)
 		s.Findings = o.Build.Lint.Adjust(s.Findings)
@@ -126,6 +129,8 @@ type transaction struct {
 	Result
 	catalog *catalog.Catalog
 	options build.Options
+	// published is Options.Published.
+	published *catalog.Catalog
 	// packages are the copies that the edit changes.
 	packages []*catalog.Package
 	// mayEmpty is true if the user has agreed to lose channels.

@@ -20,6 +20,9 @@ type Remove struct {
 	// AllowWaiting permits withdrawing a channel's head, whose clusters then
 	// wait for the next Add. A channel that has no other entry goes until then.
 	AllowWaiting bool
+	// Unpublished cancels a bundle that never shipped: it undoes the Add, and
+	// records nothing. See Options.Published.
+	Unpublished bool
 }
 
 func (e Remove) change(_ context.Context, s *transaction) error {

@@ -17,7 +17,15 @@ CATALOG is a directory or a file. Only what the edit concerns is changed, and
 nothing is if that would add an error. A repeated edit changes nothing.`
 
 // editFlags are the flags of every command that edits a catalog.
-type editFlags struct{ dryRun bool }
+type editFlags struct {
+	dryRun  bool
+	against string
+}
+
+// addAgainst is for a command that must know which bundles have shipped.
+func (f *editFlags) addAgainst(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.against, "against", "", "the published `catalog`, which tells what has shipped")
+}
 
 func (f *editFlags) add(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "show the diff, and write nothing")
@@ -25,7 +33,19 @@ func (f *editFlags) add(cmd *cobra.Command) {
 
 // apply makes an edit, and prints what it means for clusters.
 func (f *editFlags) apply(cmd *cobra.Command, ref string, e edit.Edit, o build.Options) error {
-	r, err := edit.Apply(cmd.Context(), ref, e, edit.Options{Build: o, DryRun: f.dryRun, Waiting: waitingFor(cmd, ref)})
+	options := edit.Options{Build: o, DryRun: f.dryRun, Waiting: waitingFor(cmd, ref)}
+	if f.against != "" {
+		published, err := openBaseline(cmd, f.against)
+		if err != nil {
+			return err
+		}
+		// What cannot be read may be the very bundle.
+		if err := requireWhole(cmd, published); err != nil {
+			return err
+		}
+		options.Published = published
+	}
+	r, err := edit.Apply(cmd.Context(), ref, e, options)
 	if err != nil {
 		return err
 	}

@@ -29,6 +29,8 @@ BUNDLE is a name or a version.` + editHelp,
 		},
 	}
 	flags.add(cmd, &e.Package)
+	flags.addAgainst(cmd)
+	cmd.Flags().BoolVar(&e.Unpublished, "unpublished", false, "cancel a bundle that never shipped, and leave no trace of it")
 	cmd.Flags().BoolVar(&e.AllowWaiting, "allow-waiting", false, "withdraw a channel's head, though its clusters must wait for the next release")
 	cmd.Flags().StringVar(&e.Reason, "reason", "", "`text` to record with the withdrawal")
 	return cmd
