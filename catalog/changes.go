@@ -5,9 +5,10 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/operator-framework/operator-registry/alpha/property"
+
+	"github.com/olmgraph/olmgraph/internal/oci/imageref"
 )
 
 // Changes names what differs between the content of b and of was: "image",
@@ -16,7 +17,7 @@ import (
 // in another registry, or objects traded for an image or for olm.csv.metadata.
 func (b *Bundle) Changes(was *Bundle) []string {
 	var changed []string
-	if b.Image != "" && was.Image != "" && imageIdentity(b.Image) != imageIdentity(was.Image) {
+	if b.Image != "" && was.Image != "" && imageref.Identity(b.Image) != imageref.Identity(was.Image) {
 		changed = append(changed, "image")
 	}
 	if !slices.Equal(b.relatedIdentities(), was.relatedIdentities()) {
@@ -40,14 +41,11 @@ func (b *Bundle) Changes(was *Bundle) []string {
 	return changed
 }
 
-// imageIdentity returns the digest of an image that has one, else its name.
-func imageIdentity(image string) string { return image[strings.LastIndexByte(image, '@')+1:] }
-
 func (b *Bundle) relatedIdentities() []string {
 	var all []string
 	for _, r := range b.RelatedImages {
-		if r.Image != "" && imageIdentity(r.Image) != imageIdentity(b.Image) {
-			all = append(all, imageIdentity(r.Image))
+		if r.Image != "" && imageref.Identity(r.Image) != imageref.Identity(b.Image) {
+			all = append(all, imageref.Identity(r.Image))
 		}
 	}
 	slices.Sort(all)

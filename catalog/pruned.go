@@ -11,12 +11,13 @@ import (
 const TypePruned = "olmgraph.pruned"
 
 type pruned struct {
-	Below string `json:"below"`
+	Below   string `json:"below"`
+	Release string `json:"release,omitempty"`
 }
 
 // Pruned returns the record of a prune.
 func Pruned(below graph.Version) Property {
-	value, _ := json.Marshal(pruned{below.Semver.String()}) // a string cannot fail
+	value, _ := json.Marshal(pruned{below.Semver.String(), below.Release}) // strings cannot fail
 	return Property{Type: TypePruned, Value: value}
 }
 
@@ -27,7 +28,7 @@ func (p *Package) PrunedBelow() (below graph.Version, ok bool) {
 		if property.Type != TypePruned || json.Unmarshal(property.Value, &record) != nil {
 			continue
 		}
-		if v, err := graph.ParseVersion(record.Below, ""); err == nil && (!ok || v.Compare(below) > 0) {
+		if v, err := graph.ParseVersion(record.Below, record.Release); err == nil && (!ok || v.Compare(below) > 0) {
 			below, ok = v, true
 		}
 	}

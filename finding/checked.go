@@ -19,6 +19,8 @@ type Checked struct {
 	Published int    `json:"published"`
 	// OpenShift lists the versions, oldest first, where there is a catalog for each.
 	OpenShift []string `json:"openshift,omitempty"`
+	// Targets names the catalogs, where they are those of a project.
+	Targets []string `json:"targets,omitempty"`
 	// Sets counts sets of manifests.
 	Sets      int         `json:"sets,omitempty"`
 	Unchecked []Unchecked `json:"unchecked"`

@@ -1,5 +1,7 @@
 package finding
 
+import "slices"
+
 // Distinct returns the findings without repeats, in their order. A finding
 // repeats an earlier one if it says the same, as gravely, about the same place:
 // a fault in a CSV, for one, recurs in each catalog that has the bundle.
@@ -45,4 +47,25 @@ func MarkPreexisting(findings, baseline []Finding) {
 			findings[i].Preexisting = true
 		}
 	}
+}
+
+// Merge returns the findings with each fault that several targets share once: where
+// the first of them has it, with all their names. Findings that name no target stay.
+func Merge(findings []Finding) []Finding {
+	var merged []Finding
+	places := map[Key][]int{}
+	for _, f := range findings {
+		same := places[f.Key()]
+		// A target that has a fault twice has two findings.
+		at := slices.IndexFunc(same, func(i int) bool { return len(f.Targets) > 0 && !slices.Contains(merged[i].Targets, f.Targets[0]) })
+		if at >= 0 {
+			merged[same[at]].Targets = slices.Concat(merged[same[at]].Targets, f.Targets)
+			continue
+		}
+		if len(f.Targets) > 0 {
+			places[f.Key()] = append(same, len(merged))
+		}
+		merged = append(merged, f)
+	}
+	return merged
 }

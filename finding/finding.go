@@ -58,6 +58,8 @@ type Finding struct {
 	Package string `json:"package,omitempty"`
 	Channel string `json:"channel,omitempty"`
 	Bundle  string `json:"bundle,omitempty"`
+	// Targets are the catalogs of a project that have the problem.
+	Targets []string `json:"targets,omitempty"`
 	// Detail gives the proof, and says who is hurt: opm, clusters or both.
 	Detail string `json:"detail,omitempty"`
 	// Fix describes the edit that mends the problem.

@@ -21,11 +21,11 @@ func Example() {
 	p := &project.Project{Sources: []string{"../testdata/example/bundles"}, Output: output}
 
 	var opener source.Opener
-	sources, err := opener.OpenAll(ctx, p.Sources...)
+	jobs, err := p.Jobs(ctx, &opener)
 	if err != nil {
 		log.Fatal(err)
 	}
-	for outcome, err := range p.Build(ctx, project.BuildOptions{}, source.NewRecipe(sources...)) {
+	for outcome, err := range p.Build(ctx, project.BuildOptions{}, jobs...) {
 		if err != nil {
 			log.Fatal(err)
 		}

@@ -4,11 +4,9 @@ package project
 
 import (
 	"maps"
-	"os"
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/build"
-	"github.com/olmgraph/olmgraph/catalog/source"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/project/internal/config"
 	"github.com/olmgraph/olmgraph/status"
@@ -29,6 +27,10 @@ type Project struct {
 	Sources []string
 	// Output is the catalog's folder.
 	Output string
+	// Published is the reference of the catalog that clusters have now, if known.
+	Published string
+	// Targets take the place of those three in a project that has several catalogs.
+	Targets []Target
 	// Format is empty for that of the existing files, or else YAML.
 	Format catalog.Format
 	// Pin asks for images by digest. The caller grants that with the Pin of its
@@ -46,7 +48,12 @@ func Load(path string) (*Project, []finding.Finding, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	var targets []Target
+	for _, t := range f.Targets {
+		targets = append(targets, Target(t))
+	}
 	return &Project{
+		Published: f.Reference(f.Published), Targets: targets,
 		Path: path, Sources: f.SourcePaths(), Output: f.OutputDir(), Format: catalog.Format(f.Format.Value), Pin: f.Pin,
 		Options: f.BuildOptions(), Probes: f.Probes,
 	}, findings, nil
@@ -61,18 +68,4 @@ func (p *Project) Adjust(change func(*build.Options)) {
 		change(&own)
 		p.Options.Packages[name] = own
 	}
-}
-
-// SourceOptions returns the settings as package source takes them.
-func (p *Project) SourceOptions() source.Options {
-	return source.Options{Build: p.Options, Output: p.Output}
-}
-
-// Checkable returns the references of what a check of the project looks at: its
-// output or, before that is built, its sources.
-func (p *Project) Checkable() []string {
-	if _, err := os.Stat(p.Output); err == nil || p.Output != "" && len(p.Sources) == 0 {
-		return []string{p.Output}
-	}
-	return p.Sources
 }

@@ -44,18 +44,22 @@ func (p *Project) Validate(ctx context.Context, o ValidateOptions, inputs ...*so
 	if len(inputs) == 0 {
 		return nil, errors.New("there is nothing to check")
 	}
-	options := p.SourceOptions()
+	options := p.OptionsFor(Target{Output: p.Output})
 	options.Catalogs = o.Catalogs
+	return validate(ctx, options, o.Against, inputs)
+}
+
+func validate(ctx context.Context, options source.Options, against *source.Input, inputs []*source.Input) (*Validation, error) {
 	if IsBuilt(inputs[0]) || len(inputs) > 1 {
-		return p.validateSources(ctx, options, o.Against, inputs)
+		return validateSources(ctx, options, against, inputs)
 	}
 	c, err := inputs[0].Catalog(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	check := p.Options.Lint
-	if o.Against != nil {
-		if check.Against, err = o.Against.Catalog(ctx, options); err != nil {
+	check := options.Build.Lint
+	if against != nil {
+		if check.Against, err = against.Catalog(ctx, options); err != nil {
 			return nil, err
 		}
 	}
@@ -68,7 +72,7 @@ func IsBuilt(in *source.Input) bool {
 	return in.Kind == source.Template || in.Kind != source.Catalog && in.HasBundles()
 }
 
-func (p *Project) validateSources(ctx context.Context, options source.Options, against *source.Input, inputs []*source.Input) (*Validation, error) {
+func validateSources(ctx context.Context, options source.Options, against *source.Input, inputs []*source.Input) (*Validation, error) {
 	for _, in := range inputs {
 		if !IsBuilt(in) {
 			return nil, fmt.Errorf("%s holds no bundles; a check takes one catalog, or any number of templates and bundle folders", in.Name)
@@ -77,7 +81,7 @@ func (p *Project) validateSources(ctx context.Context, options source.Options, a
 	recipe := source.NewRecipe(inputs...)
 	if !recipe.UsesTemplates() {
 		// The rules about CRDs need the objects, even where the catalog would not hold them.
-		withObjects := *p
+		withObjects := Project{Options: options.Build}
 		withObjects.Adjust(func(o *build.Options) { o.BundleObjects = true })
 		options.Build = withObjects.Options
 	}

@@ -36,6 +36,8 @@ type Result struct {
 	// Existing is the package as Options.Over has it, or nil.
 	Existing *catalog.Catalog
 
+	// sibling is the package as one of Options.Like has it, if there is no Existing.
+	sibling *catalog.Catalog
 	// known are the bundles that a reference in the options can mean: all that
 	// were read, even if left out, and those of the existing package.
 	known []graph.Bundle
@@ -66,7 +68,7 @@ func Read(ctx context.Context, sources []*bundle.Source, o Options) iter.Seq2[*R
 
 func each(ctx context.Context, sources []*bundle.Source, o Options, link bool) iter.Seq2[*Result, error] {
 	return func(yield func(*Result, error) bool) {
-		b := builder{Options: o, total: len(sources), exclusions: newExclusions(o), folder: folder{dir: o.Over}}
+		b := builder{Options: o, total: len(sources), exclusions: newExclusions(o), folder: folder{dir: o.Over, like: o.Like}}
 		groups := b.group(sources)
 		if o.forOnePackage() && len(groups) > 1 && groups[len(groups)-2].name != "" {
 			yield(nil, errors.New("the sources hold several packages, so withdrawn, pruneBelow, promotions, deprecations and digests must be set under packages"))
@@ -178,11 +180,14 @@ func (r *Result) Link(ctx context.Context, o Options) error {
 	if err := r.assemble(ctx, o); err != nil || r.Package == nil {
 		return err
 	}
+	r.trim(o, true)
 	if err := r.check(ctx, o); err != nil {
 		return err
 	}
 	r.offerExclusion()
-	r.explainLosses(sources, o, !listed && o.forOnePackage())
+	if r.Existing != nil {
+		r.explainLosses(sources, o, !listed && o.forOnePackage())
+	}
 	return nil
 }
 

@@ -17,8 +17,8 @@ import (
 )
 
 // Check returns the Result for a package that was linked elsewhere, as by a
-// template. It changes no edge, so a package that brings back a withdrawn or
-// pruned bundle fails.
+// template. It applies PruneBelow, Heads and Without. A package that brings back
+// any other withdrawn or pruned bundle fails.
 //
 // The existing package's records of those are added to p, and so are its
 // deprecations and unknown blobs. If p is complete, it speaks for these itself,
@@ -37,12 +37,16 @@ type Checker struct{ outputs outputs }
 func (c *Checker) Check(ctx context.Context, p *catalog.Package, complete bool, o Options) (*Result, error) {
 	r, o := &Result{Name: p.Name, Package: p}, o.For(p.Name)
 	defer r.tidy()
-	if err := (&folder{dir: o.Over, outputs: &c.outputs}).load(ctx, r); err != nil {
+	if err := (&folder{dir: o.Over, like: o.Like, outputs: &c.outputs}).load(ctx, r); err != nil {
 		return nil, err
 	}
 	r.known = p.KnownBundles()
 	r.remember(o)
-	g, o := p.Graph(), r.Resolve(o)
+	o = r.Resolve(o)
+	hadDefault := p.Channel(p.DefaultChannel) != nil
+	r.pruneListed(o)
+	r.trim(o, hadDefault)
+	g := p.Graph()
 	r.refuseDropped(g, o)
 	r.addDeprecations(g, o)
 	if was := r.existing(); was != nil {
@@ -69,7 +73,7 @@ func (r *Result) refuseDropped(g *graph.Graph, o Options) {
 			f.Fix = "take it out here too, and copy the edges that the catalog has now"
 			f.Hints = []finding.Hint{{Text: "bring it back, and forget every other edit,", Option: "fresh"}}
 		case o.drops(b):
-			f.Message = fmt.Sprintf("%s is withdrawn or pruned in olmgraph.yaml, but is still listed here", b.Name)
+			f.Message = fmt.Sprintf("%s is withdrawn in olmgraph.yaml, but is still listed here", b.Name)
 			f.Fix = "take it out here too, and have its successor skip it"
 		default:
 			continue
@@ -141,6 +145,11 @@ func (r *Result) check(ctx context.Context, o Options) error {
 	}
 	o.Lint.Against, o.Lint.Excerpt = cmp.Or(o.Lint.Against, r.Existing), true
 	findings, err := lint.Check(ctx, &catalog.Catalog{Name: r.Name, Packages: []*catalog.Package{r.Package}}, o.Lint)
-	r.Findings = append(o.Lint.Adjust(r.Findings), findings...)
+	if err == nil && r.sibling != nil && o.Lint.Against == nil {
+		var shared []finding.Finding
+		shared, err = lint.Check(ctx, r.sibling, o.Lint)
+		finding.MarkPreexisting(findings, shared)
+	}
+	r.Findings = o.Lint.Adjust(append(r.Findings, findings...))
 	return err
 }

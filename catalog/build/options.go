@@ -49,6 +49,14 @@ type Options struct {
 	Withdrawn []catalog.Withdrawal
 	// PruneBelow drops older releases as edit.Prune would.
 	PruneBelow *graph.Version
+	// NoPruneEdges has that add no edge, so their clusters move on only where one
+	// is there already.
+	NoPruneEdges bool
+	// Heads gives, by channel, the newest entry that this catalog offers.
+	Heads map[string]string
+	// Without leaves bundles out once the package is linked, as by a template. An
+	// entry that replaces one takes over its edges.
+	Without []string
 	// Deprecations are written to olm.deprecations.
 	Deprecations []catalog.Deprecation
 
@@ -59,6 +67,10 @@ type Options struct {
 	// Each package is checked against what it is there, and keeps what edits
 	// have done to it.
 	Over string
+	// Like are the folders of its sibling catalogs. A package that Over lacks starts
+	// as the first of them has it: it keeps those edits and that layout of files, and
+	// a fault that they share is pre-existing.
+	Like []string
 	// Pin, if set, returns the given images with digests in place of tags. It
 	// is not asked about a bundle that is already published by digest.
 	Pin func(ctx context.Context, images []string) ([]string, error)
@@ -78,7 +90,7 @@ func (o Options) For(pkg string) Options {
 	if !ok {
 		return o
 	}
-	own.Over, own.Pin, own.Omit, own.Lint, own.Progress = o.Over, o.Pin, o.Omit, o.Lint, o.Progress
+	own.Over, own.Like, own.Pin, own.Omit, own.Lint, own.Progress = o.Over, o.Like, o.Pin, o.Omit, o.Lint, o.Progress
 	return own
 }
 

@@ -174,8 +174,13 @@ func (p *plan) carryOut(pkg *catalog.Package, linked graph.Linked, listed map[st
 		}
 	}
 	d.Withdraw(p.withdraw...)
-	d.Prune(p.prune...)
+	if !p.options.NoPruneEdges {
+		d.Prune(p.prune...)
+	}
 	edited := relink.Store(pkg, d, slices.Concat(p.withdraw, p.prune), p.reasons)
+	if p.options.NoPruneEdges {
+		relink.Drop(pkg, func(_, name string) bool { return slices.Contains(p.prune, name) })
+	}
 	for _, c := range pkg.Channels {
 		if p.was != nil && p.was.Channel(c.Name) != nil {
 			c.Properties = p.was.Channel(c.Name).Properties

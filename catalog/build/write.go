@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/internal/save"
@@ -32,6 +35,8 @@ func Write(ctx context.Context, files []File) error {
 // of the files that had it. Other packages and custom blobs stay as they are. The
 // format may be empty, for that of the package in dir or else YAML.
 //
+// In a new folder, a package that has a sibling (Options.Like) is laid out as that is.
+//
 // The files must not be written if the result has Failed, to which this call
 // may lead. Where packages share a file, write one before asking for the next.
 func (r *Result) Files(ctx context.Context, dir string, format catalog.Format) ([]File, error) {
@@ -47,6 +52,11 @@ func (r *Result) Files(ctx context.Context, dir string, format catalog.Format) (
 		return nil, err
 	}
 	was := c.Package(r.Name)
+	if was == nil && r.sibling != nil {
+		if files, ok, err := r.filesLikeSibling(ctx, dir, format); ok || err != nil {
+			return files, err
+		}
+	}
 	if format == "" && was != nil && !was.Undeclared {
 		format = save.FormatOf(was.Pos.File)
 	}
@@ -64,4 +74,41 @@ func (r *Result) Files(ctx context.Context, dir string, format catalog.Format) (
 		files = append(files, File(change))
 	}
 	return files, err
+}
+
+// filesLikeSibling returns the sibling's files, edited to hold the package and moved
+// to dir. It is false if they will not do: they hold another package too, have
+// another format, or would not be the only files of a new folder.
+func (r *Result) filesLikeSibling(ctx context.Context, dir string, format catalog.Format) ([]File, bool, error) {
+	if members, _ := os.ReadDir(dir); len(members) > 0 { // what cannot be listed fails when it is written
+		return nil, false, nil
+	}
+	// A Folder of its own, since the plan is never made there.
+	sibling := save.At(r.sibling.Name)
+	c, err := sibling.Load(ctx, save.Owners(r.Package)...)
+	if err != nil || len(c.Packages) != 1 {
+		return nil, false, err
+	}
+	plan, err := sibling.Plan(ctx, c, save.Options{Format: format}, r.Package)
+	if err != nil || len(plan.Findings) > 0 {
+		return nil, false, err
+	}
+	contents := map[string][]byte{}
+	for _, f := range c.Files {
+		contents[f.Name] = f.Data
+	}
+	for _, change := range plan.Changes {
+		contents[change.Path] = change.New
+	}
+	var files []File
+	for _, path := range slices.Sorted(maps.Keys(contents)) {
+		rel, err := filepath.Rel(r.sibling.Name, path)
+		if err != nil {
+			return nil, false, err
+		}
+		if contents[path] != nil {
+			files = append(files, File{Path: filepath.Join(dir, rel), New: contents[path]})
+		}
+	}
+	return files, true, nil
 }

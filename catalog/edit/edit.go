@@ -135,6 +135,8 @@ type transaction struct {
 	packages []*catalog.Package
 	// mayEmpty is true if the user has agreed to lose channels.
 	mayEmpty bool
+	// mayStrand are the bundles whose clusters the user has agreed to leave behind.
+	mayStrand []string
 	// fix and hints, if set, are those of every error that the check finds.
 	fix   string
 	hints []finding.Hint
@@ -210,6 +212,8 @@ func (s *transaction) check(ctx context.Context) error {
 		switch {
 		case f.Preexisting:
 			continue
+		case f.Rule == "stranded" && !f.Refused && slices.Contains(s.mayStrand, f.Bundle):
+			f.Severity = finding.Warning
 		case f.Rule == "channel-removed" && s.mayEmpty:
 			f.Severity = finding.Warning
 			f.Fix = "a check against the published catalog takes this for an error; accept it with these lines in olmgraph.yaml:"

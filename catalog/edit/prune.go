@@ -3,6 +3,7 @@ package edit
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/olmgraph/olmgraph/catalog/internal/relink"
 	"github.com/olmgraph/olmgraph/finding"
@@ -18,6 +19,9 @@ type Prune struct {
 	// DropChannels permits dropping a channel that has nothing newer. Its
 	// clusters go on when they switch to the channel of the next release.
 	DropChannels bool
+	// NoEdges adds no edge, so clusters on those releases move on only where one is
+	// there already. Where none is, that is a warning.
+	NoEdges bool
 	// DefaultChannel, if set, becomes the package's.
 	DefaultChannel string
 }
@@ -35,9 +39,14 @@ func (e Prune) change(_ context.Context, s *transaction) error {
 		}
 	}
 	if len(names) > 0 && s.leavesSome(p, len(names), was.Pos) {
-		d := relink.Draft(p, s.linkOptions(p), 0)
-		d.Prune(names...)
-		relink.Store(p, d, names, nil)
+		if e.NoEdges || s.options.For(p.Name).NoPruneEdges {
+			relink.Drop(p, func(_, name string) bool { return slices.Contains(names, name) })
+			s.mayStrand = names
+		} else {
+			d := relink.Draft(p, s.linkOptions(p), 0)
+			d.Prune(names...)
+			relink.Store(p, d, names, nil)
+		}
 		relink.MarkPruned(p, e.Below)
 	}
 	s.mayEmpty = e.DropChannels

@@ -3,9 +3,13 @@ package source
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
+
+	"github.com/olmgraph/olmgraph/catalog/internal/template"
 
 	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/catalog"
@@ -60,6 +64,36 @@ type Input struct {
 
 // HasBundles reports whether there is a bundle in or below the input.
 func (in *Input) HasBundles() bool { return len(in.bundles) > 0 }
+
+// Below opens the file or folder at a slash-separated path below the input. If there
+// is none, the result is Absent.
+func (in *Input) Below(ctx context.Context, path string) (*Input, error) {
+	if in.Absent {
+		return in, nil
+	}
+	if in.isFile || in.place.FS() == nil {
+		return nil, fmt.Errorf("%s is not a folder", in.Name)
+	}
+	place := in.place.Join(path)
+	below := &Input{Name: place.String(), opener: in.opener}
+	if place.IsFolder() {
+		place = disk.Tree(place.Subtree(), below.Name)
+	}
+	err := below.recognise(ctx, place)
+	if errors.Is(err, fs.ErrNotExist) {
+		return &Input{Name: below.Name, Kind: Catalog, Absent: true, opener: in.opener}, nil
+	}
+	return below, cmp.Or(in.opener.gitFailure(), err)
+}
+
+// Images returns those that a template lists, as far as it can be read.
+func (in *Input) Images(ctx context.Context) []string {
+	t, err := template.Parse(ctx, in.Name, in.data)
+	if err != nil || in.Kind != Template {
+		return nil
+	}
+	return t.Images()
+}
 
 // Expect returns a *KindError unless the input is Unknown or of one of the kinds.
 func (in *Input) Expect(kinds ...Kind) error {
@@ -135,7 +169,7 @@ func (in *Input) Catalog(ctx context.Context, o Options) (*catalog.Catalog, erro
 
 func (in *Input) build(ctx context.Context, o Options) (*catalog.Catalog, error) {
 	c := &catalog.Catalog{Name: in.Name}
-	o.Build.Over, o.Build.Lint = "", lint.Options{}
+	o.Build.Over, o.Build.Like, o.Build.Lint = "", nil, lint.Options{}
 	for built, err := range NewRecipe(in).Packages(ctx, o) {
 		if err != nil {
 			return nil, err

@@ -3,12 +3,9 @@ package source
 import (
 	"context"
 	"fmt"
-	"io/fs"
-	"maps"
 	"slices"
 
 	"github.com/olmgraph/olmgraph/bundle"
-	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/build"
 	"github.com/olmgraph/olmgraph/catalog/internal/template"
 	"github.com/olmgraph/olmgraph/catalog/source/internal/redhat"
@@ -18,24 +15,53 @@ import (
 	"github.com/olmgraph/olmgraph/internal/kube/openshift"
 )
 
-// OpenShiftVersions returns the versions, such as v4.16, that have a folder in
-// the input, oldest first.
-func (in *Input) OpenShiftVersions() []string {
+// PerOpenShift returns the catalogs of a folder that has one for each OpenShift
+// version, by versions such as v4.16. They are in folders named like v4.16, 5.0 or
+// catalog-4-16, directly or beside the template and Dockerfile that make them.
+func (in *Input) PerOpenShift(ctx context.Context) (map[string]*Input, error) {
 	if in.isFile || in.place.FS() == nil {
-		return nil
+		return nil, nil
 	}
-	return openshift.Names(openshift.Catalogs(in.place))
+	members, err := in.place.List()
+	if err != nil {
+		return nil, err
+	}
+	catalogs := map[string]*Input{}
+	for _, e := range members {
+		version, named := openshift.InName(e.Base())
+		if !named || !e.IsDir || e.Hidden() {
+			continue
+		}
+		own, err := in.catalogIn(ctx, e.Base(), e.Base() == version.String())
+		switch other := catalogs[version.String()]; {
+		case err != nil:
+			return nil, err
+		case own != nil && other != nil:
+			return nil, fmt.Errorf("%s and %s are both for OpenShift %s; make them targets in olmgraph.yaml", other.Name, own.Name, version)
+		case own != nil:
+			catalogs[version.String()] = own
+		}
+	}
+	return catalogs, nil
 }
 
-// OpenShiftCatalog loads the folder of one of those versions. If there is none,
-// the error wraps fs.ErrNotExist.
-func (in *Input) OpenShiftCatalog(ctx context.Context, version string) (*catalog.Catalog, error) {
-	if !slices.Contains(in.OpenShiftVersions(), version) {
-		return nil, fmt.Errorf("%s has no folder %s: %w", in.Name, version, fs.ErrNotExist)
+// catalogIn returns the one catalog that a folder of the input is or holds. If there
+// is none it returns nil, unless the folder must be one whatever it has.
+func (in *Input) catalogIn(ctx context.Context, folder string, must bool) (*Input, error) {
+	own, err := in.Below(ctx, folder)
+	if err != nil {
+		return nil, err
 	}
-	dir := in.place.Join(version)
-	own := Input{Name: dir.String(), Kind: Catalog, opener: in.opener, place: disk.Tree(dir.Subtree(), dir.String())}
-	return own.Catalog(ctx, Options{})
+	s := newSurvey(own.place, nil, own.bundles)
+	s.walk(ctx, func(dir string) bool { return s.packageAtTop || s.inCatalog(dir) })
+	switch {
+	case len(s.catalogs) == 1 && !s.packageAtTop && (own.Kind == Repository || len(s.templates) > 0):
+		return own.Below(ctx, s.catalogs[0])
+	case own.Kind != Catalog && !must:
+		return nil, nil
+	}
+	own.Kind = Catalog
+	return own, nil
 }
 
 // PerOpenShift divides the recipe as Red Hat's repositories do, which have a
@@ -158,7 +184,7 @@ func (t *operatorTarget) render(ctx context.Context, o Options, emit func(*Built
 		}
 	}
 	// What is wrong with the operator's files is wrong with each of its catalogs.
-	return renderTemplate(ctx, operator.checker, t.Template, options, formFor(t.Version, o.Build), func(p *Built) error {
+	return renderTemplate(ctx, operator.checker, t.Template, options, o.Build, func(p *Built) error {
 		p.Findings = slices.Concat(findings, p.Findings)
 		return emit(p)
 	})
@@ -169,14 +195,4 @@ func (o *operatorTemplates) shelf(ctx context.Context, dir disk.Path) template.S
 		o.shelves[dir.String()] = template.Folder(ctx, dir, o.Packages())
 	}
 	return o.shelves[dir.String()]
-}
-
-// formFor returns the options with the form of bundle that a version needs.
-func formFor(v openshift.Version, o build.Options) build.Options {
-	o.BundleObjects, o.Packages = v.NeedsObjects(), maps.Clone(o.Packages)
-	for name, own := range o.Packages {
-		own.BundleObjects = o.BundleObjects
-		o.Packages[name] = own
-	}
-	return o
 }

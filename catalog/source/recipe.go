@@ -19,6 +19,12 @@ type Options struct {
 	// Output is the folder that a build writes to, if there is one. A template
 	// takes its bundles from there before it looks anywhere else.
 	Output string
+	// Neighbours are the outputs of the project's other catalogs, in which a template
+	// looks next.
+	Neighbours []string
+	// OpenShift lists the versions that the catalog serves. A bundle that is linked
+	// is left out unless its com.redhat.openshift.versions has them all.
+	OpenShift []string
 	// Catalogs are the references of further catalogs that have a template's
 	// bundles. Only what neither they nor a folder has is pulled.
 	Catalogs []string
@@ -85,6 +91,9 @@ type Built struct {
 	Template, Schema string
 	// Origins say where the template's bundles came from.
 	Origins []Origin
+	// Omitted gives the com.redhat.openshift.versions of each bundle that is left
+	// out for it, by name.
+	Omitted map[string]string
 }
 
 // Origin is a catalog, "bundle folders" or "a registry".
@@ -133,9 +142,17 @@ func (r *Recipe) Packages(ctx context.Context, o Options) iter.Seq2[*Built, erro
 var errStopped = errors.New("stopped")
 
 func (r *Recipe) link(ctx context.Context, o Options, emit func(*Built) error) error {
-	if version, err := openshift.ParseVersion(r.OpenShift); err == nil {
-		o.Build = formFor(version, o.Build)
-		o.Build.Omit = func(b *bundle.Bundle) (bool, []finding.Finding) { return redhat.Omits(version, b) }
+	versions, err := openshift.ParseList(o.OpenShift...)
+	if err != nil {
+		return err
+	}
+	omitted := map[string]string{}
+	o.Build.Omit = func(b *bundle.Bundle) (bool, []finding.Finding) {
+		omits, findings := redhat.Omits(versions, b)
+		if omits {
+			omitted[b.Name] = b.Annotations[redhat.AnnotationVersions]
+		}
+		return omits, findings
 	}
 	nothing := true
 	for result, err := range build.Packages(ctx, r.Bundles, o.Build) {
@@ -148,7 +165,7 @@ func (r *Recipe) link(ctx context.Context, o Options, emit func(*Built) error) e
 				in.tags.checkVersions(result)
 			}
 		}
-		if err := emit(&Built{Result: result}); err != nil {
+		if err := emit(&Built{Result: result, Omitted: omitted}); err != nil {
 			return err
 		}
 	}

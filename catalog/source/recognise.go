@@ -55,6 +55,17 @@ func (in *Input) HasManifests(ctx context.Context) bool {
 	return s.manifests
 }
 
+// Contents returns the references of the catalogs and templates below a folder. It
+// looks for them even if the folder passes for one catalog itself.
+func (in *Input) Contents(ctx context.Context) (catalogs, templates []string) {
+	if in.isFile || in.place.FS() == nil {
+		return nil, nil
+	}
+	s := newSurvey(in.place, nil, in.bundles)
+	s.walk(ctx, s.inCatalog)
+	return s.names(s.catalogs), s.names(s.templates)
+}
+
 func (in *Input) recogniseFile(data []byte) {
 	in.data, in.isFile, in.Kind = data, true, sniff(data).kind
 }

@@ -154,6 +154,9 @@ func (in *Input) shelves(ctx context.Context, o Options, named []template.Shelf,
 		shelves = append(shelves, template.Output(ctx, disk.Dir(o.Output), packages))
 	}
 	shelves = append(shelves, named...)
+	for _, dir := range o.Neighbours {
+		shelves = append(shelves, template.Output(ctx, disk.Dir(dir), packages))
+	}
 	if home, ok := in.home(); ok {
 		for _, dir := range redhat.PublishedCatalogs(home) {
 			shelves = append(shelves, template.Folder(ctx, dir, packages))

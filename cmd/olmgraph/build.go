@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/olmgraph/olmgraph/catalog"
-	"github.com/olmgraph/olmgraph/catalog/source"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
@@ -21,14 +20,17 @@ type buildCommand struct {
 	options     project.BuildOptions
 	dir, format string
 	perVersion  openshiftFlags
+	targets     []string
 
 	// failed is true once a package is refused or out of date, and inline once one
 	// has a bundle with no image.
 	failed, inline bool
 	// seen spares the catalogs of several OpenShift versions their common findings.
 	seen finding.Seen
-	// heading is the OpenShift version of the last package shown.
+	// heading is that of the last package shown.
 	heading string
+	// ofTargets are shown last, so that each cause can name all its targets.
+	ofTargets []finding.Finding
 }
 
 func newBuild() *cobra.Command {
@@ -41,7 +43,7 @@ the result and writes DIR/PACKAGE/catalog.yaml, or standard output.
 
 SOURCE is a bundle's folder, a package's folder of them, a whole repository,
 docker://IMAGE or git:REV:PATH, where REV may be a pattern of tags. With none,
-the sources and the output are those of olmgraph.yaml.
+the sources and the output, or all targets, are those of olmgraph.yaml.
 A package with errors is not written, and does not stop the others.
 
 A package that is in the output folder already is checked against what it is
@@ -74,6 +76,7 @@ changing the Subscription's channel leads on toward the newest release.`,
 	cmd.Flags().StringVar(&b.dir, "output-dir", "", "write into this `folder`, not to standard output")
 	cmd.Flags().BoolVar(&b.options.DryRun, "check", false, "write nothing, and fail with a diff if the folder is out of date")
 	cmd.Flags().BoolVar(&b.options.Fresh, "fresh", false, "forget what the folder holds: keep no edits, and check nothing against it")
+	addTargetFlag(cmd, &b.targets)
 	b.perVersion.add(cmd, "write a catalog for each OpenShift version, following Red Hat's repository layout")
 	cmd.Flags().BoolVar(&b.options.Strict, "strict", false, "treat warnings as errors")
 	return cmd
@@ -88,21 +91,25 @@ func (b *buildCommand) run(cmd *cobra.Command, args []string) error {
 		p.Output = b.dir
 	}
 	if len(args) > 0 {
-		p.Sources = args
+		p.Sources, p.Published = args, ""
+	}
+	if err := useTargets(cmd, p, len(args) == 0); err != nil {
+		return err
 	}
 	if cmd.Flags().Changed("output") {
 		p.Format = catalog.Format(b.format)
 	}
-	recipes, err := b.recipes(cmd, p)
+	jobs, err := b.jobs(cmd, p)
 	if err != nil {
 		return err
 	}
 	bar := newProgress(cmd.ErrOrStderr(), "Reading bundles")
 	defer bar.clear()
 	p.Options.Progress = bar.update
-	b.options.Catalogs, b.options.Waiting = supplyCatalogs(cmd), waitingFor(cmd, p.Output)
+	b.options.Catalogs, b.options.Waiting = supplyCatalogs(cmd), waitingFor(cmd, cmp.Or(p.Output, "the catalogs"))
+	b.options.Opener = openerOf(cmd)
 	b.options.Metadata = cmd.Flags().Changed(flagBundleObjects)
-	for outcome, err := range p.Build(cmd.Context(), b.options, recipes...) {
+	for outcome, err := range p.Build(cmd.Context(), b.options, jobs...) {
 		bar.clear()
 		if err == nil {
 			err = b.show(cmd, outcome, p.Format)
@@ -110,6 +117,9 @@ func (b *buildCommand) run(cmd *cobra.Command, args []string) error {
 		if err != nil {
 			return err
 		}
+	}
+	if err := showFindings(cmd, finding.Merge(b.ofTargets)); err != nil {
+		return err
 	}
 	if b.inline {
 		say(cmd.ErrOrStderr(), "The bundles' objects are inline, which OLM v0 installs with no registry. OLM v1 needs images: see --image.")
@@ -121,9 +131,10 @@ func (b *buildCommand) run(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-// recipes opens the sources, and checks that the flags suit them.
-func (b *buildCommand) recipes(cmd *cobra.Command, p *project.Project) ([]*source.Recipe, error) {
+// jobs opens the sources, and checks that the flags suit them.
+func (b *buildCommand) jobs(cmd *cobra.Command, p *project.Project) ([]project.Job, error) {
 	switch {
+	case len(p.Targets) > 0:
 	case len(p.Sources) == 0:
 		return nil, usagef("SOURCE is missing, and there are no sources in %s", cmp.Or(p.Path, project.FileName))
 	case p.Output == "" && b.options.DryRun:
@@ -133,28 +144,28 @@ func (b *buildCommand) recipes(cmd *cobra.Command, p *project.Project) ([]*sourc
 	case b.perVersion.asked() && cmd.Flags().Changed(flagBundleObjects):
 		return nil, usagef("with --openshift, each catalog gets the form that its version needs, so --bundle-objects has no effect")
 	}
-	inputs, err := openerOf(cmd).OpenAll(cmd.Context(), p.Sources...)
+	jobs, err := p.Jobs(cmd.Context(), openerOf(cmd), b.targets...)
+	if err == nil && b.perVersion.asked() {
+		jobs, err = jobs[0].PerOpenShift(cmd.Context(), b.perVersion.versions...)
+	}
 	if err != nil {
 		return nil, err
 	}
-	recipes := []*source.Recipe{source.NewRecipe(inputs...)}
-	if b.perVersion.asked() {
-		if recipes, err = recipes[0].PerOpenShift(cmd.Context(), b.perVersion.versions, p.Output); err != nil {
-			return nil, err
-		}
-	}
 	var links, renders bool
-	for _, recipe := range recipes {
-		showPassed(cmd, recipe)
-		links, renders = links || !recipe.UsesTemplates(), renders || recipe.UsesTemplates()
+	for _, job := range jobs {
+		showPassed(cmd, job.Recipe)
+		if job.Name != "" && len(job.Sources) == 0 {
+			say(cmd.ErrOrStderr(), "Target %s passed over: it has no template and no sources.", job.Name)
+		}
+		links, renders = links || !job.Recipe.UsesTemplates(), renders || job.Recipe.UsesTemplates()
 	}
-	if p.Output == "" && !renders {
+	if jobs[0].Output == "" && !renders {
 		warnOfFlags(cmd, "there is no output folder", "fresh")
 	}
 	if p.Options.Mode == graph.Declared && len(p.Options.Packages) == 0 {
 		warnOfFlags(cmd, "mode replaces makes no bridges", flagNoBridges)
 	}
-	return recipes, checkSourceFlags(cmd, links, renders)
+	return jobs, checkSourceFlags(cmd, links, renders)
 }
 
 // checkSourceFlags refuses the flags for linking where no bundles are linked, and
@@ -172,12 +183,18 @@ func checkSourceFlags(cmd *cobra.Command, links, renders bool) error {
 // show says what became of one package.
 func (b *buildCommand) show(cmd *cobra.Command, o *project.Outcome, format catalog.Format) error {
 	out, errOut := cmd.OutOrStdout(), cmd.ErrOrStderr()
-	if o.OpenShift != b.heading && o.OpenShift != "" {
-		say(out, "== OpenShift %s", o.OpenShift)
+	heading := headingOf(o.Target)
+	if heading != b.heading && heading != "" {
+		say(out, "== %s", heading)
 	}
-	b.heading = o.OpenShift
+	b.heading = heading
 	showOrigins(errOut, o.Origins)
-	if err := showFindings(cmd, b.seen.Fresh(o.Findings)); err != nil {
+	if o.Target.Name != "" {
+		for _, f := range o.Findings {
+			f.Targets = []string{o.Target.Name}
+			b.ofTargets = append(b.ofTargets, f)
+		}
+	} else if err := showFindings(cmd, b.seen.Fresh(o.Findings)); err != nil {
 		return err
 	}
 	b.failed = b.failed || o.Refused
@@ -193,7 +210,7 @@ func (b *buildCommand) show(cmd *cobra.Command, o *project.Outcome, format catal
 	}
 	b.inline = b.inline || hasInlineBundle(built)
 	switch {
-	case o.Dir == "":
+	case o.Target.Output == "":
 		summarize(errOut, o.Built, "")
 		text, err := built.Encode(cmd.Context(), cmp.Or(format, catalog.YAML))
 		if err == nil {
@@ -201,7 +218,7 @@ func (b *buildCommand) show(cmd *cobra.Command, o *project.Outcome, format catal
 		}
 		return err
 	case len(o.Files) == 0:
-		summarize(out, o.Built, fileOf(o, format)+" is up to date")
+		summarize(out, o.Built, fileOf(o)+" is up to date")
 	case b.options.DryRun:
 		b.failed = true
 		for _, f := range o.Files {
@@ -217,16 +234,16 @@ func (b *buildCommand) show(cmd *cobra.Command, o *project.Outcome, format catal
 	return nil
 }
 
-// fileOf returns the file that holds the package's olm.package.
-func fileOf(o *project.Outcome, format catalog.Format) string {
+// fileOf returns the file that holds the package's olm.package, or else its folder.
+func fileOf(o *project.Outcome) string {
 	if o.Existing != nil {
 		return o.Existing.Package(o.Name).Pos.File
 	}
-	return filepath.Join(o.Dir, o.Name, "catalog."+string(cmp.Or(format, catalog.YAML)))
+	return filepath.Join(o.Target.Output, o.Name)
 }
 
 func showNothingBuilt(cmd *cobra.Command, o *project.Outcome) {
-	if o.OpenShift != "" {
+	if len(o.Target.OpenShift) > 0 {
 		say(cmd.OutOrStdout(), "No bundle is for this version.")
 	} else {
 		say(cmd.ErrOrStderr(), "Nothing is built, as every bundle is left out.")

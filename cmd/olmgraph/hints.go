@@ -12,10 +12,16 @@ import (
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
 
-// withHints returns the findings with their hints added to their fixes, as flags.
+// withHints returns the findings with their hints added to their fixes, as flags,
+// and their targets to their details.
 func withHints(cmd *cobra.Command, findings []finding.Finding) []finding.Finding {
 	findings = slices.Clone(findings)
 	for i, f := range findings {
+		if len(f.Targets) == 1 {
+			findings[i].AppendDetail("This is in target " + f.Targets[0] + ".")
+		} else if len(f.Targets) > 1 {
+			findings[i].AppendDetail("This is in the targets " + strings.Join(f.Targets, ", ") + ".")
+		}
 		for _, hint := range f.Hints {
 			if advice, ok := asFlag(cmd, hint); ok {
 				findings[i].AppendFix(advice)

@@ -25,6 +25,7 @@ func whatToRun(cmd *cobra.Command, in *source.Input) string {
 		name = source.Stdin
 	}
 	takesCatalog := strings.Contains(cmd.Use, "CATALOG") && !strings.Contains(cmd.Use, "PATH") || cmd.Name() == "diff"
+	perVersion, _ := in.PerOpenShift(cmd.Context()) // with an error, that is no advice
 	switch {
 	case in.Kind == source.Manifests:
 		return "; to check them, run olmgraph manifests check " + name
@@ -32,7 +33,7 @@ func whatToRun(cmd *cobra.Command, in *source.Input) string {
 		return "; to make a catalog of that, run olmgraph build " + name + " --output-dir catalog"
 	case in.Kind != source.Repository:
 		return "; to check that, run olmgraph validate " + name
-	case len(in.OpenShiftVersions()) > 0 && cmd.Name() == "validate":
+	case cmd.Name() == "validate" && len(perVersion) > 0:
 		return "; name one, or check them all with --openshift"
 	case len(in.Catalogs) > 0 && takesCatalog:
 		return "; name one, such as " + printable.Shell(in.Catalogs[0])

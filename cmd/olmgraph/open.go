@@ -12,6 +12,7 @@ import (
 	"github.com/olmgraph/olmgraph/catalog/source"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
+	"github.com/olmgraph/olmgraph/project"
 )
 
 // catalogHelp closes the help of a command that reads a CATALOG.
@@ -56,7 +57,7 @@ func catalogOf(cmd *cobra.Command, in *source.Input) (*catalog.Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	options := p.SourceOptions()
+	options := p.OptionsFor(project.Target{Output: p.Output})
 	options.Catalogs = supplyCatalogs(cmd)
 	showPassed(cmd, source.NewRecipe(in))
 	return in.Catalog(cmd.Context(), options)

@@ -20,7 +20,7 @@ func newPrune() *cobra.Command {
 		Short: "Drop old releases, and keep a way forward for their clusters",
 		Long: `Prune deletes the bundles below a version, and their entries. Their names and
 their edges pass to the oldest entry that stays, so clusters on them still move
-on, in one hop. It refuses to empty a channel without --drop-channels.` + editHelp,
+on, in one hop. With --no-new-edges they do not. It refuses to empty a channel without --drop-channels.` + editHelp,
 		Example: `  olmgraph prune catalog --package widget --below 1.0.1
   olmgraph prune catalog --below 1.1.0 --drop-channels --dry-run`,
 		Args: positional,
@@ -36,6 +36,7 @@ on, in one hop. It refuses to empty a channel without --drop-channels.` + editHe
 	}
 	flags.add(cmd, &e.Package)
 	cmd.Flags().StringVar(&below, "below", "", "drop the releases older than this `version`")
+	cmd.Flags().BoolVar(&e.NoEdges, "no-new-edges", false, "add no edge, and warn of the clusters that this leaves behind")
 	cmd.Flags().BoolVar(&e.DropChannels, "drop-channels", false, "also drop a channel that has nothing newer")
 	cmd.Flags().StringVar(&e.DefaultChannel, "default-channel", "", "make this `channel` the package's default")
 	return cmd

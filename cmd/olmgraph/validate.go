@@ -22,6 +22,7 @@ type validateCommand struct {
 	out        reportFlags
 	perVersion openshiftFlags
 	against    string
+	targets    []string
 	enable     []string
 	fix        bool
 }
@@ -41,7 +42,9 @@ were already there become notes, unless opm refuses the catalog for them.
 
 Given templates or bundles, it checks the catalog that build would make of them,
 and runs the bundle validators of operator-framework/api. Given nothing, it
-checks the output of olmgraph.yaml or, before that is built, its sources.
+checks the output of olmgraph.yaml or, before that is built, its sources. It checks
+all targets there, and the upgrades of OpenShift between them; --against is then
+a copy of the project's folder, such as git:origin/main:.
 
 ` + catalogHelp,
 		Example: `  olmgraph validate catalog
@@ -56,6 +59,7 @@ checks the output of olmgraph.yaml or, before that is built, its sources.
 	addSourceFlags(cmd)
 	addRenderFlags(cmd)
 	addOfflineFlag(cmd)
+	addTargetFlag(cmd, &v.targets)
 	v.perVersion.add(cmd, "CATALOG has a folder for each OpenShift version: check each, and the upgrade to the next")
 	flags := cmd.Flags()
 	_ = flags.MarkHidden("bundle-objects") // the check always has the objects
@@ -73,6 +77,15 @@ func (v *validateCommand) run(cmd *cobra.Command, args []string) error {
 	}
 	if p.Options.Lint, err = v.withEnabled(cmd, p.Options.Lint); err != nil {
 		return err
+	}
+	if err := useTargets(cmd, p, len(args) == 0); err != nil {
+		return err
+	}
+	if cmd.Flags().Changed("against") && v.against == "" {
+		return usagef("--against is empty; give the published catalog, or leave the flag out")
+	}
+	if len(p.Targets)+len(v.targets) > 0 {
+		return v.checkTargets(cmd, p)
 	}
 	inputs, o, err := v.open(cmd, p, args)
 	if err != nil {
@@ -104,16 +117,32 @@ func (v *validateCommand) run(cmd *cobra.Command, args []string) error {
 	return v.show(cmd, result, inputs[0])
 }
 
+func (v *validateCommand) checkTargets(cmd *cobra.Command, p *project.Project) (err error) {
+	if v.fix {
+		return usagef("--fix edits one catalog; name it, or mend the template of a target and build")
+	}
+	o := project.ValidateOptions{Catalogs: supplyCatalogs(cmd)}
+	if v.against != "" {
+		if o.Against, err = openPublished(cmd, v.against); err != nil {
+			return err
+		}
+	}
+	r, err := p.ValidateTargets(cmd.Context(), o, openerOf(cmd), v.targets...)
+	if err != nil {
+		return err
+	}
+	return v.out.finish(cmd, r)
+}
+
 // open opens what is to be checked, and the baseline.
 func (v *validateCommand) open(cmd *cobra.Command, p *project.Project, args []string) (inputs []*source.Input, o project.ValidateOptions, err error) {
 	if len(args) == 0 {
-		args = p.Checkable()
+		args = project.Target{Sources: p.Sources, Output: p.Output}.Checkable()
+		v.against = cmp.Or(v.against, p.Published)
 	}
 	switch {
 	case len(args) == 0:
 		return nil, o, usagef("CATALOG is missing, and there is no output or source in %s", cmp.Or(p.Path, project.FileName))
-	case cmd.Flags().Changed("against") && v.against == "":
-		return nil, o, usagef("--against is empty; give the published catalog, or leave the flag out")
 	case v.against == source.Stdin && slices.Contains(args, source.Stdin):
 		return nil, o, usagef("only one of the two catalogs can be standard input")
 	case v.fix && !source.OnDisk(args[0]):

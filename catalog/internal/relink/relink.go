@@ -5,8 +5,6 @@ package relink
 import (
 	"slices"
 
-	"github.com/operator-framework/operator-registry/alpha/declcfg"
-
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/graph"
 )
@@ -62,15 +60,7 @@ func Store(p *catalog.Package, d *graph.Draft, dropped []string, reasons map[str
 	for _, name := range dropped {
 		gone[name] = true
 	}
-	p.Deprecations = slices.DeleteFunc(p.Deprecations, func(d catalog.Deprecation) bool {
-		kept := slices.ContainsFunc(channels, func(c *catalog.Channel) bool { return c.Name == d.Name })
-		return d.Schema == declcfg.SchemaBundle && gone[d.Name] || d.Schema == declcfg.SchemaChannel && !kept && p.Channel(d.Name) != nil
-	})
-	p.Channels, p.Bundles = channels, slices.DeleteFunc(p.Bundles, func(b *catalog.Bundle) bool { return gone[b.Name] })
-	p.Properties = slices.DeleteFunc(p.Properties, func(property catalog.Property) bool {
-		g, ok := asGiven(property)
-		return ok && gone[g.Name]
-	})
+	setChannels(p, channels, gone)
 	recordWithdrawals(p, withdrawn, reasons)
 	return linked
 }

@@ -103,6 +103,20 @@ func (t *Template) Packages() []string {
 	return names
 }
 
+// Images returns the image of each bundle that the template lists.
+func (t *Template) Images() []string {
+	var images []string
+	for _, u := range t.uses {
+		images = append(images, u.image)
+	}
+	for _, p := range t.entries.Packages {
+		for _, b := range p.Bundles {
+			images = append(images, b.Image)
+		}
+	}
+	return images
+}
+
 // Pos returns where the template names its schema.
 func (t *Template) Pos() finding.Position {
 	return cmp.Or(t.root.FieldFold("schema").Value.Pos(), finding.Position{File: t.Path})

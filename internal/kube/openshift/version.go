@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -143,3 +144,19 @@ func Names(versions []Version) []string {
 	}
 	return names
 }
+
+var versionInName = regexp.MustCompile(`(?:^|[-_./])[vV]?([45])[.-](\d{1,2})(?:$|[-_/]|\.[a-zA-Z])`)
+
+// InName returns the last version in a path such as v4.17/catalog, catalog-4-17,
+// widget-v4.17 or 5.0. The three numbers of a release, as in 4.1.0, are not one.
+func InName(path string) (Version, bool) {
+	for _, name := range slices.Backward(strings.Split(filepath.ToSlash(path), "/")) {
+		if m := versionInName.FindStringSubmatch(name); m != nil && !threeNumbers.MatchString(name) {
+			v, err := ParseVersion(m[1] + "." + m[2])
+			return v, err == nil
+		}
+	}
+	return Version{}, false
+}
+
+var threeNumbers = regexp.MustCompile(`\d\.\d+\.\d`)

@@ -73,3 +73,7 @@ func Repository(image string) string {
 	}
 	return image
 }
+
+// Identity returns the digest of an image that has one, and else its name. Images
+// with one identity are the same, whatever their repositories.
+func Identity(image string) string { return image[strings.LastIndexByte(image, '@')+1:] }

@@ -26,6 +26,10 @@ func Covered(c finding.Checked) string {
 		text += " against " + printable.Count(c.Published, "bundle") + " in " + c.Against
 	}
 	switch n := len(c.OpenShift); {
+	case len(c.Targets) > 0 && n > 1:
+		text += fmt.Sprintf(", in %s from %s to %s, and the upgrades between them", printable.Count(len(c.Targets), "target"), c.OpenShift[0], c.OpenShift[n-1])
+	case len(c.Targets) > 0:
+		text += ", in " + printable.Count(len(c.Targets), "target")
 	case n == 1:
 		text += ", for OpenShift " + c.OpenShift[0]
 	case n > 1:

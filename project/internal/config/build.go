@@ -20,10 +20,11 @@ import (
 
 // BuildSettings are the keys that build and the edits read.
 type BuildSettings struct {
-	Sources []yamldoc.Text `json:"sources"`
-	Output  string         `json:"output"`
-	Format  yamldoc.Text   `json:"format"`
-	Pin     bool           `json:"pin"`
+	Sources   []yamldoc.Text `json:"sources"`
+	Output    string         `json:"output"`
+	Published string         `json:"published"`
+	Format    yamldoc.Text   `json:"format"`
+	Pin       bool           `json:"pin"`
 	PackageSettings
 	Packages map[string]PackageSettings `json:"packages"`
 
@@ -39,6 +40,7 @@ type PackageSettings struct {
 	Channels       []channelRule `json:"channels"`
 	DefaultChannel yamldoc.Text  `json:"defaultChannel"`
 	Exclude        []string      `json:"exclude"`
+	PruneAddsEdges *bool         `json:"pruneAddsEdges"`
 
 	// These name releases, so they are not inherited.
 	Digests      map[string]yamldoc.Text   `json:"digests"`
@@ -58,17 +60,24 @@ type channelRule struct {
 func (f *File) SourcePaths() []string {
 	paths := make([]string, len(f.Sources))
 	for i, s := range f.Sources {
-		rev, path, err := git.Split(s.Value)
-		switch {
-		case strings.HasPrefix(s.Value, git.Prefix) && err == nil:
-			paths[i] = git.Prefix + rev + ":" + filepath.ToSlash(f.Resolve(path))
-		case strings.HasPrefix(s.Value, git.Prefix), strings.HasPrefix(s.Value, oci.Prefix):
-			paths[i] = s.Value
-		default:
-			paths[i] = f.Resolve(s.Value)
-		}
+		paths[i] = f.Reference(s.Value)
 	}
 	return paths
+}
+
+// Reference returns a reference from the file as seen from the working directory.
+func (f *File) Reference(ref string) string {
+	rev, path, err := git.Split(ref)
+	dir, isLayout := strings.CutPrefix(ref, oci.LayoutPrefix)
+	switch {
+	case strings.HasPrefix(ref, git.Prefix) && err == nil:
+		return git.Prefix + rev + ":" + filepath.ToSlash(f.Resolve(path))
+	case isLayout:
+		return oci.LayoutPrefix + f.Resolve(dir)
+	case ref == "", strings.HasPrefix(ref, git.Prefix), strings.HasPrefix(ref, oci.Prefix):
+		return ref
+	}
+	return f.Resolve(ref)
 }
 
 // OutputDir returns the catalog's folder, which is empty if none is set.
@@ -167,6 +176,10 @@ func (s *PackageSettings) read(c *checker, shared build.Options) build.Options {
 	}
 	if s.Bridges != nil {
 		o.NoBridges = !*s.Bridges
+	}
+	o.NoPruneEdges = shared.NoPruneEdges
+	if s.PruneAddsEdges != nil {
+		o.NoPruneEdges = !*s.PruneAddsEdges
 	}
 	if s.BundleObjects != nil {
 		o.BundleObjects = *s.BundleObjects

@@ -27,6 +27,7 @@ type File struct {
 	Path    string `json:"-"`
 	Version int    `json:"version"`
 	BuildSettings
+	TargetSettings
 	RuleSettings
 	StatusSettings
 }
@@ -95,6 +96,7 @@ func (c *checker) read(root yamldoc.Node, f *File) {
 	c.root = root
 	c.decode(root, f)
 	f.checkBuild(c)
+	f.checkTargets(c)
 	f.checkRules(c)
 	f.checkStatus(c)
 }

@@ -32,7 +32,7 @@ type shape struct {
 // readAs holds the types of the lists whose items are decoded one by one.
 var readAs = map[string]reflect.Type{
 	"withdrawn": reflect.TypeFor[[]withdrawal](), "deprecations": reflect.TypeFor[[]deprecation](),
-	"ignore": reflect.TypeFor[[]ignore](), "probes": reflect.TypeFor[[]probe](),
+	"targets": reflect.TypeFor[[]target](), "ignore": reflect.TypeFor[[]ignore](), "probes": reflect.TypeFor[[]probe](),
 }
 
 func TestSchemaHasTheKeysOfTheTypes(t *testing.T) {

@@ -11,14 +11,18 @@ import (
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
-const annotationVersions = "com.redhat.openshift.versions"
+// AnnotationVersions says which OpenShift versions a bundle is for.
+const AnnotationVersions = "com.redhat.openshift.versions"
 
-// Omits reports whether the bundle's annotation keeps it out of the version's
-// catalog.
-func Omits(v openshift.Version, b *bundle.Bundle) (bool, []finding.Finding) {
-	span, err := openshift.ParseSpan(b.Annotations[annotationVersions])
+// Omits reports whether the bundle's annotation keeps it out of a catalog that
+// serves the versions, which it does unless it has them all.
+func Omits(versions []openshift.Version, b *bundle.Bundle) (bool, []finding.Finding) {
+	if len(versions) == 0 {
+		return false, nil
+	}
+	span, err := openshift.ParseSpan(b.Annotations[AnnotationVersions])
 	if err == nil {
-		return !span.Contains(v), nil
+		return !span.Contains(versions[0]) || !span.Contains(versions[len(versions)-1]), nil
 	}
 	return false, []finding.Finding{{
 		Rule: "invalid-bundle", Severity: finding.Error, Position: annotationPos(b), Bundle: b.Name,
@@ -31,7 +35,7 @@ func Omits(v openshift.Version, b *bundle.Bundle) (bool, []finding.Finding) {
 func annotationPos(b *bundle.Bundle) finding.Position {
 	if data, err := disk.Read(b.Pos.Package.File); err == nil {
 		for root := range yamldoc.New(b.Pos.Package.File, data).Roots() {
-			return cmp.Or(root.FieldFold("annotations").Value.Get(annotationVersions).Pos(), b.Pos.Package)
+			return cmp.Or(root.FieldFold("annotations").Value.Get(AnnotationVersions).Pos(), b.Pos.Package)
 		}
 	}
 	return b.Pos.Package

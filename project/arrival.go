@@ -1,0 +1,82 @@
+package project
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/operator-framework/operator-registry/alpha/property"
+
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/finding"
+)
+
+// This file checks, during a build, the upgrade of OpenShift that takes a
+// package's clusters from one catalog to the next.
+
+// earlierPackage is a package in the catalog for an earlier OpenShift version.
+type earlierPackage struct {
+	target Target
+	// built is the package now, and existing what its output had, or nil.
+	built, existing *catalog.Catalog
+}
+
+// checkArrival adds to a package's findings those about the clusters that come to
+// it from the earlier catalog. What the outputs had before is pre-existing. Where
+// one of the two is built for the first time, history is at fault and no new
+// release, so errors are warnings.
+func (b *builder) checkArrival(ctx context.Context, outcome *Outcome) error {
+	t, r := outcome.Target, outcome.Result
+	if len(t.OpenShift) == 0 || r.Package == nil || r.Failed() {
+		return nil
+	}
+	now := earlierPackage{target: t, built: slim(&catalog.Catalog{Name: t.Output, Packages: []*catalog.Package{r.Package}}), existing: slim(r.Existing)}
+	before, found := b.earlier[r.Name]
+	b.earlier[r.Name] = now
+	if !found || !before.target.precedes(t) {
+		return nil
+	}
+	from, to := before.target.newest(), t.oldest()
+	step := platformUpgrade{versionCatalog{from, before.built}, versionCatalog{to, now.built}}
+	var existing platformUpgrade
+	firstBuild := before.existing == nil || now.existing == nil
+	if !firstBuild {
+		existing = platformUpgrade{versionCatalog{from, before.existing}, versionCatalog{to, now.existing}}
+	}
+	o := b.Options.Lint
+	o.Excerpt = true
+	findings, err := checkUpgrade(ctx, step, existing, o)
+	for _, f := range findings {
+		if firstBuild && f.Severity == finding.Error {
+			f.Severity = finding.Warning
+		}
+		if versions, ok := outcome.Omitted[f.Bundle]; ok {
+			f.Detail += fmt.Sprintf(" %s is left out of %s, as its com.redhat.openshift.versions is %q.", f.Bundle, to, versions)
+			f.Fix = "release a newer bundle for " + to.String() + " that replaces or skips it"
+		}
+		f.Edits = nil // they would be made in the sources
+		r.Findings = append(r.Findings, f)
+	}
+	return err
+}
+
+// slim returns c, which may be nil, without the files and manifests that make it large.
+func slim(c *catalog.Catalog) *catalog.Catalog {
+	if c == nil {
+		return nil
+	}
+	small := &catalog.Catalog{Name: c.Name}
+	for _, p := range c.Packages {
+		pkg := *p
+		pkg.Bundles = nil
+		for _, b := range p.Bundles {
+			own := *b
+			own.Properties = slices.DeleteFunc(slices.Clone(b.Properties), func(p catalog.Property) bool {
+				return p.Type == property.TypeBundleObject || p.Type == property.TypeCSVMetadata
+			})
+			pkg.Bundles = append(pkg.Bundles, &own)
+		}
+		small.Packages = append(small.Packages, &pkg)
+	}
+	return small
+}
