@@ -128,10 +128,11 @@ func (b *builder) run(ctx context.Context, job Job) iter.Seq2[*Outcome, error] {
 			yield(nil, err)
 			return
 		}
+		made := map[string]bool{}
 		for built, err := range job.Recipe.Packages(ctx, options) {
 			outcome := &Outcome{Built: built, Target: job.Target}
 			if err == nil {
-				err = b.checkArrival(ctx, outcome)
+				err = b.checkArrival(ctx, job, outcome)
 			}
 			if err == nil {
 				err = b.save(ctx, outcome)
@@ -140,9 +141,14 @@ func (b *builder) run(ctx context.Context, job Job) iter.Seq2[*Outcome, error] {
 				yield(nil, err)
 				return
 			}
+			made[built.Name] = true
 			if !yield(outcome, nil) {
 				return
 			}
+		}
+		if findings := b.checkDepartures(job, made); len(findings) > 0 {
+			outcome := &Outcome{Built: &source.Built{Result: &build.Result{Findings: findings}}, Target: job.Target}
+			yield(outcome, b.save(ctx, outcome))
 		}
 	}
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
+	"github.com/olmgraph/olmgraph/internal/oci"
 	"github.com/olmgraph/olmgraph/internal/show/report"
 	"github.com/olmgraph/olmgraph/project"
 )
@@ -152,8 +154,12 @@ func (b *buildCommand) jobs(cmd *cobra.Command, p *project.Project) ([]project.J
 		return nil, err
 	}
 	var links, renders bool
-	for _, job := range jobs {
+	for i, job := range jobs {
 		showPassed(cmd, job.Recipe)
+		if openerOf(cmd).Offline && strings.HasPrefix(job.Published, oci.Prefix) {
+			say(cmd.ErrOrStderr(), "Offline, %s is compared with what it holds now, and not with %s.", job.Output, job.Published)
+			jobs[i].Published = ""
+		}
 		if job.Name != "" && len(job.Sources) == 0 {
 			say(cmd.ErrOrStderr(), "Target %s passed over: it has no template and no sources.", job.Name)
 		}

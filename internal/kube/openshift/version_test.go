@@ -63,3 +63,14 @@ func FuzzParseSpan(f *testing.F) {
 		}
 	})
 }
+
+func TestInName(t *testing.T) {
+	for name, want := range map[string]string{
+		"v4.17/catalog": "v4.17", "catalog-4-17": "v4.17", "widget-v4.20": "v4.20", "5.0": "v5.0", "v4.16/v4.17.yaml": "v4.17",
+		"catalog": "", "widget.v4.1.0": "", "widget-1.2": "", "catalog-14-17": "",
+	} {
+		if v, ok := InName(name); ok != (want != "") || ok && v.String() != want {
+			t.Errorf("%s: got %s and %t, want %q", name, v, ok, want)
+		}
+	}
+}
