@@ -181,7 +181,7 @@ func (p *proposer) proposeTargets() {
 func (p *proposer) proposeVersion(name string) {
 	version, from := p.openShiftOf(name)
 	if version == "" {
-		p.line("    # openshift: v4.17-v4.20")
+		p.line("    # openshift: FIRST-LAST, such as v4.17-v4.20")
 		p.leaveOut("Nothing says which OpenShift versions %s serves. Until openshift does, upgrades to and from it are not checked.", name)
 		return
 	}

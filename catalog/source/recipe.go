@@ -63,7 +63,7 @@ func NewRecipe(inputs ...*Input) *Recipe {
 			r.templates = append(r.templates, in)
 		}
 		for _, s := range in.bundles {
-			if key := disk.RealPath(s.Dir); !seen[key] {
+			if key := disk.RealPath(s.Dir); !seen[key] && !isTagged(s, in, inputs) {
 				seen[key], r.Bundles = true, append(r.Bundles, s)
 			}
 		}

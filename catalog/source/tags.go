@@ -22,6 +22,8 @@ type tags struct {
 	// of holds, by a bundle's folder, the tags that have that very bundle. The
 	// first is the one that it is read from.
 	of map[string][]string
+	// fingerprints holds those of the bundles.
+	fingerprints map[string]bool
 	// passed says which tags gave no bundle.
 	passed []finding.Unchecked
 }
@@ -41,7 +43,7 @@ func (in *Input) openTags(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	in.Kind, in.tags = Bundles, &tags{of: map[string][]string{}}
+	in.Kind, in.tags = Bundles, &tags{of: map[string][]string{}, fingerprints: map[string]bool{}}
 	var order []string
 	var barren, repeating []string
 	copies := map[string][]tagged{}
@@ -65,6 +67,7 @@ func (in *Input) openTags(ctx context.Context) error {
 	giving := map[string]bool{}
 	for _, id := range order {
 		same := copies[id]
+		in.tags.fingerprints[id] = true
 		taken := same[max(slices.IndexFunc(same, func(t tagged) bool { return t.named }), 0)]
 		in.bundles, giving[taken.tag] = append(in.bundles, taken.source), true
 		names := []string{taken.tag}
@@ -103,6 +106,18 @@ func (o *Opener) bundlesInRevision(ctx context.Context, ref string) ([]*bundle.S
 		return nil, err
 	}
 	return bundle.FindFS(ctx, place.FS(), ref)
+}
+
+// isTagged reports whether one of the other inputs has that very bundle in a tag, as
+// is so of the working tree's bundle between releases.
+func isTagged(s *bundle.Source, own *Input, inputs []*Input) bool {
+	return own.tags == nil && slices.ContainsFunc(inputs, func(in *Input) bool {
+		if in.tags == nil {
+			return false
+		}
+		b, _ := new(bundle.Reader).Read(s) // its faults are reported when it is built
+		return in.tags.fingerprints[fingerprint(b)]
+	})
 }
 
 // fingerprint is equal for bundles that give a catalog the same content.

@@ -48,7 +48,8 @@ func (w *splicer) lineRange(d *Doc) (from, to int, ok bool) {
 
 // header returns the end of the comments that open the file, such as a licence,
 // or 0 if there are none. Those directly above the first document are its own if
-// a blank line parts them from the header, or if they give its name.
+// a blank line parts them from the header, if they give its name, or if they are
+// the line that helm template puts above each document.
 func (w *splicer) header(first *Doc) int {
 	content, _, ok := w.lineRange(first)
 	if !ok {
@@ -60,7 +61,9 @@ func (w *splicer) header(first *Doc) int {
 	}
 	root, _ := first.Parse()
 	name := root.FieldFold("name").Value.Text()
-	if end == content || name != "" && strings.Contains(w.text[end:content], name) && !isNotice(w.text[end:content]) {
+	comment := w.text[end:content]
+	describes := name != "" && strings.Contains(comment, name) && !isNotice(comment)
+	if comment == "" || describes || strings.HasPrefix(comment, "# Source: ") {
 		return 0
 	}
 	return content

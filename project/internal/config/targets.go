@@ -15,7 +15,7 @@ import (
 // target is an item of targets.
 type target struct {
 	Name           yamldoc.Text            `json:"name"`
-	OpenShift      yamldoc.Text            `json:"openshift"`
+	OpenShift      yamldoc.Node            `json:"openshift"`
 	Template       yamldoc.Text            `json:"template"`
 	Sources        []yamldoc.Text          `json:"sources"`
 	Output         yamldoc.Text            `json:"output"`
@@ -113,18 +113,25 @@ func (f *File) readTarget(c *checker, node yamldoc.Node, w target) Target {
 }
 
 func (c *checker) readOpenShift(w target) []string {
-	if w.OpenShift.Node.Kind() <= yamldoc.Null {
+	if w.OpenShift.Kind() <= yamldoc.Null {
 		return nil
 	}
 	// The text as written, since YAML reads 4.20 as the number 4.2.
-	versions, err := openshift.ParseList(w.OpenShift.Node.Text())
+	lists := []string{w.OpenShift.Text()}
+	if items := w.OpenShift.Items(); len(items) > 0 {
+		lists = nil
+		for _, item := range items {
+			lists = append(lists, item.Text())
+		}
+	}
+	versions, err := openshift.ParseList(lists...)
 	if err != nil {
-		c.fail(w.OpenShift.Node, err.Error(), "write one version, a range or both, as in v4.12-v4.16,v4.18")
+		c.fail(w.OpenShift, err.Error(), "write one version, a range or both, as in v4.12-v4.16,v4.18")
 		return nil
 	}
 	first, last := versions[0], versions[len(versions)-1]
 	if first.NeedsObjects() != last.NeedsObjects() && w.BundleObjects == nil {
-		c.fail(w.OpenShift.Node, fmt.Sprintf("%s needs bundles with olm.bundle.object, and %s with olm.csv.metadata", first, last),
+		c.fail(w.OpenShift, fmt.Sprintf("%s needs bundles with olm.bundle.object, and %s with olm.csv.metadata", first, last),
 			"make two targets of it, of which the second begins at v4.17")
 	}
 	return openshift.Names(versions)
