@@ -106,7 +106,7 @@ func (p *Project) ValidateTargets(ctx context.Context, o ValidateOptions, opener
 		compared = compared || s.against != nil && !s.against.Absent
 	}
 	if o.Against != nil && !o.Against.Absent && !compared && o.Against.Kind == source.Catalog {
-		return finding.Report{}, fmt.Errorf("%s has the output of no target; give a copy of the project's folder, such as git:origin/main:", o.Against.Name)
+		return finding.Report{}, fmt.Errorf("%s has the output of no target; give a copy of the project's folder, as git:origin/main: is", o.Against.Name)
 	}
 	return p.validateStages(ctx, o, stages)
 }
