@@ -139,9 +139,3 @@ func (m *Manifests) checked(opts Options, sets []*set, unused []*objects.File) f
 
 // folderOf returns the objects.ID of the folder that holds the named file.
 func folderOf(name string) string { return filepath.Dir(objects.ID(name)) }
-
-// within reports whether path is dir or below it.
-func within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(rel)
-}

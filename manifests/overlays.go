@@ -8,6 +8,7 @@ import (
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
 	"github.com/olmgraph/olmgraph/internal/kube/objects"
 	"github.com/olmgraph/olmgraph/manifests/internal/kustomize"
 )
@@ -183,7 +184,7 @@ func (g *overlayFindings) list() []finding.Finding {
 	findings := append([]finding.Finding{}, g.findings...)
 	for i, f := range findings {
 		names := g.overlays[sameAs(f)]
-		if len(names) > 1 || len(names) == 1 && !within(objects.ID(names[0]), objects.ID(f.File)) {
+		if len(names) > 1 || len(names) == 1 && !disk.Within(objects.ID(names[0]), objects.ID(f.File)) {
 			findings[i].Detail = strings.TrimSpace(f.Detail + " Found by rendering " + printable.List(names) + ".")
 		}
 	}

@@ -14,6 +14,8 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
 	"github.com/olmgraph/olmgraph/internal/testkit/corpus"
 )
 
@@ -78,21 +80,28 @@ func TestOverlaysGiveTheFindingsOfKustomizesOutput(t *testing.T) {
 			if diff := cmp.Diff(judge(piped, opts), judge(folder, opts)); diff != "" {
 				t.Errorf("%s differs from kustomize's output (-):\n%s", dir, diff)
 			}
-			for _, f := range folder.Check(opts) {
-				if f.Rule != ruleNothingToCheck && (f.Line == 0 || !within(root, f.File)) {
-					t.Errorf("%s: %s is at %s", dir, f.Rule, f.Location())
-				}
-				if f.Rule == ruleUnknownChannel && !strings.Contains(f.Source, f.Channel) {
-					t.Errorf("%s: channel %s is not written at %s", dir, f.Channel, f.Location())
-				}
-				if strings.Contains(filepath.Base(f.File), "patch") {
-					patched++
-				}
-			}
+			patched += checkPlaces(t, root, folder.Check(opts))
 		}
 		return nil
 	})
 	if err != nil || folders == 0 || patched == 0 {
 		t.Fatalf("%d folders, %d findings in patches: %v", folders, patched, err)
 	}
+}
+
+// checkPlaces requires the findings to be at lines of the user's files, and returns
+// how many are in patches.
+func checkPlaces(t *testing.T, root string, findings []finding.Finding) (patched int) {
+	for _, f := range findings {
+		if f.Rule != ruleNothingToCheck && (f.Line == 0 || !disk.Within(root, f.File)) {
+			t.Errorf("%s is at %s", f.Rule, f.Location())
+		}
+		if f.Rule == ruleUnknownChannel && !strings.Contains(f.Source, f.Channel) {
+			t.Errorf("channel %s is not written at %s", f.Channel, f.Location())
+		}
+		if strings.Contains(filepath.Base(f.File), "patch") {
+			patched++
+		}
+	}
+	return patched
 }

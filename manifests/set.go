@@ -9,6 +9,7 @@ import (
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
 	"github.com/olmgraph/olmgraph/internal/kube/objects"
 	"github.com/olmgraph/olmgraph/internal/kube/pairing"
 	"github.com/olmgraph/olmgraph/manifests/internal/kustomize"
@@ -80,7 +81,7 @@ func (s *set) path() string {
 	}
 	for _, o := range s.all {
 		_, file := objects.SplitRevision(o.file.Path)
-		for !within(objects.ID(dir), objects.ID(file)) && objects.ID(dir) != folderOf(dir) {
+		for !disk.Within(objects.ID(dir), objects.ID(file)) && objects.ID(dir) != folderOf(dir) {
 			dir = filepath.Join(dir, "..")
 		}
 	}

@@ -123,7 +123,7 @@ func (m *Manifests) everyFile() (files []disk.Path, root string, err error) {
 		if root == "" {
 			root = dir
 		}
-		for !within(root, dir) && root != filepath.Dir(root) {
+		for !disk.Within(root, dir) && root != filepath.Dir(root) {
 			root = filepath.Dir(root)
 		}
 	}

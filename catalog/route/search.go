@@ -235,7 +235,7 @@ func (s *search) relax(e edge, to *node) {
 // settle finds the best way from each new node. Once it has been cancelled, the
 // search is of no further use.
 func (s *search) settle(cancelled func() bool) {
-	for i := 0; i < len(s.unexpanded); i++ { // expand adds to the list
+	for i := 0; i < len(s.unexpanded); i++ { //nolint:intrange // expand adds to the list
 		if cancelled() {
 			return
 		}
