@@ -26,6 +26,14 @@ type Registry struct {
 	// Progress, if not nil, is called as each image is done, and never
 	// concurrently.
 	Progress func(done, total int)
+	// CacheDir, if set, is a folder in which pulled bundles are kept by digest. One
+	// that is there needs no registry, but a tag is resolved each time. Processes
+	// may share the folder, and nothing fails if it is damaged or cannot be written.
+	CacheDir string
+	// Locate, if not nil, returns the references under which an image is looked
+	// for, in order. If it returns none, only the cache is asked. It may be called
+	// from several goroutines at once.
+	Locate func(image string) []string
 }
 
 // Pull returns the bundle of each image, in order, with Image as given. Their

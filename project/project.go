@@ -7,6 +7,7 @@ import (
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/build"
+	"github.com/olmgraph/olmgraph/catalog/source"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/project/internal/config"
 	"github.com/olmgraph/olmgraph/status"
@@ -36,6 +37,8 @@ type Project struct {
 	// Pin asks for images by digest. The caller grants that with the Pin of its
 	// source.Opener and of the Options.
 	Pin bool
+	// Mirrors say where bundles are pulled from. The caller gives them to its source.Opener.
+	Mirrors []source.Mirror
 	// Options say how bundles are rendered, linked and checked.
 	Options build.Options
 	Probes  []status.Probe
@@ -55,7 +58,7 @@ func Load(path string) (*Project, []finding.Finding, error) {
 	return &Project{
 		Published: f.Reference(f.Published), Targets: targets,
 		Path: path, Sources: f.SourcePaths(), Output: f.OutputDir(), Format: catalog.Format(f.Format.Value), Pin: f.Pin,
-		Options: f.BuildOptions(), Probes: f.Probes,
+		Options: f.BuildOptions(), Probes: f.Probes, Mirrors: f.Mirrors(),
 	}, findings, nil
 }
 

@@ -148,6 +148,7 @@ func (b *builder) read(ctx context.Context, g group, lenient bool) (*Result, err
 			continue
 		}
 		o.place(read, given[read.Name])
+		r.giveRange(read, o)
 		if r.omit(read, o) {
 			continue
 		}

@@ -23,7 +23,8 @@ import (
 // The existing package's records of those are added to p, and so are its
 // deprecations and unknown blobs. If p is complete, it speaks for these itself,
 // and only those that have a file of their own are added. Properties and related
-// images that only the existing package has are kept.
+// images that only the existing package has are kept. The options' Icon applies,
+// and unless p is complete so does their SkipRange.
 func Check(ctx context.Context, p *catalog.Package, complete bool, o Options) (*Result, error) {
 	return new(Checker).Check(ctx, p, complete, o)
 }
@@ -58,6 +59,9 @@ func (c *Checker) Check(ctx context.Context, p *catalog.Package, complete bool, 
 		} else {
 			r.keepDeprecations(was.Deprecations)
 		}
+	}
+	if !complete {
+		r.giveRanges(o)
 	}
 	return r, r.check(ctx, o)
 }
@@ -143,6 +147,7 @@ func (r *Result) check(ctx context.Context, o Options) error {
 	if was := r.existing(); was != nil {
 		r.keepBundleAdditions(was)
 	}
+	r.Package.Icon = cmp.Or(o.Icon, r.Package.Icon)
 	o.Lint.Against, o.Lint.Excerpt = cmp.Or(o.Lint.Against, r.Existing), true
 	findings, err := lint.Check(ctx, &catalog.Catalog{Name: r.Name, Packages: []*catalog.Package{r.Package}}, o.Lint)
 	if err == nil && r.sibling != nil && o.Lint.Against == nil {

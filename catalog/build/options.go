@@ -8,6 +8,8 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/operator-framework/operator-registry/alpha/declcfg"
+
 	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/internal/relink"
@@ -35,6 +37,11 @@ type Options struct {
 	BundleObjects bool
 	// Exclude leaves out bundles, each given by its name, version or folder.
 	Exclude []string
+	// SkipRange is given to each bundle that has none of its own, when it is first
+	// linked or added. Those that the existing package has stay as they are.
+	SkipRange *RangeTemplate
+	// Icon is the package's, in place of one from a bundle or a template.
+	Icon *declcfg.Icon
 
 	// Channels put a bundle in the channel of each rule that it matches, in
 	// place of those that it declares. One that matches none keeps those.

@@ -2,6 +2,7 @@ package edit
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -114,7 +115,8 @@ func (a Add) addTo(ctx context.Context, s *transaction, r *build.Result, o build
 	}
 	if len(fresh) > 0 {
 		followNewest(p, fresh, o)
-		s.followHead(p, was, fresh)
+		s.followHead(p, was, fresh, o)
+		p.Icon = cmp.Or(o.Icon, p.Icon)
 		s.checkImages(p, was, fresh)
 	}
 	if a.DefaultChannel == "" {
@@ -215,7 +217,7 @@ func followNewest(p *catalog.Package, fresh []*bundle.Bundle, o build.Options) {
 
 // followHead updates the package's description and icon if a fresh bundle is now
 // the head of the default channel, and says so. It adds neither where there was none.
-func (s *transaction) followHead(p, was *catalog.Package, fresh []*bundle.Bundle) {
+func (s *transaction) followHead(p, was *catalog.Package, fresh []*bundle.Bundle, o build.Options) {
 	c := p.Graph().Chain(p.DefaultChannel)
 	if c == nil {
 		return
@@ -232,8 +234,8 @@ func (s *transaction) followHead(p, was *catalog.Package, fresh []*bundle.Bundle
 	} else if p.Description != was.Description {
 		changed = append(changed, "description")
 	}
-	if was.Icon == nil {
-		p.Icon = nil
+	if was.Icon == nil || o.Icon != nil {
+		p.Icon = was.Icon
 	} else if p.Icon.MediaType != was.Icon.MediaType || !bytes.Equal(p.Icon.Data, was.Icon.Data) {
 		changed = append(changed, "icon")
 	}

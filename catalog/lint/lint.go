@@ -69,6 +69,7 @@ func Run(ctx context.Context, c *catalog.Catalog, o Options) (finding.Report, er
 	if o.Against != nil {
 		finding.MarkPreexisting(results, dropEchoes(slices.Concat(o.Against.Problems, o.Against.Remarks, before)))
 	}
+	results = append(results, noRegistryListed(o)...)
 	// A changed scalar keeps a template from being rendered, but no rule from being run.
 	results, silenced := o.adjust(results, "changed-scalar")
 	return finding.Report{Findings: results, Checked: account(c, now, o, silenced)}, nil
@@ -83,6 +84,7 @@ func newPasses(ctx context.Context, c *catalog.Catalog, o Options) (map[string]*
 	around := &providers{passes: make(map[string]*pass, len(all)), complete: !o.Excerpt && len(c.Problems) == 0}
 	for _, p := range all {
 		p.providers, around.passes[p.pkg.Name] = around, p
+		p.allowedRegistries = o.AllowedRegistries
 	}
 	return around.passes, nil
 }

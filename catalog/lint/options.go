@@ -25,6 +25,9 @@ type Options struct {
 	Severities map[string]finding.Severity
 	// Ignore silences findings.
 	Ignore []Ignore
+	// AllowedRegistries are the registries, or namespaces or repositories in them,
+	// that the rule registry-not-allowed allows. To turn that on with none is an error.
+	AllowedRegistries []string
 }
 
 // Ignore matches the findings of a rule. A field that is empty matches any.

@@ -24,6 +24,8 @@ type pass struct {
 
 	// providers is the catalog around the package.
 	providers *providers
+	// allowedRegistries are those of the options.
+	allowedRegistries []string
 	// published is the same package in Options.Against, or nil.
 	published *pass
 

@@ -32,7 +32,7 @@ var clusterChecks = []*check{
 	apiVersionDropped, storedVersionDropped, crdIncompatible, installModeLost,
 	invalidDependency, unmetDependency,
 	channelRemoved, bundleChanged, defaultChannelChanged, switchLost, prunedPathLost, startingCSVLost,
-	minorHop, unpinnedImage, v1Refusal,
+	minorHop, unpinnedImage, registryNotAllowed, v1Refusal,
 }
 
 // Who is hurt, as a finding's detail ends.

@@ -96,7 +96,7 @@ type Built struct {
 	Omitted map[string]string
 }
 
-// Origin is a catalog, "bundle folders" or "a registry".
+// Origin is a catalog, "bundle folders", "the cache" or "a registry".
 type Origin struct {
 	Name    string
 	Bundles int

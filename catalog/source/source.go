@@ -44,7 +44,10 @@ const stdinName = "<stdin>"
 type Opener struct {
 	Stdin    io.Reader
 	Registry bundle.Registry
-	// Offline makes it an error to need a registry.
+	// Mirrors say where bundles are pulled from, and what they are recorded as.
+	Mirrors []Mirror
+	// Offline makes it an error to need a registry. A bundle that the Registry has
+	// cached needs none, if it is named by digest.
 	Offline bool
 	// Pin names each bundle that is pulled by its digest, and not by its tag.
 	Pin bool
@@ -117,7 +120,7 @@ func (o *Opener) OpenAll(ctx context.Context, refs ...string) ([]*Input, error) 
 		}
 		inputs = append(inputs, in)
 	}
-	pulled, err := o.pull(ctx, images)
+	pulled, err := o.pull(ctx, images, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/olmgraph/olmgraph/catalog/build"
 	"github.com/olmgraph/olmgraph/catalog/internal/template"
 	"github.com/olmgraph/olmgraph/catalog/source/internal/redhat"
+	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
 	"github.com/olmgraph/olmgraph/internal/files/git"
 )
@@ -192,9 +193,12 @@ func (o *Opener) namedShelves(ctx context.Context, options Options) ([]template.
 }
 
 func (o *Opener) supply(ctx context.Context, options build.Options, folders func() ([]*bundle.Source, error)) *template.Supply {
-	s := &template.Supply{Folders: folders, Images: options}
+	s := &template.Supply{Folders: folders, Images: options, Recorded: o.recorded}
+	s.Cached = func(image string) *bundle.Source { return o.cached(ctx, image) }
 	if !o.Offline {
-		s.Pull = func(images []string) ([]*bundle.Source, error) { return o.pull(ctx, images) }
+		s.Pull = func(images []string, versions []graph.Version) ([]*bundle.Source, error) {
+			return o.pull(ctx, images, versions)
+		}
 	}
 	return s
 }

@@ -195,6 +195,7 @@ func (b *buildCommand) show(cmd *cobra.Command, o *project.Outcome, format catal
 	}
 	b.heading = heading
 	showOrigins(errOut, o.Origins)
+	warnIfOnlyPulled(cmd, o.Origins)
 	if o.Target.Name != "" {
 		for _, f := range o.Findings {
 			f.Targets = []string{o.Target.Name}

@@ -1,23 +1,34 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/spf13/cobra"
 
+	"github.com/olmgraph/olmgraph/internal/oci"
 	"github.com/olmgraph/olmgraph/internal/testkit/corpus"
 )
 
 var update = flag.Bool("update", false, "rewrite expected output in scripts and docs")
 
+// TestMain runs in the tests' process, and again in each olmgraph that they start.
 func TestMain(m *testing.M) {
+	// Only a script that moves the user's cache into its own folder has one, and
+	// no test reads the machine's logins or certificates.
+	work := os.Getenv("WORK")
+	if dir, _ := os.UserCacheDir(); work == "" || !strings.HasPrefix(dir, work+string(filepath.Separator)) {
+		os.Setenv(noCacheVariable, "1")
+	}
+	oci.SystemRoot = filepath.Join(cmp.Or(work, os.TempDir()), "no-root")
 	testscript.Main(m, map[string]func(){"olmgraph": main})
 }
 

@@ -142,7 +142,11 @@ func pickPackage(c *catalog.Catalog, name string) (*catalog.Package, error) {
 	return p, nil
 }
 
-// showPassed says what of the sources plays no part.
+// showPassed says what of the sources, or of the flags for them, plays no part.
 func showPassed(cmd *cobra.Command, recipe *source.Recipe) {
 	showUnchecked(cmd.ErrOrStderr(), finding.Checked{Unchecked: recipe.Passed})
+	inFolder := func(s *bundle.Source) bool { return s.Image == "" }
+	if len(recipe.Bundles) > 0 && !slices.ContainsFunc(recipe.Bundles, inFolder) {
+		warnOfImageFlag(cmd)
+	}
 }

@@ -120,6 +120,7 @@ func loadProject(cmd *cobra.Command) (*project.Project, error) {
 	if err := override(p, cmd.Flags()); err != nil {
 		return nil, err
 	}
+	state.opener.Mirrors = p.Mirrors
 	if p.Pin {
 		state.opener.Pin, p.Options.Pin = true, state.opener.Digests
 	}

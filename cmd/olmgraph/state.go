@@ -16,7 +16,8 @@ type runState struct {
 	// project is nil until the settings are read.
 	project *project.Project
 	// opened holds the kinds of input that were read as catalogs.
-	opened map[source.Kind]bool
+	opened        map[source.Kind]bool
+	warnedOfImage bool
 }
 
 type runStateKey struct{}
@@ -27,6 +28,7 @@ func stateOf(cmd *cobra.Command) *runState {
 	}
 	opener := &source.Opener{Stdin: cmd.InOrStdin(), Registry: bundle.Registry(registryClient(cmd))}
 	opener.Offline, _ = cmd.Flags().GetBool(flagOffline) // false if the command lacks the flag
+	opener.Registry.CacheDir = cacheDir(cmd)
 	opener.Registry.Progress = newProgress(cmd.ErrOrStderr(), "Asking registries").update
 	state := &runState{opener: opener, opened: map[source.Kind]bool{}}
 	cmd.SetContext(context.WithValue(cmd.Context(), runStateKey{}, state))

@@ -65,7 +65,7 @@ a copy of the project's folder, such as git:origin/main:.
 	_ = flags.MarkHidden("bundle-objects") // the check always has the objects
 	flags.StringVar(&v.against, "against", "", "also check the change from this published `catalog`")
 	flags.BoolVar(&v.fix, "fix", false, "make the fixes that have only one reading, then check again")
-	flags.StringSliceVar(&v.enable, "enable", nil, "turn on a policy `rule`: minor-line-skipped, unpinned-image or olm-v1-refuses (repeatable)")
+	flags.StringSliceVar(&v.enable, "enable", nil, "turn on a policy `rule`: minor-line-skipped, unpinned-image, registry-not-allowed or olm-v1-refuses (repeatable)")
 	_ = cmd.RegisterFlagCompletionFunc("enable", completeRules) // fails only for a flag that does not exist
 	return cmd
 }

@@ -58,7 +58,7 @@ func run(t *testing.T, dir, script string, env ...string) (string, int) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), "bash", "-eo", "pipefail", "-c", script)
 	cmd.Dir = dir
-	cmd.Env = append(append(cmd.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "CGO_ENABLED=0"), env...)
+	cmd.Env = append(append(cmd.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "CGO_ENABLED=0", "OLMGRAPH_NO_CACHE=1"), env...)
 	out, err := cmd.CombinedOutput()
 	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {
 		t.Fatal(err)

@@ -143,6 +143,7 @@ func startIsolated(ctx context.Context, work string) (*exec.Cmd, error) {
 		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 		cmd.Env = append(os.Environ(),
 			workEnv+"="+work,
+			"OLMGRAPH_NO_CACHE=1",
 			"PATH="+filepath.Join(work, "bin")+":"+os.Getenv("PATH"),
 			"TMPDIR="+filepath.Join(work, "tmp"),
 			"KUBECONFIG="+filepath.Join(work, "kubeconfig"),

@@ -10,6 +10,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -72,15 +74,30 @@ func authFiles() []string {
 	add(os.Getenv("REGISTRY_AUTH_FILE"))
 	add(os.Getenv("DOCKER_CONFIG"), "config.json")
 	add(os.Getenv("XDG_RUNTIME_DIR"), "containers", "auth.json")
-	if dir := os.Getenv("XDG_CONFIG_HOME"); dir != "" {
-		add(dir, "containers", "auth.json")
-	} else {
-		add(home, ".config", "containers", "auth.json")
+	if os.Getenv("XDG_RUNTIME_DIR") == "" && runtime.GOOS == "linux" {
+		// Often only root may look into /run/containers. Nobody else has logged in there then.
+		file := filepath.Join(SystemRoot, "run", "containers", strconv.Itoa(os.Getuid()), "auth.json")
+		if _, err := os.Stat(file); err == nil {
+			add(file)
+		}
 	}
+	add(configHome(), "containers", "auth.json")
 	if os.Getenv("DOCKER_CONFIG") == "" {
 		add(home, ".docker", "config.json")
 	}
 	return files
+}
+
+// configHome returns the folder of the user's settings, or "" if there is none.
+func configHome() string {
+	if dir := os.Getenv("XDG_CONFIG_HOME"); dir != "" {
+		return dir
+	}
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(home, ".config")
 }
 
 func readLogin(file string, target authn.Resource) (authn.AuthConfig, error) {

@@ -43,7 +43,16 @@ type Client struct {
 	// Progress, if not nil, is called as each of several images is done, and
 	// never concurrently.
 	Progress func(done, total int)
+	// CacheDir, if set, is the folder in which Pull keeps images by digest.
+	CacheDir string
+	// Locate, if not nil, returns the references under which an image is looked
+	// for, in order.
+	Locate func(image string) []string
 }
+
+// SystemRoot is the folder that holds /etc and /run. Tests move it, so as to read
+// nothing of the machine's.
+var SystemRoot = "/"
 
 // HasRegistry reports whether image is a reference that names its registry, and
 // so does not fall back on Docker Hub.
@@ -98,22 +107,22 @@ func Pinned(image, digest string) string {
 // session is the connections and credentials that the requests of one call share.
 type session struct {
 	Client
-	transport *http.Transport
-	keychain  keychain
+	transports transports
+	keychain   keychain
 }
 
 func (c Client) open() *session {
 	c.Timeout = cmp.Or(c.Timeout, DefaultTimeout)
-	return &session{Client: c, transport: newTransport(c)}
+	return &session{Client: c, transports: transports{skipVerify: c.SkipTLSVerify}}
 }
 
-func (s *session) close() { s.transport.CloseIdleConnections() }
+func (s *session) close() { s.transports.close() }
 
 // options leave retrying to retry, which also covers a body that breaks off.
-func (s *session) options(ctx context.Context) []remote.Option {
+func (s *session) options(ctx context.Context, ref name.Reference) []remote.Option {
 	return []remote.Option{
 		remote.WithContext(ctx), remote.WithAuthFromKeychain(&s.keychain), remote.WithUserAgent("olmgraph"),
-		remote.WithTransport(guard{s.Client, s.transport}),
+		remote.WithTransport(guard{s.Client, s.transports.of(ref.Context().RegistryStr())}),
 		remote.WithRetryBackoff(remote.Backoff{Steps: 1}), remote.WithRetryStatusCodes(http.StatusRequestTimeout),
 	}
 }
@@ -121,10 +130,45 @@ func (s *session) options(ctx context.Context) []remote.Option {
 // atOnce is the number of images in flight.
 const atOnce = 8
 
-// each calls fetch for every distinct image, with retries, and returns the
-// results in the order of the images. It reports every image that is absent or
-// unfit, but starts no more once a registry proves out of reach.
-func each[T any](ctx context.Context, c Client, verb string, images []string, fetch func(*session, string, name.Reference) (T, error)) ([]T, error) {
+// outOfReachError is a failure that retries did not cure.
+type outOfReachError struct{ error }
+
+func (e outOfReachError) Unwrap() error { return e.error }
+
+// find calls fetch, with retries, for each place of an image until one has it.
+func (s *session) find(ctx context.Context, image string, fetch func(name.Reference) error) error {
+	places := []string{image}
+	if s.Locate != nil {
+		places = s.Locate(image)
+	}
+	if len(places) == 0 {
+		return errors.New("there is no registry to ask for it")
+	}
+	var errs []error
+	for _, place := range places {
+		ref, err := s.parse(place)
+		if err == nil {
+			err = retry(ctx, func() error { return fetch(ref) })
+		}
+		if err == nil || ctx.Err() != nil {
+			return err
+		}
+		explained := s.explain(err, ref)
+		if passing(err) {
+			explained = outOfReachError{explained}
+		}
+		if len(places) == 1 && place == image {
+			return explained
+		}
+		errs = append(errs, fmt.Errorf("%s: %w", imageref.Repository(place), explained))
+	}
+	return errors.Join(errors.New("no repository gave it"), abridge(errs, "repositories"))
+}
+
+// each calls fetch for every distinct image, and returns the results in the order
+// of the images. It reports every image that is absent or unfit, but starts no
+// more once a registry proves out of reach.
+func each[T any](ctx context.Context, c Client, verb string, images []string, fetch func(*session, string) (T, error)) ([]T, error) {
 	s := c.open()
 	defer s.close()
 	results, errs := make([]T, len(images)), make([]error, len(images))
@@ -151,18 +195,9 @@ func each[T any](ctx context.Context, c Client, verb string, images []string, fe
 	for range atOnce {
 		workers.Go(func() {
 			for i, ok := next(); ok; i, ok = next() {
-				ref, err := c.parse(images[i])
-				if err == nil {
-					err = retry(ctx, func() (err error) {
-						results[i], err = fetch(s, images[i], ref)
-						return err
-					})
-				}
-				if err != nil {
-					errs[i] = fmt.Errorf("%s %s: %w", verb, images[i], s.explain(err, ref))
-				}
+				results[i], errs[i] = fetch(s, images[i])
 				mu.Lock()
-				giveUp = giveUp || passing(err)
+				giveUp = giveUp || is[outOfReachError](errs[i])
 				if done++; c.Progress != nil {
 					c.Progress(done, len(distinct))
 				}
@@ -171,7 +206,12 @@ func each[T any](ctx context.Context, c Client, verb string, images []string, fe
 		})
 	}
 	workers.Wait()
-	if err := cmp.Or(ctx.Err(), abridge(errs)); err != nil {
+	for i, err := range errs {
+		if err != nil {
+			errs[i] = fmt.Errorf("%s %s: %w", verb, images[i], err)
+		}
+	}
+	if err := cmp.Or(ctx.Err(), abridge(errs, "images")); err != nil {
 		return nil, err
 	}
 	for i, image := range images {
@@ -180,8 +220,8 @@ func each[T any](ctx context.Context, c Client, verb string, images []string, fe
 	return results, nil
 }
 
-// abridge joins the first few errors.
-func abridge(errs []error) error {
+// abridge joins the first few errors, which are about the plural noun.
+func abridge(errs []error, noun string) error {
 	const most = 10
 	var failed []error
 	for _, err := range errs {
@@ -190,7 +230,7 @@ func abridge(errs []error) error {
 		}
 	}
 	if n := len(failed); n > most {
-		failed = append(failed[:most-1], fmt.Errorf("and %d more images", n-most+1))
+		failed = append(failed[:most-1], fmt.Errorf("and %d more %s", n-most+1, noun))
 	}
 	return errors.Join(failed...)
 }
@@ -199,15 +239,25 @@ func abridge(errs []error) error {
 // several platforms that is the digest of the whole. An image that has a digest
 // is returned as it is, with no request.
 func (c Client) Pin(ctx context.Context, images []string) ([]string, error) {
-	return each(ctx, c, "resolving", images, func(s *session, image string, ref name.Reference) (string, error) {
-		if _, pinned := ref.(name.Digest); pinned {
+	return each(ctx, c, "resolving", images, func(s *session, image string) (string, error) {
+		if _, has := digestOf(image); has {
 			return image, nil
 		}
-		// Unlike the answer to HEAD, this digest is computed and not taken on trust.
-		found, err := remote.Get(ref, s.options(ctx)...)
-		if err != nil {
-			return "", err
-		}
-		return Pinned(image, found.Digest.String()), nil
+		var pinned string
+		err := s.find(ctx, image, func(ref name.Reference) error {
+			// Unlike the answer to HEAD, this digest is computed and not taken on trust.
+			found, err := remote.Get(ref, s.options(ctx, ref)...)
+			if err == nil {
+				pinned = Pinned(image, found.Digest.String())
+			}
+			return err
+		})
+		return pinned, err
 	})
+}
+
+// digestOf returns the digest of an image that is a valid reference with one.
+func digestOf(image string) (string, bool) {
+	_, digest, has := strings.Cut(image, "@")
+	return digest, has && imageref.Check(image) == nil
 }

@@ -31,24 +31,34 @@ type Chooser func(labels map[string]string) (folders []string, err error)
 // chosen folders can be read, and those of one image may come to limit bytes.
 // The error for an image that does not exist wraps fs.ErrNotExist.
 func (c Client) Pull(ctx context.Context, images []string, limit int64, choose Chooser) ([]memfs.FS, error) {
-	return each(ctx, c, "pulling", images, func(s *session, _ string, ref name.Reference) (memfs.FS, error) {
-		found, err := remote.Get(ref, s.options(ctx)...)
-		if err != nil {
-			return memfs.FS{}, err
+	cached := cache{c.CacheDir, limit, choose}
+	return each(ctx, c, "pulling", images, func(s *session, image string) (memfs.FS, error) {
+		digest, _ := digestOf(image)
+		tree, ok := cached.read(digest)
+		if ok {
+			return tree, nil
 		}
-		variants, err := linuxImages(found)
-		if err != nil {
-			return memfs.FS{}, err
-		}
-		return unpack(variants, limit, choose)
+		err := s.find(ctx, image, func(ref name.Reference) error {
+			found, err := remote.Get(ref, s.options(ctx, ref)...)
+			if err == nil {
+				tree, err = cached.pull(found)
+			}
+			return err
+		})
+		return tree, err
 	})
+}
+
+// preferred returns the variant to read. Catalogs and bundles are the same on
+// every platform, so any will do.
+func preferred(variants []variant) variant {
+	i := slices.IndexFunc(variants, func(v variant) bool { return v.platform != nil && v.platform.Architecture == runtime.GOARCH })
+	return variants[max(i, 0)]
 }
 
 // unpack returns the files of one of the variants.
 func unpack(variants []variant, limit int64, choose Chooser) (memfs.FS, error) {
-	// Catalogs and bundles are the same on every platform, so any will do.
-	i := slices.IndexFunc(variants, func(v variant) bool { return v.platform != nil && v.platform.Architecture == runtime.GOARCH })
-	image, config, err := variants[max(i, 0)].open()
+	image, config, err := preferred(variants).open()
 	if err != nil {
 		return memfs.FS{}, err
 	}
@@ -126,4 +136,17 @@ func (v variant) open() (v1.Image, *v1.ConfigFile, error) {
 
 func tooLarge(subject string, limit int64) error {
 	return fmt.Errorf("%s larger than the limit of %d MiB", subject, limit>>20)
+}
+
+// layersOf returns an image's layers, and their size as they are sent.
+func layersOf(image v1.Image) (layers []v1.Layer, size int64, err error) {
+	manifest, err := image.Manifest()
+	if err != nil {
+		return nil, 0, err
+	}
+	for _, layer := range manifest.Layers {
+		size += layer.Size
+	}
+	layers, err = image.Layers()
+	return layers, size, err
 }

@@ -27,7 +27,7 @@ var ErrBase = errors.New("reading the base image")
 // that fails leaves the tag as it was.
 func (c Client) Push(ctx context.Context, catalog Catalog, image string) (Built, error) {
 	return c.publish(ctx, catalog, image, "pushing "+image, func(s *session, ref name.Reference, a artifact) error {
-		return remote.Push(ref, a, s.options(ctx)...)
+		return remote.Push(ref, a, s.options(ctx, ref)...)
 	})
 }
 
@@ -74,7 +74,7 @@ func (s *session) build(ctx context.Context, catalog Catalog) (a artifact, built
 	ref, err := s.parse(catalog.Base)
 	if err == nil {
 		err = retry(ctx, func() error {
-			base, err := remote.Get(ref, s.options(ctx)...)
+			base, err := remote.Get(ref, s.options(ctx, ref)...)
 			if err == nil {
 				a, built, err = catalog.build(base)
 			}

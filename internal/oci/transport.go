@@ -21,15 +21,6 @@ import (
 	"github.com/olmgraph/olmgraph/finding"
 )
 
-func newTransport(c Client) *http.Transport {
-	return &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		TLSClientConfig:     &tls.Config{InsecureSkipVerify: c.SkipTLSVerify},
-		ForceAttemptHTTP2:   true,
-		MaxIdleConnsPerHost: atOnce,
-	}
-}
-
 // guard sees every request. It ends one that makes no progress, and keeps
 // credentials off plain HTTP, on which go-containerregistry would fall back
 // unasked for any private address.
@@ -178,9 +169,13 @@ func (s *session) explain(err error, ref name.Reference) error {
 	if passing(err) {
 		tried = fmt.Sprintf(" (tried %d times)", attempts)
 	}
+	if e, ok := errors.AsType[certsError](err); ok {
+		return e
+	}
 	if e, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return finding.Hint{Text: "or trust any certificate", Option: "skip-tls-verify"}.Wrap(
-			fmt.Errorf("%w; name its authority's certificate in SSL_CERT_FILE", e.Err))
+			fmt.Errorf("%w; put its authority's certificate in ~/.config/containers/certs.d/%s/ca.crt, or name it in SSL_CERT_FILE",
+				e.Err, ref.Context().RegistryStr()))
 	}
 	if e, ok := errors.AsType[*transport.Error](err); ok {
 		return fmt.Errorf("%w%s", s.explainAnswer(e, ref), tried)

@@ -113,8 +113,8 @@ func (r *rendering) generateChannels(ctx context.Context) {
 	for _, u := range r.uses {
 		lists[u.tier].Bundles = append(lists[u.tier].Bundles, tierBundle{u.image})
 		listedAt[member{u.tier, r.supplied[u.image].Name}] = u.pos
-		if !added[u.image] {
-			added[u.image] = true
+		if image := r.supplied[u.image].Image; !added[image] {
+			added[image] = true
 			r.addBundle(u)
 		}
 	}

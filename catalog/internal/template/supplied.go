@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"github.com/operator-framework/operator-registry/alpha/declcfg"
@@ -24,12 +25,13 @@ type supplied struct {
 	original *catalog.Bundle
 	holder   *catalog.Package
 	read     *bundle.Bundle
-	// origin is a catalog's name, fromFolders or fromRegistry.
+	// origin is a catalog's name, fromFolders, fromCache or fromRegistry.
 	origin string
 }
 
 const (
 	fromFolders  = "bundle folders"
+	fromCache    = "the cache"
 	fromRegistry = "a registry"
 )
 
@@ -55,6 +57,22 @@ func fromCatalog(c *catalog.Catalog, p *catalog.Package, b *catalog.Bundle, obje
 	)
 	s.Bundle = &converted
 	return s
+}
+
+// renamed returns b as it would be rendered from the same image under another name.
+func renamed(b *catalog.Bundle, image string) *catalog.Bundle {
+	if b.Image == image {
+		return b
+	}
+	moved := *b
+	moved.Image, moved.RelatedImages = image, slices.Clone(b.RelatedImages)
+	for i, r := range moved.RelatedImages {
+		if r.Image == b.Image {
+			moved.RelatedImages[i].Image = image
+		}
+	}
+	slices.SortStableFunc(moved.RelatedImages, func(a, b catalog.RelatedImage) int { return strings.Compare(a.Image, b.Image) })
+	return &moved
 }
 
 // fromBundle renders a bundle that was read, as the content of image.

@@ -13,7 +13,9 @@ import (
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/build"
 	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/parallel"
+	"github.com/olmgraph/olmgraph/internal/oci/imageref"
 )
 
 // Supply provides the bundles that no catalog at hand has. It reads each folder
@@ -23,8 +25,13 @@ type Supply struct {
 	Folders func() ([]*bundle.Source, error)
 	// Images name the image that each local bundle is published as.
 	Images build.Options
-	// Pull returns the bundle of each image. If it is nil, nothing is pulled.
-	Pull func(images []string) ([]*bundle.Source, error)
+	// Cached, if set, returns the bundle of an image that was pulled before, or nil.
+	Cached func(image string) *bundle.Source
+	// Pull returns the bundle of each image, which is likely to have one of the
+	// versions. If it is nil, nothing is pulled.
+	Pull func(images []string, versions []graph.Version) ([]*bundle.Source, error)
+	// Recorded, if set, returns the name that a catalog gives a template's image.
+	Recorded func(image string) string
 
 	reader bundle.Reader
 	local  []reading
@@ -37,6 +44,21 @@ type Supply struct {
 type reading struct {
 	*bundle.Bundle
 	findings []finding.Finding
+}
+
+func (s *Supply) recorded(image string) string {
+	if s.Recorded == nil {
+		return image
+	}
+	return s.Recorded(image)
+}
+
+// identity is the same for two names of one image: by digest, whatever the repository.
+func (s *Supply) identity(image string) string {
+	if strings.Contains(image, "@") {
+		return imageref.Identity(image)
+	}
+	return s.recorded(image)
 }
 
 func (s *Supply) read(ctx context.Context, sources []*bundle.Source) ([]reading, error) {
@@ -97,7 +119,7 @@ func (r *rendering) fetch(ctx context.Context, uses []use) error {
 			seen[u.image], s.missing = true, append(s.missing, u)
 		}
 	}
-	for _, step := range []func(context.Context) error{s.inCatalogs, s.inFolders, s.inRegistries} {
+	for _, step := range []func(context.Context) error{s.inCatalogs, s.inFolders, s.inCache, s.inRegistries} {
 		if len(s.missing) == 0 {
 			return nil
 		}
@@ -139,13 +161,13 @@ func (s *search) inCatalogs(context.Context) error {
 		for _, p := range c.Packages {
 			for _, b := range p.Bundles {
 				if b.Identity.Version != "" && b.Name != "" && p.Name != "" {
-					byImage[b.Image] = shelved{p, b}
+					byImage[s.Supply.identity(b.Image)] = shelved{p, b}
 				}
 			}
 		}
 		for _, u := range s.missing {
 			// A catalog of mixed forms has to give up its objects.
-			if there, ok := byImage[u.image]; ok && s.Form == AsPublished && (s.form == AsPublished || s.formFrom == c) {
+			if there, ok := byImage[s.Supply.identity(u.image)]; ok && s.Form == AsPublished && (s.form == AsPublished || s.formFrom == c) {
 				if s.formFrom = c; shelf.Model && s.form != Metadata && hasObjects(there.b) {
 					s.form = Objects
 				} else {
@@ -154,7 +176,7 @@ func (s *search) inCatalogs(context.Context) error {
 			}
 		}
 		_ = s.settle(func(u use) (bool, error) {
-			there, ok := byImage[u.image]
+			there, ok := byImage[s.Supply.identity(u.image)]
 			if !ok {
 				return false, nil
 			}
@@ -163,6 +185,7 @@ func (s *search) inCatalogs(context.Context) error {
 				s.slim[u.image] = fromCatalog(c, there.p, there.b, false)
 				return false, nil
 			}
+			found.Bundle = renamed(found.Bundle, s.Supply.recorded(u.image))
 			s.supplied[u.image] = found
 			return true, nil
 		})
@@ -177,11 +200,11 @@ func (s *search) inFolders(ctx context.Context) error {
 	}
 	byImage, byName := map[string][]reading{}, map[string]reading{}
 	for _, b := range local {
-		image := s.Supply.imageOf(b.Bundle)
+		image := s.Supply.identity(s.Supply.imageOf(b.Bundle))
 		byImage[image], byName[b.Name] = append(byImage[image], b), b
 	}
 	return s.settle(func(u use) (bool, error) {
-		switch matches := byImage[u.image]; {
+		switch matches := byImage[s.Supply.identity(u.image)]; {
 		case len(matches) == 1:
 			return true, s.take(ctx, matches[0], u, fromFolders)
 		case len(matches) > 1:
@@ -206,6 +229,54 @@ func (s *search) inFolders(ctx context.Context) error {
 	})
 }
 
+func (s *search) inCache(ctx context.Context) error {
+	if s.Supply.Cached == nil {
+		return nil
+	}
+	return s.settle(func(u use) (bool, error) {
+		if s.Supply.pulled[u.image].Bundle != nil {
+			return false, nil // this run has pulled it
+		}
+		source := s.Supply.Cached(u.image)
+		if source == nil {
+			return false, nil
+		}
+		b, findings := s.Supply.reader.Read(source)
+		return true, s.take(ctx, reading{b, findings}, u, fromCache)
+	})
+}
+
+// likelyVersions returns the versions that the missing bundles may have, newest
+// first: those of the entries that lack a bundle. A semver template has no entries,
+// so there they are the versions at hand, and the next minor and major ones.
+func (s *search) likelyVersions() []graph.Version {
+	var lacking, atHand []graph.Version
+	has := map[string]bool{}
+	for _, b := range s.supplied {
+		has[b.Name] = true
+		if v, err := b.Version(); err == nil {
+			atHand = append(atHand, v)
+		}
+	}
+	for _, p := range s.packages {
+		for _, c := range p.Channels {
+			for _, e := range c.Entries {
+				if v, ok := graph.VersionInName(e.Name); ok && !has[e.Name] {
+					lacking = append(lacking, v)
+				}
+			}
+		}
+	}
+	if len(lacking) == 0 && len(atHand) > 0 {
+		newest := slices.MaxFunc(atHand, graph.Version.Compare).Semver
+		var minor, major graph.Version
+		minor.Semver.Major, minor.Semver.Minor, major.Semver.Major = newest.Major, newest.Minor+1, newest.Major+1
+		lacking = slices.Concat(atHand, []graph.Version{minor, major})
+	}
+	slices.SortFunc(lacking, func(a, b graph.Version) int { return b.Compare(a) })
+	return lacking
+}
+
 func (s *search) inRegistries(ctx context.Context) error {
 	if s.Supply.Pull == nil {
 		return nil
@@ -221,7 +292,7 @@ func (s *search) inRegistries(ctx context.Context) error {
 		}
 	}
 	if len(images) > 0 {
-		sources, err := s.Supply.Pull(images)
+		sources, err := s.Supply.Pull(images, s.likelyVersions())
 		if err != nil {
 			return fmt.Errorf("rendering %s: %w", s.Path, err)
 		}
@@ -240,9 +311,15 @@ func (s *search) inRegistries(ctx context.Context) error {
 }
 
 func (s *search) take(ctx context.Context, b reading, u use, origin string) (err error) {
-	if s.add(b.findings...); !failed(b.findings) {
-		s.supplied[u.image], err = fromBundle(ctx, b.Bundle, cmp.Or(b.Image, u.image), s.form == Objects, origin)
+	s.add(b.findings...)
+	if failed(b.findings) {
+		return nil
 	}
+	image := s.Supply.recorded(u.image)
+	if origin == fromRegistry {
+		image = cmp.Or(b.Image, image) // it may have been pinned
+	}
+	s.supplied[u.image], err = fromBundle(ctx, b.Bundle, image, s.form == Objects, origin)
 	return err
 }
 

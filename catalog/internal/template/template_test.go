@@ -13,6 +13,7 @@ import (
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/build"
 	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/testkit/notation"
 	"github.com/olmgraph/olmgraph/internal/testkit/registrytest"
 )
@@ -97,7 +98,7 @@ func TestOnlyWhatIsMissingIsPulled(t *testing.T) {
 	supply := &Supply{
 		Folders: func() ([]*bundle.Source, error) { return bundle.Find(t.Context(), bundles+"widget.v1.0.1") },
 		Images:  build.Options{Image: images},
-		Pull: func(images []string) ([]*bundle.Source, error) {
+		Pull: func(images []string, _ []graph.Version) ([]*bundle.Source, error) {
 			pulled = append(pulled, images...)
 			if slices.ContainsFunc(images, func(image string) bool { return !strings.HasPrefix(image, registry.Host+"/") }) {
 				return nil, errors.New("not the test's registry")

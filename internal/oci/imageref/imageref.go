@@ -77,3 +77,13 @@ func Repository(image string) string {
 // Identity returns the digest of an image that has one, and else its name. Images
 // with one identity are the same, whatever their repositories.
 func Identity(image string) string { return image[strings.LastIndexByte(image, '@')+1:] }
+
+// Move returns a reference with its tag and digest in another repository.
+func Move(image, repository string) string { return repository + image[len(Repository(image)):] }
+
+// Within reports whether a reference is in a registry, a namespace or a repository.
+// A short name is on docker.io.
+func Within(image, scope string) bool {
+	named, err := reference.ParseNormalizedNamed(image)
+	return err == nil && strings.HasPrefix(named.Name()+"/", scope+"/")
+}

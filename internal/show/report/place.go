@@ -8,12 +8,14 @@ import (
 	"path/filepath"
 
 	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
 )
 
 // place is a file as a CI system knows it.
 type place struct {
 	// path has forward slashes, and starts at the top of the file's repository.
 	// For a file in none it is relative to the working directory, or absolute.
+	// It goes through no symlink, as git knows a file only by its real path.
 	path string
 	// onDisk is false for standard input, a revision or an image, whose path
 	// is just its name.
@@ -31,11 +33,18 @@ func (p places) of(file string) place {
 }
 
 func locate(file string) place {
-	abs, err := filepath.Abs(file)
-	if _, missing := os.Lstat(file); err != nil || missing != nil {
+	if _, err := os.Lstat(file); err != nil {
 		return place{filepath.ToSlash(file), false}
 	}
-	top, _ := os.Getwd() // without one, the path stays absolute
+	abs, err := filepath.EvalSymlinks(file)
+	if err != nil { // it is a link that leads nowhere, and so itself at fault
+		dir, _ := filepath.EvalSymlinks(filepath.Dir(file))
+		abs = filepath.Join(dir, filepath.Base(file))
+	}
+	top := disk.RealPath(".")
+	if !filepath.IsAbs(abs) {
+		abs = filepath.Join(top, abs)
+	}
 	for dir := abs; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
 			top = dir

@@ -10,6 +10,7 @@ import (
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/build"
+	"github.com/olmgraph/olmgraph/catalog/source"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/files/git"
@@ -25,11 +26,16 @@ type BuildSettings struct {
 	Published string         `json:"published"`
 	Format    yamldoc.Text   `json:"format"`
 	Pin       bool           `json:"pin"`
+	PullFrom  yamldoc.Node   `json:"pullFrom"`
 	PackageSettings
 	Packages map[string]PackageSettings `json:"packages"`
 
 	options build.Options
+	mirrors []source.Mirror
 }
+
+// Mirrors returns pullFrom as package source takes it.
+func (s *BuildSettings) Mirrors() []source.Mirror { return s.mirrors }
 
 // PackageSettings are the keys that each package can have for itself.
 type PackageSettings struct {
@@ -40,6 +46,8 @@ type PackageSettings struct {
 	Channels       []channelRule `json:"channels"`
 	DefaultChannel yamldoc.Text  `json:"defaultChannel"`
 	Exclude        []string      `json:"exclude"`
+	SkipRange      yamldoc.Text  `json:"skipRange"`
+	Icon           yamldoc.Text  `json:"icon"`
 	PruneAddsEdges *bool         `json:"pruneAddsEdges"`
 
 	// These name releases, so they are not inherited.
@@ -96,12 +104,13 @@ func (f *File) BuildOptions() build.Options {
 }
 
 func (s *BuildSettings) checkBuild(c *checker) {
-	for _, source := range s.Sources {
-		if source.Value == "" {
-			c.fail(source.Node, "this source is empty", "give a folder, a template, git:REV:PATH or docker://IMAGE")
+	for _, ref := range s.Sources {
+		if ref.Value == "" {
+			c.fail(ref.Node, "this source is empty", "give a folder, a template, git:REV:PATH or docker://IMAGE")
 		}
 	}
 	c.oneOf(s.Format, "format", string(catalog.YAML), string(catalog.JSON))
+	s.mirrors = c.readMirrors(s.PullFrom)
 	s.options = s.read(c, build.Options{})
 	if len(s.Packages) == 0 {
 		return
@@ -145,6 +154,15 @@ func parseVersion(text string) (*graph.Version, error) {
 	return &v, err
 }
 
+// parseRangeTemplate returns nil for an empty text, with which a package does
+// without the skipRange that the others share.
+func parseRangeTemplate(text string) (t *build.RangeTemplate, err error) {
+	if text != "" {
+		t, err = build.ParseRangeTemplate(text)
+	}
+	return t, err
+}
+
 func parseRange(text string) (*graph.Range, error) {
 	r, err := graph.ParseRange(text)
 	if respelt, ok := graph.RespellRange(text); err != nil && ok {
@@ -169,6 +187,8 @@ func (s *PackageSettings) read(c *checker, shared build.Options) build.Options {
 		BundleObjects:  shared.BundleObjects,
 		Image:          parsed(c, s.Image, shared.Image, build.ParseImageTemplate),
 		DefaultChannel: parsed(c, s.DefaultChannel, shared.DefaultChannel, build.ParseChannelName),
+		SkipRange:      parsed(c, s.SkipRange, shared.SkipRange, parseRangeTemplate),
+		Icon:           parsed(c, s.Icon, shared.Icon, c.readIcon),
 		PruneBelow:     parsed(c, s.PruneBelow, nil, parseVersion),
 		Exclude:        slices.Concat(shared.Exclude, s.Exclude),
 		Digests:        map[string]string{},

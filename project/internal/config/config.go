@@ -40,7 +40,7 @@ func Load(path string) (*File, []finding.Finding, error) {
 		return nil, nil, err
 	}
 	f := &File{Path: path, Version: version}
-	var c checker
+	c := checker{file: f}
 	first := true
 	for root, err := range yamldoc.New(path, data).Roots() {
 		switch {
@@ -67,6 +67,7 @@ func (f *File) Resolve(path string) string {
 
 // checker gathers the faults of one file.
 type checker struct {
+	file     *File
 	root     yamldoc.Node
 	findings []finding.Finding
 }

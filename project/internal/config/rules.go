@@ -7,6 +7,7 @@ import (
 	"github.com/olmgraph/olmgraph/catalog/lint"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
+	"github.com/olmgraph/olmgraph/internal/oci"
 	"github.com/olmgraph/olmgraph/internal/rules"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
@@ -16,6 +17,8 @@ type RuleSettings struct {
 	// Rules maps IDs to error, warning, note, on or off.
 	Rules  yamldoc.Node   `json:"rules"`
 	Ignore []yamldoc.Node `json:"ignore"`
+	// AllowedRegistries turns on the rule that it is for.
+	AllowedRegistries []yamldoc.Text `json:"allowedRegistries"`
 
 	lint lint.Options
 }
@@ -46,6 +49,27 @@ func (s *RuleSettings) checkRules(c *checker) {
 	}
 	for _, item := range s.Ignore {
 		s.readIgnore(c, item)
+	}
+	s.readAllowedRegistries(c)
+}
+
+func (s *RuleSettings) readAllowedRegistries(c *checker) {
+	const rule, fix = "registry-not-allowed", "write allowedRegistries: [example.com, quay.io/team]"
+	for _, item := range s.AllowedRegistries {
+		scope := strings.TrimSuffix(item.Value, "/")
+		if !oci.HasRegistry(scope + "/x") {
+			c.fail(item.Node, fmt.Sprintf("%q is not a registry, nor a namespace or repository with its registry", item.Value), fix)
+		}
+		s.lint.AllowedRegistries = append(s.lint.AllowedRegistries, scope)
+	}
+	list, on := c.root.Field("allowedRegistries"), s.lint.Severities[rule] != ""
+	switch {
+	case len(s.AllowedRegistries) == 0 && on:
+		c.fail(s.Rules.Field(rule).Key, rule+" is on, but no registry is listed", fix)
+	case len(s.AllowedRegistries) == 0 && list.Key.Exists():
+		c.fail(list.Key, "allowedRegistries lists no registry", "list one, or delete the key")
+	case len(s.AllowedRegistries) > 0 && !on:
+		s.lint.Severities[rule] = rules.Must(rule).Severity
 	}
 }
 
