@@ -22,7 +22,7 @@ catalog that build would make of them.`
 
 // openCatalog loads a CATALOG argument, whatever faults it has.
 func openCatalog(cmd *cobra.Command, ref string) (*catalog.Catalog, error) {
-	in, err := openerOf(cmd).Open(cmd.Context(), ref)
+	in, err := openMirrored(cmd, ref)
 	if err != nil {
 		return nil, err
 	}

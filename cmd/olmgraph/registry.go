@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -89,4 +91,19 @@ func warnIfOnlyPulled(cmd *cobra.Command, origins []source.Origin) {
 	if (from("a registry") || from("the cache")) && !from("bundle folders") {
 		warnOfImageFlag(cmd)
 	}
+}
+
+// openMirrored opens an argument before the settings may have been read. A catalog
+// needs none of them, but any other image is opened again if they have mirrors.
+func openMirrored(cmd *cobra.Command, ref string) (*source.Input, error) {
+	in, err := openerOf(cmd).Open(cmd.Context(), ref)
+	isCatalog := err == nil && in.Kind == source.Catalog
+	if isCatalog || !strings.HasPrefix(ref, oci.Prefix) || stateOf(cmd).project != nil {
+		return in, err
+	}
+	p, unread := loadProject(cmd)
+	if unread != nil || len(p.Mirrors) == 0 {
+		return in, cmp.Or(err, unread)
+	}
+	return openerOf(cmd).Open(cmd.Context(), ref)
 }

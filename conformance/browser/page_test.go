@@ -38,6 +38,7 @@ func blobs(name string, versions map[string]string, channels map[string][]entry)
 // olmgraph returns what the command prints.
 func olmgraph(t *testing.T, stdin []byte, args ...string) []byte {
 	cmd := exec.CommandContext(t.Context(), "go", append([]string{"run", "./cmd/olmgraph"}, args...)...)
+	cmd.Env = append(cmd.Environ(), "OLMGRAPH_NO_CACHE=1")
 	cmd.Dir, cmd.Stdin, cmd.Stderr = "../..", bytes.NewReader(stdin), os.Stderr
 	out, err := cmd.Output()
 	if err != nil {
