@@ -1,9 +1,13 @@
 package conformance
 
 import (
+	"archive/tar"
 	"bytes"
+	"errors"
+	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -18,6 +22,7 @@ import (
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/build"
 	"github.com/olmgraph/olmgraph/internal/oci"
+	"github.com/olmgraph/olmgraph/internal/oci/opmcache"
 	"github.com/olmgraph/olmgraph/internal/testkit/registrytest"
 )
 
@@ -121,4 +126,134 @@ func TestCatalogSourceFitsOLMsType(t *testing.T) {
 	if err := yaml.UnmarshalStrict(text, &source); err != nil || source.Spec.GrpcPodConfig.ExtractContent.CatalogDir != oci.ConfigsDir {
 		t.Errorf("%v:\n%s", err, text)
 	}
+}
+
+// On the real opm, the image has a cache that this opm accepts and answers from.
+// The same catalog gives the same image, and a cache that is wrong stops no pod.
+func TestOpmUsesTheShippedCache(t *testing.T) {
+	path, err := buildOpm()
+	if err != nil {
+		t.Fatal(err)
+	}
+	program, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	files := map[string][]byte{"notes/deep/own.json": []byte(`{"schema": "example.note", "package": "widget", "name": "a"}`)}
+	sources, err := bundle.Find(t.Context(), "../testdata/example/bundles")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for result, err := range build.Packages(t.Context(), sources, build.Options{}) {
+		if err == nil {
+			files["widget/catalog.yaml"], err = result.Package.Encode(t.Context(), catalog.YAML)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	reg := registrytest.Start(t)
+	image := reg.Host + "/catalog:v1"
+	baseWith := func(program []byte) string {
+		return reg.Put("opm:v1", registrytest.Image(t, v1.Config{Entrypoint: []string{"/bin/opm"}}, registrytest.Archive(t, "bin -> usr/bin"), oneFile(t, "usr/bin/opm", program)))
+	}
+	push := func(base string) oci.Built {
+		cache := func() (map[string][]byte, error) { return opmcache.Build(t.Context(), files) }
+		built, err := oci.Client{}.Push(t.Context(), oci.Catalog{Base: base, Files: files, Cache: cache}, image)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return built
+	}
+	if push(baseWith(bytes.ReplaceAll(program, []byte(oci.OPMVersion), []byte("v1.10.0")))).HasCache {
+		t.Error("another release of opm was given a cache")
+	}
+	base := baseWith(program)
+	if first, again := push(base), push(base); !first.HasCache || first.Digest != again.Digest {
+		t.Fatalf("pushed %+v, and then %+v", first, again)
+	}
+
+	root := t.TempDir()
+	command := unpackTop(t, reg, image, root)
+	for i, arg := range command {
+		command[i] = strings.Replace(arg, "/", root+"/", 1)
+	}
+	start := func(flags ...string) error {
+		_, err := opm(t, slices.Concat(command, []string{"--cache-only", "--pprof-addr=", "--termination-log=" + filepath.Join(root, "log")}, flags)...)
+		return err
+	}
+	const enforce = "--cache-enforce-integrity=true"
+	if err := start(enforce); err != nil {
+		t.Fatalf("opm does not accept the cache: %v", err)
+	}
+	// The flag --cache-only hides what opm would otherwise do by default.
+	if !slices.Contains(command, "--cache-enforce-integrity=false") {
+		t.Errorf("with %q, opm exits on a wrong cache", command)
+	}
+	index := filepath.Join(root, oci.OPMCacheDir, "cache", "packages.json")
+	shipped, err := os.ReadFile(index)
+	if err := errors.Join(err, os.WriteFile(index, []byte("{"), 0)); err != nil {
+		t.Fatal(err)
+	}
+	if start(enforce) == nil {
+		t.Error("opm accepts a damaged cache")
+	}
+	if err := start(); err != nil {
+		t.Errorf("opm does not start on a damaged cache: %v", err)
+	}
+	if rebuilt, _ := os.ReadFile(index); !bytes.Equal(rebuilt, shipped) {
+		t.Errorf("opm builds the index\n%s\nand the image has\n%s", rebuilt, shipped)
+	}
+	if err := errors.Join(os.RemoveAll(filepath.Join(root, "tmp")), start()); err != nil {
+		t.Errorf("opm does not start with a volume over /tmp: %v", err)
+	}
+}
+
+// oneFile returns a layer with a file of any content.
+func oneFile(t *testing.T, name string, data []byte) []byte {
+	var out bytes.Buffer
+	w := tar.NewWriter(&out)
+	if err := errors.Join(w.AddFS(fstest.MapFS{name: {Data: data, Mode: 0o755}}), w.Close()); err != nil {
+		t.Fatal(err)
+	}
+	return out.Bytes()
+}
+
+// unpackTop writes the top layer of an image into root with its modes, as a
+// container runtime does, and returns the image's command.
+func unpackTop(t *testing.T, reg *registrytest.Registry, ref, root string) []string {
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	image, err := reg.Get(ref).Image()
+	check(err)
+	layers, err := image.Layers()
+	check(err)
+	top, err := layers[len(layers)-1].Uncompressed()
+	check(err)
+	defer top.Close()
+	for archive := tar.NewReader(top); ; {
+		h, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		check(err)
+		path := filepath.Join(root, h.Name)
+		if h.Typeflag == tar.TypeDir {
+			check(os.Mkdir(path, 0o700))
+		} else {
+			data, err := io.ReadAll(archive)
+			check(errors.Join(err, os.WriteFile(path, data, 0o600)))
+		}
+		check(os.Chmod(path, h.FileInfo().Mode()))
+		if strings.HasPrefix("/"+h.Name, oci.OPMCacheDir) && h.Mode&0o002 == 0 {
+			t.Errorf("a pod's user cannot replace %s", h.Name)
+		}
+	}
+	config, err := image.ConfigFile()
+	check(err)
+	return config.Config.Cmd
 }

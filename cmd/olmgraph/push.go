@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,13 +19,19 @@ import (
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/oci"
 	"github.com/olmgraph/olmgraph/internal/oci/imageref"
+	"github.com/olmgraph/olmgraph/internal/oci/opmcache"
 	"github.com/olmgraph/olmgraph/internal/show/report"
 )
 
 func init() { register(groupRelease, newPush) }
 
 // defaultBase is the release of opm that the checks are held to.
-const defaultBase = "quay.io/operator-framework/opm:v1.73.0"
+const defaultBase = "quay.io/operator-framework/opm:" + oci.OPMVersion
+
+// largeCatalog is the size in bytes from which opm may not build its cache in the
+// 100 s that OLM allows, on a node that spares the pod a tenth of a core. opm takes
+// about 0.4 s of CPU time for each MB; see docs/images.md.
+const largeCatalog = 20_000_000
 
 const (
 	formatCatalogSource  = "catalogsource"
@@ -46,9 +53,10 @@ func newPush() *cobra.Command {
 		Long: `Push validates a catalog, builds its image with no Docker daemon, uploads it and
 prints it by digest. The same files on the same base give the same digest.
 
-The image has each Linux platform of its base, and runs that base's opm. With
---base scratch it holds only the catalog: that is all OLM v1 needs, and OLM v0
-takes it through the extractContent that -o catalogsource prints.
+The image has each Linux platform of its base, and runs that base's opm. If
+that is ` + oci.OPMVersion + `, the image holds opm's cache too, so that its pod starts at once.
+With --base scratch it holds only the catalog: that is all OLM v1 needs, and
+OLM v0 takes it through the extractContent that -o catalogsource prints.
 
 Credentials are those of docker login or podman login.
 
@@ -56,11 +64,12 @@ Credentials are those of docker login or podman login.
 		Example: `  olmgraph push catalog example.com/widget/catalog:v1.2.0
   olmgraph push catalog example.com/widget/catalog:latest --against docker://example.com/widget/catalog:latest
   olmgraph push catalog example.com/widget/catalog:v1.2.0 --base scratch -o clustercatalog | kubectl apply -f -
-  olmgraph push catalog example.com/widget/catalog:v1.2.0 --base scratch --layout image`,
+  olmgraph push catalog example.com/widget/catalog:v1.2.0 --base scratch --layout image --offline`,
 		Args: positional,
 		RunE: p.run,
 	}
 	addCatalogFlags(cmd)
+	addOfflineFlag(cmd)
 	outputFlag(cmd, &p.format, "text", "json", formatCatalogSource, formatClusterCatalog)
 	flags := cmd.Flags()
 	flags.StringVar(&p.base, "base", defaultBase, "build on this opm `image`, or on "+oci.Scratch)
@@ -90,6 +99,10 @@ func (p *pushCommand) parse(cmd *cobra.Command, image string) (oci.Catalog, erro
 		return makings, usagef("--layout needs a folder")
 	case cmd.Flags().Changed("against") && p.against == "":
 		return makings, usagef("--against needs the published catalog")
+	case openerOf(cmd).Offline && p.layout == "":
+		return makings, usagef("working offline forbids pushing %s; write it into a folder with --layout", image)
+	case openerOf(cmd).Offline && makings.Base != oci.Scratch:
+		return makings, usagef("working offline forbids pulling the base %s; build on none with --base %s", makings.Base, oci.Scratch)
 	case validation.IsDNS1123Label(p.namespace) != nil:
 		return makings, usagef("--namespace: %q is not the name of a namespace", p.namespace)
 	}
@@ -128,6 +141,9 @@ func (p *pushCommand) run(cmd *cobra.Command, args []string) error {
 	if makings.Files, err = source.Files(cmd.Context(), c); err != nil {
 		return err
 	}
+	if opmcache.Fits(entriesOf(c)) {
+		makings.Cache = func() (map[string][]byte, error) { return opmcache.Build(cmd.Context(), makings.Files) }
+	}
 	var built oci.Built
 	done := "Pushed %s to %s"
 	if p.layout == "" {
@@ -146,10 +162,40 @@ func (p *pushCommand) run(cmd *cobra.Command, args []string) error {
 	if built.GuessedOPM {
 		say(w, "The entrypoint of %s is not opm. The image starts only if that base has /bin/opm.", makings.Base)
 	}
+	if !built.HasCache && p.format != formatClusterCatalog {
+		warnOfSlowStart(w, makings)
+	}
 	if p.format == formatClusterCatalog && slices.ContainsFunc(c.Packages, hasInlineBundle) {
 		say(w, "Some bundles have no image, and OLM v1 cannot install those: see build --image.")
 	}
 	return p.print(cmd, oci.Pinned(image, built.Digest), built)
+}
+
+func entriesOf(c *catalog.Catalog) []opmcache.Entry {
+	var entries []opmcache.Entry
+	for _, p := range c.Packages {
+		for _, channel := range p.Channels {
+			for _, e := range channel.Entries {
+				entries = append(entries, opmcache.Entry{Package: p.Name, Channel: channel.Name, Bundle: e.Name})
+			}
+		}
+	}
+	return entries
+}
+
+// warnOfSlowStart is for an image that has no cache. It is silent unless the catalog is large.
+func warnOfSlowStart(w io.Writer, makings oci.Catalog) {
+	size := 0
+	for _, data := range makings.Files {
+		size += len(data)
+	}
+	if size < largeCatalog {
+		return
+	}
+	say(w, "warning: the image has no opm cache, and its catalog is %d MB. Under OLM v0 its pod must build one within 100 s of starting, or it is killed.", size/1_000_000)
+	if makings.Cache != nil {
+		say(w, "To ship the cache, build on opm %s, as with --base %s.", oci.OPMVersion, defaultBase)
+	}
 }
 
 // liesIn reports whether path, which need not exist, is dir or is below it.

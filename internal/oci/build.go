@@ -26,10 +26,22 @@ import (
 const (
 	// ConfigsDir is where a catalog image that is built here has its files.
 	ConfigsDir = "/configs"
+	// OPMCacheDir is where it has opm's cache, if it has one.
+	OPMCacheDir = "/tmp/olmgraph-cache"
 	// Scratch is the base of an image that holds nothing but the catalog.
 	Scratch = "scratch"
 
 	opmProgram = "/bin/opm"
+)
+
+// Modes are the permissions of the folders and files of a tree.
+type Modes struct{ Folder, File int64 }
+
+// A pod may run as any user. It must be able to read the catalog, and to replace a
+// cache that opm does not accept.
+var (
+	CatalogModes = Modes{0o755, 0o644}
+	CacheModes   = Modes{0o777, 0o666}
 )
 
 // scratchArchitectures are those that opm is released for. The files are the
@@ -43,6 +55,9 @@ type Catalog struct {
 	// Base is an image that holds opm, or Scratch.
 	Base   string
 	Labels map[string]string
+	// Cache, if not nil, returns the files of opm's cache, by their paths below
+	// OPMCacheDir. It is called only if the base can use them.
+	Cache func() (map[string][]byte, error)
 }
 
 // Built describes an image that was pushed or written.
@@ -51,6 +66,8 @@ type Built struct {
 	// Base is pinned by digest, and empty for Scratch.
 	Base      string   `json:"base,omitempty"`
 	Platforms []string `json:"platforms"`
+	// HasCache is true if the image holds opm's cache.
+	HasCache bool `json:"cache"`
 	// GuessedOPM is true if the base's entrypoint is not opm, so that the image
 	// starts only if it has /bin/opm all the same.
 	GuessedOPM bool `json:"-"`
@@ -66,6 +83,7 @@ type artifact interface {
 type builder struct {
 	Catalog
 	Built
+	cache  map[string][]byte
 	layers map[layerKind]v1.Layer
 }
 
@@ -86,6 +104,9 @@ func (c Catalog) build(base *remote.Descriptor) (artifact, Built, error) {
 			return nil, Built{}, err
 		}
 		b.Built.Base, indexType = Pinned(c.Base, base.Digest.String()), base.MediaType
+		if err := b.addCache(variants); err != nil {
+			return nil, Built{}, err
+		}
 	}
 	index := mutate.IndexMediaType(empty.Index, indexType)
 	var result artifact
@@ -104,6 +125,30 @@ func (c Catalog) build(base *remote.Descriptor) (artifact, Built, error) {
 	b.Digest = digest.String()
 	return result, b.Built, err
 }
+
+// addCache makes opm's cache, if the base can use it on every platform.
+func (b *builder) addCache(variants []variant) (err error) {
+	if b.Cache == nil {
+		return nil
+	}
+	for _, v := range variants {
+		usable, err := v.runsLinkedOPM()
+		if err != nil || !usable {
+			return err
+		}
+	}
+	b.cache, err = b.Cache()
+	if err != nil {
+		return opmCacheError{err}
+	}
+	b.HasCache = true
+	return nil
+}
+
+// opmCacheError is a failure to make opm's cache, for which the base is not to blame.
+type opmCacheError struct{ cause error }
+
+func (e opmCacheError) Error() string { return "making opm's cache: " + e.cause.Error() }
 
 func scratchImages() []variant {
 	var variants []variant
@@ -140,12 +185,15 @@ func (b *builder) on(v variant) (v1.Image, *v1.Platform, error) {
 	delete(labels, LabelDatabase)
 	labels[LabelConfigs], config.Labels = ConfigsDir, labels
 	if b.Catalog.Base != Scratch {
-		if len(config.Entrypoint) != 1 || path.Base(config.Entrypoint[0]) != "opm" {
+		if !startsOPM(config) {
 			config.Entrypoint, b.GuessedOPM = []string{opmProgram}, true
 		}
-		// With --cache-dir opm exits unless it finds a cache that its own version
-		// accepts. Without it, opm builds one in /tmp as it starts.
+		// Given no cache, opm builds one in /tmp as it starts. Given one that it does
+		// not accept, it exits unless it is told to build another.
 		config.Cmd = []string{"serve", ConfigsDir}
+		if b.HasCache {
+			config.Cmd = append(config.Cmd, "--cache-dir="+OPMCacheDir, "--cache-enforce-integrity=false")
+		}
 	}
 	image, err = mutate.Append(image, mutate.Addendum{Layer: b.layers[kind], History: v1.History{CreatedBy: "olmgraph push"}})
 	if err == nil {
@@ -154,19 +202,25 @@ func (b *builder) on(v variant) (v1.Image, *v1.Platform, error) {
 	return image, cmp.Or(v.platform, file.Platform(), &v1.Platform{OS: "linux"}), err
 }
 
-// layer archives the files in a fixed order, with no owner or time, and
-// readable by whichever user the pod runs as.
+// layer archives the files in a fixed order, with no owner or time.
 func (b *builder) layer(kind layerKind) (v1.Layer, error) {
-	top := strings.TrimPrefix(ConfigsDir, "/")
-	modes := map[string]int64{top + "/": 0o755}
-	for name := range b.Files {
-		modes[path.Join(top, name)] = 0o644
-		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-			modes[path.Join(top, dir)+"/"] = 0o755
+	modes, content := map[string]int64{}, map[string][]byte{}
+	add := func(dir string, files map[string][]byte, m Modes) {
+		top := strings.TrimPrefix(dir, "/")
+		modes[top+"/"] = m.Folder
+		for name, data := range files {
+			modes[path.Join(top, name)], content[path.Join(top, name)] = m.File, data
+			for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+				modes[path.Join(top, dir)+"/"] = m.Folder
+			}
+		}
+		if kind.replaces {
+			modes[path.Join(top, whiteoutOpaque)] = m.File
 		}
 	}
-	if kind.replaces {
-		modes[path.Join(top, whiteoutOpaque)] = 0o644
+	add(ConfigsDir, b.Files, CatalogModes)
+	if b.HasCache {
+		add(OPMCacheDir, b.cache, CacheModes)
 	}
 	if b.Catalog.Base != Scratch {
 		modes["tmp/"] = 0o1777
@@ -175,7 +229,7 @@ func (b *builder) layer(kind layerKind) (v1.Layer, error) {
 	zip := gzip.NewWriter(&packed)
 	archive := tar.NewWriter(zip)
 	for _, name := range slices.Sorted(maps.Keys(modes)) {
-		data := b.Files[strings.TrimPrefix(name, top+"/")]
+		data := content[name]
 		if err := archive.WriteHeader(&tar.Header{Name: name, Mode: modes[name], Size: int64(len(data)), ModTime: time.Unix(0, 0)}); err != nil {
 			return nil, err
 		}

@@ -81,7 +81,7 @@ func (s *session) build(ctx context.Context, catalog Catalog) (a artifact, built
 			return err
 		})
 	}
-	if err != nil {
+	if err != nil && !is[opmCacheError](err) {
 		err = fmt.Errorf("%w %s: %w", ErrBase, catalog.Base, s.explain(err, ref))
 	}
 	return a, built, err

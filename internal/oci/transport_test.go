@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 	for _, variable := range []string{"HOME", "USERPROFILE", "DOCKER_CONFIG", "REGISTRY_AUTH_FILE", "XDG_RUNTIME_DIR", "XDG_CONFIG_HOME"} {
 		os.Unsetenv(variable)
 	}
-	firstPause = time.Millisecond
+	firstPause, SystemRoot = time.Millisecond, filepath.Join(os.TempDir(), "olmgraph-no-root")
 	os.Exit(m.Run())
 }
 
