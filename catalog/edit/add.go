@@ -1,7 +1,6 @@
 package edit
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -30,8 +29,9 @@ type Add struct {
 	// DefaultChannel, if set, becomes the package's. Otherwise that follows the
 	// newest release, and so never a backport.
 	DefaultChannel string
-	// Overwrite swaps a bundle of the same name that never shipped: the result is
-	// as if this one had been added in its place. See Options.Published.
+	// Overwrite swaps a bundle of the same name that never shipped: see
+	// Options.Published. Its entries stay, unless the new one declares or is given
+	// other channels or edges. Then it is linked as if the old had never been added.
 	Overwrite bool
 
 	// The edges below are for one bundle. Replaces is kept whatever the mode.
@@ -75,54 +75,84 @@ func (a Add) addTo(ctx context.Context, s *transaction, r *build.Result, o build
 	}
 	given := make([]relink.Given, len(r.Bundles))
 	for i, b := range r.Bundles {
+		own := asked
+		if a.Overwrite && asked.Empty() {
+			own = relink.GivenIn(was)[b.Name]
+		}
 		// A replaces goes on record even if declared, as it moves newer entries too.
-		given[i] = asked.Apply(b)
-		given[i].Replaces = asked.Replaces
+		given[i] = own.Apply(b)
+		given[i].Replaces = own.Replaces
 	}
 	o.BundleObjects = o.BundleObjects || s.wantsObjects(was)
 	if was == nil {
 		return a.create(ctx, s, r, o, given)
 	}
-	p := s.open(was)
-	rendered, err := build.Render(ctx, r.Bundles, was, o)
+	return a.extend(ctx, s, r, o, given)
+}
+
+// extend adds bundles to a package that the catalog has.
+func (a Add) extend(ctx context.Context, s *transaction, r *build.Result, o build.Options, given []relink.Given) error {
+	was := s.catalog.Package(r.Name)
+	p, pinned := s.open(was), was
+	if a.Overwrite && o.Pin != nil {
+		pinned = nil // the tag has moved to the new bundle
+	}
+	rendered, err := build.Render(ctx, r.Bundles, pinned, o)
 	if err != nil {
 		return err
 	}
-	var fresh, joining []*bundle.Bundle
+	w := &overwriting{transaction: s, p: p, was: was, without: relink.Clone(was)}
+	if a.Overwrite {
+		w.link = s.linkOptionsFor(r, o, was)
+		for i, b := range r.Bundles {
+			w.makeWay(b, rendered[i], given[i], len(a.Channels) > 0)
+		}
+	}
+	var fresh, joining, arrived []*bundle.Bundle
 	for i, b := range r.Bundles {
 		switch published := p.Bundle(b.Name); {
+		case s.Refused() && a.Overwrite:
+		case slices.Contains(w.swapped, b):
+			arrived = append(arrived, b)
 		case published != nil:
 			s.checkSame(p, rendered[i], published)
 			if len(a.Channels) > 0 {
 				joining = append(joining, b)
 			}
 		case s.admits(p, b, rendered[i], o):
-			fresh, p.Bundles = append(fresh, b), append(p.Bundles, rendered[i])
+			fresh, arrived, p.Bundles = append(fresh, b), append(arrived, b), append(p.Bundles, rendered[i])
 			given[i].Record(p)
 		}
 	}
 	// What is to be said of a bundle was said when it was added.
-	s.Findings = append(s.Findings, slices.DeleteFunc(r.Findings, func(f finding.Finding) bool { return was.Bundle(f.Bundle) != nil })...)
+	s.Findings = append(s.Findings, slices.DeleteFunc(r.Findings, func(f finding.Finding) bool { return w.without.Bundle(f.Bundle) != nil })...)
 	if s.Refused() {
 		return nil
 	}
 	if len(fresh)+len(joining) > 0 {
-		link := r.LinkOptions(o)
-		if r.ModeFile == "" {
-			link = s.linkOptions(was)
-		}
-		a.link(s, p, link, fresh, joining)
+		a.link(s, p, s.linkOptionsFor(r, o, w.without), fresh, joining)
 	}
-	if len(fresh) > 0 {
-		followNewest(p, fresh, o)
-		s.followHead(p, was, fresh, o)
+	if len(arrived) > 0 {
+		followNewest(p, arrived, o)
+		former := *was
+		former.Description, former.Icon = w.without.Description, w.without.Icon
+		s.followHead(p, &former, arrived, o)
 		p.Icon = cmp.Or(o.Icon, p.Icon)
-		s.checkImages(p, was, fresh)
+		s.checkImages(p, was, arrived)
 	}
-	if a.DefaultChannel == "" {
-		return nil
+	if a.Overwrite {
+		w.finish(fresh)
 	}
-	return settleDefault(p, a.DefaultChannel)
+	// Overwriting a package's only bundle may have taken its default channel.
+	return keepDefault(p, was, a.DefaultChannel)
+}
+
+// linkOptionsFor is linkOptions, unless a file beside the bundles sets the mode.
+func (s *transaction) linkOptionsFor(r *build.Result, o build.Options, p *catalog.Package) graph.LinkOptions {
+	if r.ModeFile != "" {
+		return r.LinkOptions(o)
+	}
+	return s.linkOptions(p)
 }
 
 // create builds a package that the catalog lacks.
@@ -160,12 +190,9 @@ func (s *transaction) wantsObjects(p *catalog.Package) bool {
 // link puts new bundles into their channels, and published ones into more.
 func (a Add) link(s *transaction, p *catalog.Package, o graph.LinkOptions, fresh, joining []*bundle.Bundle) {
 	d := relink.Draft(p, o, len(fresh))
+	given := relink.GivenIn(p)
 	for _, b := range fresh {
-		if a.Replaces != "" {
-			d.Splice(b.Release)
-		} else {
-			d.Insert(b.Release)
-		}
+		relink.Insert(d, b.Release, given[b.Name].Replaces != "")
 	}
 	for _, b := range joining {
 		d.Promote(b.Release)
@@ -218,12 +245,8 @@ func followNewest(p *catalog.Package, fresh []*bundle.Bundle, o build.Options) {
 // followHead updates the package's description and icon if a fresh bundle is now
 // the head of the default channel, and says so. It adds neither where there was none.
 func (s *transaction) followHead(p, was *catalog.Package, fresh []*bundle.Bundle, o build.Options) {
-	c := p.Graph().Chain(p.DefaultChannel)
-	if c == nil {
-		return
-	}
-	head, _ := c.Head()
-	i := slices.IndexFunc(fresh, func(b *bundle.Bundle) bool { return b.Name == head.Name })
+	head := relink.DefaultHead(p)
+	i := slices.IndexFunc(fresh, func(b *bundle.Bundle) bool { return head != nil && b.Name == head.Name })
 	if i < 0 {
 		return
 	}
@@ -236,13 +259,13 @@ func (s *transaction) followHead(p, was *catalog.Package, fresh []*bundle.Bundle
 	}
 	if was.Icon == nil || o.Icon != nil {
 		p.Icon = was.Icon
-	} else if p.Icon.MediaType != was.Icon.MediaType || !bytes.Equal(p.Icon.Data, was.Icon.Data) {
+	} else if !relink.SameIcon(p.Icon, was.Icon) {
 		changed = append(changed, "icon")
 	}
 	if len(changed) > 0 {
 		s.report(p, finding.Finding{
 			Rule: "description-changed", Severity: finding.Note, Position: fresh[i].Pos.Name, Bundle: head.Name,
-			Message: fmt.Sprintf("package %s takes its %s from %s, the new head of its default channel", p.Name, printable.List(changed), head.Version),
+			Message: fmt.Sprintf("package %s takes its %s from %s, the new head of its default channel", p.Name, printable.List(changed), fresh[i].Version),
 		})
 	}
 }

@@ -31,6 +31,9 @@ func (s *transaction) checkSame(p *catalog.Package, b, published *catalog.Bundle
 	if slices.Contains(changes, "image") {
 		f.Detail = fmt.Sprintf("Its image there is %s, and this one is %s. %s", published.Image, b.Image, f.Detail)
 	}
+	if !s.shipped(p.Name, b.Name) {
+		f.Hints = []finding.Hint{{Text: "or, if it never shipped, swap it", Option: "overwrite"}}
+	}
 	s.refuse(p, f)
 }
 

@@ -16,7 +16,6 @@ import (
 	"github.com/olmgraph/olmgraph/catalog/build"
 	"github.com/olmgraph/olmgraph/catalog/internal/relink"
 	"github.com/olmgraph/olmgraph/catalog/internal/save"
-	"github.com/olmgraph/olmgraph/catalog/lint"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
@@ -45,7 +44,8 @@ type Options struct {
 // Result is the outcome of an edit.
 type Result struct {
 	// Before and After hold the packages that the edit concerns. After is nil
-	// if the edit was refused before it could be tried.
+	// if the edit was refused before it could be tried. Before lacks a bundle that
+	// the edit cancels or swaps, as no cluster has seen it.
 	Before, After *catalog.Catalog
 	// Files are those that change. There are none if the edit had been made.
 	Files []build.File
@@ -81,6 +81,7 @@ func Apply(ctx context.Context, path string, e Edit, o Options) (*Result, error)
 	}
 	if err == nil && !s.Refused() && !o.DryRun {
 		err = build.Write(ctx, s.Files)
+		s.removeEmptyHomes()
 	}
 	if err != nil {
 		return nil, err
@@ -137,6 +138,8 @@ type transaction struct {
 	mayEmpty bool
 	// mayStrand are the bundles whose clusters the user has agreed to leave behind.
 	mayStrand []string
+	// unshipped are the packages in which the edit cancels or swaps a bundle.
+	unshipped []unshipped
 	// fix and hints, if set, are those of every error that the check finds.
 	fix   string
 	hints []finding.Hint
@@ -185,6 +188,7 @@ func (s *transaction) try(ctx context.Context) error {
 	for _, change := range plan.Changes {
 		s.Files = append(s.Files, build.File(change))
 	}
+	s.Before = s.replaceUnshipped(s.Before, func(u unshipped) *catalog.Package { return u.without })
 	s.After = save.Only(plan.After, names...)
 	return s.check(ctx)
 }
@@ -195,14 +199,12 @@ func (s *transaction) check(ctx context.Context) error {
 	before, after := *s.Before, *s.After
 	before.Packages, after.Packages = s.catalog.Packages, slices.Clone(after.Packages)
 	for _, p := range s.catalog.Packages {
-		if s.After.Package(p.Name) == nil {
+		if !slices.ContainsFunc(s.packages, func(edited *catalog.Package) bool { return edited.Name == p.Name }) {
 			after.Packages = append(after.Packages, p)
 		}
 	}
 	slices.SortFunc(after.Packages, func(a, b *catalog.Package) int { return cmp.Compare(a.Name, b.Name) })
-	o := s.options.Lint
-	o.Against = &before
-	findings, err := lint.Check(ctx, &after, o)
+	findings, err := s.lintChange(ctx, &before, &after)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package edit
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -26,12 +27,23 @@ type Remove struct {
 }
 
 func (e Remove) change(_ context.Context, s *transaction) error {
+	if e.Unpublished && e.Reason != "" {
+		return errors.New("a bundle that never shipped leaves no record, so it takes no reason")
+	}
 	r, err := s.findBundle(e.Package, e.Bundle)
 	if err != nil {
 		return err
 	}
 	p := s.open(r.pkg)
-	if r.record != nil || !s.leavesSome(p, 1, r.pkg.Bundle(r.Name).Pos) {
+	if e.Unpublished {
+		s.cancel(p, r)
+		return nil
+	}
+	var ifUnshipped []finding.Hint
+	if !s.shipped(p.Name, r.Name) {
+		ifUnshipped = []finding.Hint{{Text: "or, if it never shipped, cancel it", Option: "unpublished"}}
+	}
+	if r.record != nil || !s.leavesSome(p, 1, r.pkg.Bundle(r.Name).Pos, ifUnshipped...) {
 		return nil
 	}
 	d := relink.Draft(p, s.linkOptions(p), 0)
@@ -50,7 +62,7 @@ func (e Remove) change(_ context.Context, s *transaction) error {
 			Message: fmt.Sprintf("%s is the head of channel %s, so its clusters would have nowhere to go", r.Name, c.Name),
 			Detail:  "They would stay on it until a newer release is added.",
 			Fix:     "add the release that mends it first",
-			Hints:   []finding.Hint{{Text: "or let its clusters wait", Option: "allow-waiting"}},
+			Hints:   append([]finding.Hint{{Text: "or let its clusters wait", Option: "allow-waiting"}}, ifUnshipped...),
 		}
 		if now == nil {
 			f.Detail = "It is the only entry, so the channel would go too, and Subscriptions to it would fail to resolve until a newer release is added."
@@ -61,13 +73,14 @@ func (e Remove) change(_ context.Context, s *transaction) error {
 }
 
 // leavesSome refuses to drop every bundle of a package.
-func (s *transaction) leavesSome(p *catalog.Package, dropped int, at finding.Position) bool {
+func (s *transaction) leavesSome(p *catalog.Package, dropped int, at finding.Position, hints ...finding.Hint) bool {
 	if dropped < len(p.Graph().Bundles()) {
 		return true
 	}
 	s.refuse(p, finding.Finding{
 		Rule: "package-removed", Position: at, Message: fmt.Sprintf("package %s would have no bundle left", p.Name),
 		Detail: "Every Subscription to it would fail to resolve.", Fix: "add a newer release first, or mark the package with olmgraph deprecate",
+		Hints: hints,
 	})
 	return false
 }

@@ -21,7 +21,8 @@ func newAdd() *cobra.Command {
 		Long: `Add links bundles into their channels as build would: as the newest release, as
 a backport in the middle, or in a new channel with its bridge. Clusters that wait
 on a withdrawn release move on to it. A backport never changes the default
-channel. Other content under a published name is refused.
+channel. Other content under a name that the catalog has is refused, unless
+--overwrite says that the bundle never shipped.
 
 SOURCE is a bundle's folder, a folder of them, docker://IMAGE or git:REV:PATH.` + editHelp,
 		Example: `  olmgraph add catalog bundle --image 'example.com/widget-bundle:v{{.Version}}'

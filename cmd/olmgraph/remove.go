@@ -19,9 +19,13 @@ successor, so clusters on it or before it still move on, and the package records
 the withdrawal. Withdrawing a channel's head leaves its clusters waiting for the
 next add, and needs --allow-waiting.
 
+With --unpublished it cancels a bundle that never shipped: it undoes the add, and
+records nothing.
+
 BUNDLE is a name or a version.` + editHelp,
 		Example: `  olmgraph remove catalog widget.v1.1.0 --reason 'loses data on upgrade'
-  olmgraph remove catalog 1.2.0 --allow-waiting`,
+  olmgraph remove catalog 1.2.0 --allow-waiting
+  olmgraph remove catalog 1.3.0 --unpublished --against git:release:catalog`,
 		Args: positional,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			e.Bundle = args[1]

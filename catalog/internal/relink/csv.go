@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"github.com/operator-framework/operator-registry/alpha/declcfg"
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/graph"
@@ -15,6 +16,10 @@ type shownCSV struct {
 	// Release has only edges. In olm.csv.metadata that is only the skipRange.
 	graph.Release
 	Description string
+	// whole is false for olm.csv.metadata, which has no icon, replaces or skips.
+	whole bool
+	// icon is nil if the CSV has none.
+	icon *declcfg.Icon
 }
 
 // csvOf returns nil for a bundle with neither its objects nor their metadata.
@@ -24,9 +29,10 @@ func csvOf(b *catalog.Bundle) *shownCSV {
 		Spec     struct {
 			Replaces, Description string
 			Skips                 []string
+			Icon                  json.RawMessage
 		}
 	}
-	data, _ := b.CSV()
+	data, whole := b.CSV()
 	if json.Unmarshal(data, &csv) != nil {
 		return nil
 	}
@@ -35,8 +41,13 @@ func csvOf(b *catalog.Bundle) *shownCSV {
 	if _, err := graph.ParseRange(declared); err != nil {
 		declared, _ = graph.RespellRange(declared)
 	}
+	var icon *declcfg.Icon
+	var icons []declcfg.Icon
+	if json.Unmarshal(csv.Spec.Icon, &icons) == nil && len(icons) > 0 && len(icons[0].Data) > 0 {
+		icon = &icons[0]
+	}
 	return &shownCSV{
 		Release:     graph.Release{Replaces: csv.Spec.Replaces, Skips: csv.Spec.Skips, SkipRange: strings.TrimSpace(declared)},
-		Description: csv.Spec.Description,
+		Description: csv.Spec.Description, whole: whole, icon: icon,
 	}
 }

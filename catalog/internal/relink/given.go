@@ -25,7 +25,6 @@ type Given struct {
 // which it did not declare already. Skips add to its own.
 func (g Given) Apply(b *bundle.Bundle) (changed Given) {
 	changed.Name = b.Name
-	set := func(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
 	if len(g.Channels) > 0 {
 		if !slices.Equal(set(g.Channels), set(b.Channels)) {
 			changed.Channels = set(g.Channels)
@@ -50,9 +49,19 @@ func (g Given) Apply(b *bundle.Bundle) (changed Given) {
 	return changed
 }
 
+// Empty reports whether nothing is given.
+func (g Given) Empty() bool {
+	return len(g.Channels)+len(g.Replaces)+len(g.Skips)+len(g.SkipRange) == 0
+}
+
+// Equal reports whether the same is given, to whichever bundle.
+func (g Given) Equal(h Given) bool {
+	return slices.Equal(set(g.Channels), set(h.Channels)) && g.Replaces == h.Replaces && slices.Equal(set(g.Skips), set(h.Skips)) && g.SkipRange == h.SkipRange
+}
+
 // Record adds g to the properties of p, unless nothing is given.
 func (g Given) Record(p *catalog.Package) {
-	if len(g.Channels)+len(g.Replaces)+len(g.Skips)+len(g.SkipRange) > 0 {
+	if !g.Empty() {
 		value, _ := json.Marshal(g) // strings cannot fail
 		p.Properties = append(p.Properties, catalog.Property{Type: typeGiven, Value: value})
 	}

@@ -79,11 +79,11 @@ func declareSkip(p *catalog.Package, skippers []string, name string) (declared, 
 		if b == nil {
 			return false, false
 		}
-		if csv := csvOf(b); csv != nil && slices.Contains(csv.Skips, name) {
+		csv := csvOf(b)
+		if csv != nil && slices.Contains(csv.Skips, name) {
 			return true, true
 		}
-		_, whole := b.CSV()
-		known = known && whole
+		known = known && csv != nil && csv.whole
 	}
 	return false, known
 }

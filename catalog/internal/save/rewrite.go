@@ -10,6 +10,7 @@ import (
 	"github.com/operator-framework/operator-registry/alpha/declcfg"
 
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/internal/relink"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
@@ -92,7 +93,11 @@ func (b blob) ordered(value any) any {
 }
 
 func (w *writer) rewritePackage(was, now *catalog.Package) {
-	sameIcon := was.Icon == now.Icon || was.Icon != nil && now.Icon != nil && was.Icon.MediaType == now.Icon.MediaType && bytes.Equal(was.Icon.Data, now.Icon.Data)
+	if now.Undeclared {
+		w.at(was.Pos).remove()
+		return
+	}
+	sameIcon := relink.SameIcon(was.Icon, now.Icon)
 	sameProperties := slices.EqualFunc(was.Properties, now.Properties, sameProperty)
 	if was.DefaultChannel == now.DefaultChannel && was.Description == now.Description && sameIcon && sameProperties {
 		return
