@@ -144,7 +144,7 @@ func (r *Recipe) ofOperator(operator *redhat.Operator, checker *build.Checker, a
 	}
 	report := &Recipe{inputs: r.inputs, operator: &operatorTarget{operator: shared}}
 	recipes := []*Recipe{report}
-	if finding.Count(operator.Findings, finding.Error) > 0 {
+	if finding.Count(operator.Findings, finding.Error) > 0 || operator.Linked {
 		return recipes
 	}
 	var mapped []string
@@ -155,7 +155,11 @@ func (r *Recipe) ofOperator(operator *redhat.Operator, checker *build.Checker, a
 		}
 	}
 	if len(recipes) == 1 {
-		report.Passed = []finding.Unchecked{{What: "folder " + operator.Dir + " passed over", Why: "its ci.yaml maps only " + printable.List(mapped)}}
+		why := "its ci.yaml maps only " + printable.List(mapped)
+		if len(mapped) == 0 {
+			why = "its ci.yaml enables fbc and has no catalog_mapping, so its catalogs are made some other way"
+		}
+		report.Passed = []finding.Unchecked{{What: "folder " + operator.Dir + " passed over", Why: why}}
 	}
 	return recipes
 }

@@ -131,11 +131,35 @@ func (r *rendering) addRelease(b reading, image string, releases []Release) {
 			case r.Schema == Basic:
 				r.addEntry(b, release, channel)
 			case r.Schema == Semver && slices.Contains(tiers, tier):
+				r.checkSpelling(b, channel)
 				r.uses = append(r.uses, use{image: image, pos: channel.Node.Pos(), tier: tier})
 			default:
 				r.add(invalid(channel.Node.Pos(), fmt.Sprintf("%s, an %s, has no tier %s", r.Path, r.Schema, channel.Value), "write Candidate, Fast or Stable"))
 			}
 		}
+	}
+}
+
+// checkSpelling reports a tier that opm would read in any case, but that Red Hat's
+// pipeline would not. The channel names one of the tiers.
+func (r *rendering) checkSpelling(b reading, channel yamldoc.Text) {
+	name := strings.ToUpper(channel.Value[:1]) + strings.ToLower(channel.Value[1:])
+	if channel.Value != name {
+		f := invalid(channel.Node.Pos(), fmt.Sprintf("the tier %s must be spelt %s", channel.Value, name), "write "+name)
+		f.Detail = "Red Hat's pipeline refuses any other spelling in a release for a semver template."
+		r.add(f)
+	}
+	tier := r.root.FieldFold(name)
+	list := tier.Value.FieldFold("bundles")
+	if tier.Key.Exists() && tier.Name != name {
+		f := invalid(tier.Key.Pos(), fmt.Sprintf("the key %s must be spelt %s, or the release of %s is lost", tier.Name, name, b.Name), "write "+name)
+		f.Detail = fmt.Sprintf("Red Hat's pipeline would add a second key, %s, and opm reads only one of the two.", name)
+		r.add(f)
+	}
+	if list.Key.Exists() && list.Name != "Bundles" {
+		f := invalid(list.Key.Pos(), fmt.Sprintf("the key %s must be spelt Bundles, or the release of %s fails", list.Name, b.Name), "write Bundles")
+		f.Detail = "Red Hat's pipeline looks for that spelling when it adds the bundle."
+		r.add(f)
 	}
 }
 

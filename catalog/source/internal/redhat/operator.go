@@ -32,7 +32,9 @@ const (
 
 // Operator is the folder of an operator whose catalogs come from templates.
 type Operator struct {
-	Dir     string
+	Dir string
+	// Linked is true if they do not, and the operator is here only for its Findings.
+	Linked  bool
 	Bundles []*bundle.Source
 	// Targets are sorted by version. They are incomplete if Findings hold an error.
 	Targets  []Target
@@ -81,8 +83,11 @@ func Split(ctx context.Context, roots []string, sources []*bundle.Source) (opera
 		}
 		if templated {
 			operators = append(operators, o)
-		} else {
-			rest = append(rest, o.Bundles...)
+			continue
+		}
+		rest = append(rest, o.Bundles...)
+		if len(o.Findings) > 0 {
+			operators = append(operators, &Operator{Dir: dir, Linked: true, Findings: o.Findings})
 		}
 	}
 	return operators, rest, nil
@@ -119,12 +124,9 @@ func (o *Operator) read(ctx context.Context) (bool, error) {
 		Promotion string    `json:"version_promotion_strategy"`
 		Mappings  []mapping `json:"catalog_mapping"`
 	}
-	if o.decode(section.Value, &fbc); len(o.Findings) > 0 || !fbc.Enabled {
-		return len(o.Findings) > 0, nil
-	}
-	if len(fbc.Mappings) == 0 {
-		o.fail(section.Key, "fbc is enabled, but no template is mapped to a catalog", "add catalog_mapping, with the template_name, type and catalog_names of each template")
-		return true, nil
+	o.decode(section.Value, &fbc)
+	if failed := finding.Count(o.Findings, finding.Error) > 0; failed || !fbc.Enabled {
+		return failed, nil
 	}
 	releases := o.readReleases(fbc.Mappings)
 	mapped := map[openshift.Version]yamldoc.Node{}
@@ -237,10 +239,14 @@ func (o *Operator) readReleases(mappings []mapping) map[string][]template.Releas
 	return releases
 }
 
-// root returns the first document of a file, which need not exist. It is false
-// if the file is absent or at fault.
+// root returns the first document of a file, which need not exist, and may end in
+// .yml for .yaml. It is false if the file is absent or at fault.
 func (o *Operator) root(dir, name string) (yamldoc.Node, bool) {
 	file, err := yamldoc.Read(disk.Dir(dir).Join(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		name = strings.TrimSuffix(name, ".yaml") + ".yml"
+		file, err = yamldoc.Read(disk.Dir(dir).Join(name))
+	}
 	if err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
 			o.Findings = append(o.Findings, yamldoc.Unreadable(filepath.Join(dir, name), err))
@@ -256,14 +262,25 @@ func (o *Operator) root(dir, name string) (yamldoc.Node, bool) {
 	return yamldoc.Node{}, true
 }
 
-// decode allows no unknown key, as Red Hat's schemas do not.
+// decode allows an unknown key where Red Hat's schemas do, which is everywhere but at
+// the top of a release file. It warns of one that looks misspelt.
 func (o *Operator) decode(n yamldoc.Node, pointer any) {
 	unknown := func(f yamldoc.Field, known []string) {
+		likely, misspelt := printable.Closest(f.Name, known)
 		fix := "the keys here are " + strings.Join(known, ", ")
-		if likely, ok := printable.Closest(f.Name, known); ok {
+		if misspelt {
 			fix = "write " + likely
 		}
-		o.fail(f.Key, fmt.Sprintf("unknown key %q", f.Name), fix)
+		switch atTopOfRelease := slices.Contains(known, "catalog_templates"); {
+		case atTopOfRelease:
+			o.fail(f.Key, fmt.Sprintf("unknown key %q", f.Name), fix)
+		case misspelt:
+			o.Findings = append(o.Findings, finding.Finding{
+				Rule: "unknown-key", Severity: finding.Warning, Position: f.Key.Pos(), Fix: fix,
+				Message: fmt.Sprintf("the key %s looks like a misspelling of %s", f.Name, likely),
+				Detail:  "Red Hat's pipeline passes over a key that it does not know.",
+			})
+		}
 	}
 	for _, err := range (yamldoc.Decoder{Exact: true, Unknown: unknown}).Decode(n, pointer) {
 		o.Findings = append(o.Findings, err.Finding())

@@ -30,7 +30,11 @@ var operatorCases = []struct{ ci, release, want string }{
 	{strings.Replace(goodCI, "type: olm.semver,", "", 1), goodRelease, "has no type"},
 	{strings.Replace(goodCI, "4.9", "4.20", 1), goodRelease, "already has a template"},
 	{strings.Replace(goodCI, "4.9", "latest", 1), goodRelease, "not an OpenShift version"},
-	{"fbc: {enabled: true}", goodRelease, "no template is mapped"},
+	{"fbc: {enabled: true}", goodRelease, "maps no template named t.yaml"},
+	{goodCI + "  owner: me\n", strings.Replace(goodRelease, "replaces", "ticket: 7, replaces", 1), ""},
+	{strings.Replace(goodCI, "type:", "ticket: 7, type:", 1), goodRelease, ""},
+	{goodCI, strings.Replace(goodRelease, "replaces", "replace", 1), "misspelling of replaces"},
+	{strings.Replace(goodCI, "enabled", "enable", 1), goodRelease, "misspelling of enabled"},
 }
 
 func readOperator(t *testing.T, ci, release string) *Operator {
