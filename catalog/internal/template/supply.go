@@ -108,11 +108,13 @@ type search struct {
 	missing []use
 	// slim holds those that a catalog has, but without the objects that are wanted.
 	slim map[string]*supplied
+	// moved holds the repositories that noteMoved has spoken of.
+	moved map[string]bool
 }
 
 // fetch fills r.supplied for the uses, or reports why it cannot.
 func (r *rendering) fetch(ctx context.Context, uses []use) error {
-	s := search{rendering: r, slim: map[string]*supplied{}}
+	s := search{rendering: r, slim: map[string]*supplied{}, moved: map[string]bool{}}
 	seen := map[string]bool{}
 	for _, u := range uses {
 		if !seen[u.image] {
@@ -187,10 +189,28 @@ func (s *search) inCatalogs(context.Context) error {
 			}
 			found.Bundle = renamed(found.Bundle, s.Supply.recorded(u.image))
 			s.supplied[u.image] = found
+			if shelf.Model {
+				s.noteMoved(u, found)
+			}
 			return true, nil
 		})
 	}
 	return nil
+}
+
+// noteMoved says, once for each repository, that the template names another than the
+// catalog which supplies the bundle. It is silent if a mirror maps one to the other.
+func (s *search) noteMoved(u use, found *supplied) {
+	was, now := imageref.Repository(s.Supply.recorded(found.original.Image)), imageref.Repository(found.Image)
+	if was == now || s.moved[now] {
+		return
+	}
+	s.moved[now] = true
+	s.add(finding.Finding{
+		Rule: "repository-changed", Severity: finding.Note, Position: u.pos, Package: found.pkg, Bundle: found.Name,
+		Message: fmt.Sprintf("%s is recorded in %s, though %s has the same digest in %s", found.Name, now, found.origin, was),
+		Fix:     fmt.Sprintf("if it is only staged there, set pullFrom: {%s: [%s]} in olmgraph.yaml", was, now),
+	})
 }
 
 func (s *search) inFolders(ctx context.Context) error {
