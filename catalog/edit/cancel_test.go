@@ -1,6 +1,7 @@
 package edit_test
 
 import (
+	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -181,4 +182,23 @@ func TestOverwriteEqualsAddingTheSecond(t *testing.T) {
 			}
 		}
 	})
+}
+
+// A respin usually moves the tag, so the digest that the catalog has must not be kept.
+func TestOverwritePinsTheTagAgain(t *testing.T) {
+	s := edittest.Story{Dir: t.TempDir()}
+	s.Options.Image, _ = build.ParseImageTemplate("example.com/widget:v{{.Version}}") // it parses
+	v, _ := graph.ParseVersion("1.0.0", "")                                           // so does this
+	source := edittest.Source(t, graph.Release{Bundle: graph.Bundle{Name: "widget.v1.0.0", Version: v}, Channels: []string{"a"}})
+	for _, digit := range []string{"1", "2"} {
+		want := "example.com/widget@sha256:" + strings.Repeat(digit, 64)
+		s.Options.Pin = func(context.Context, []string) ([]string, error) { return []string{want}, nil }
+		r, err := edit.Apply(t.Context(), s.Dir, edit.Add{Sources: []*bundle.Source{source}, Overwrite: true}, edit.Options{Build: s.Options})
+		if err != nil || r.Refused() {
+			t.Fatalf("got %v and %+v", err, r)
+		}
+		if got := s.Package(t).Bundles[0].Image; got != want {
+			t.Errorf("the image is %s, want %s", got, want)
+		}
+	}
 }
