@@ -202,3 +202,26 @@ func TestOverwritePinsTheTagAgain(t *testing.T) {
 		}
 	}
 }
+
+// Part of this range holds only a bundle of another channel, as a bridge does.
+func TestAddKeepsARangeThatWasGiven(t *testing.T) {
+	s := edittest.Story{Dir: t.TempDir()}
+	s.Options.Mode = graph.SemverSkipPatch
+	add := func(version, channel, declared, given string) {
+		v, _ := graph.ParseVersion(version, "") // it parses
+		r := graph.Release{Bundle: graph.Bundle{Name: "widget.v" + version, Version: v}, Channels: []string{channel}, SkipRange: declared}
+		e := edit.Add{Sources: []*bundle.Source{edittest.Source(t, r)}, SkipRange: given}
+		if result, err := edit.Apply(t.Context(), s.Dir, e, edit.Options{Build: s.Options}); err != nil || result.Refused() {
+			t.Fatalf("adding %s gives %v and %+v", version, err, result)
+		}
+	}
+	const given = ">=1.0.0 <1.2.2"
+	add("1.0.0", "a", "", "")
+	add("1.0.1", "b", ">=1.0.0 <1.0.1", "")
+	add("1.2.0", "b", ">=1.0.1 <1.2.0", "")
+	add("1.2.2", "b", "", given)
+	add("1.3.3", "a", "", "")
+	if e, _ := s.Package(t).Graph().Chain("b").Entry("widget.v1.2.2"); e.SkipRange != given {
+		t.Errorf("the skipRange is %q, want %q", e.SkipRange, given)
+	}
+}

@@ -42,7 +42,7 @@ func cancelOptions(p *catalog.Package, cancelled string, o graph.LinkOptions) gr
 		if !known {
 			return r, false
 		}
-		r.Replaces, r.SkipRange = cmp.Or(given[name].Replaces, r.Replaces), cmp.Or(given[name].SkipRange, r.SkipRange)
+		r.Replaces = cmp.Or(given[name].Replaces, r.Replaces)
 		r.Skips = slices.Concat(r.Skips, given[name].Skips)
 		if name == cancelled || len(p.Bundle(name).Objects()) > 0 {
 			return r, true

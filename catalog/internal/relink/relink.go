@@ -3,6 +3,7 @@
 package relink
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/olmgraph/olmgraph/catalog"
@@ -26,16 +27,19 @@ func Draft(p *catalog.Package, o graph.LinkOptions, fresh int) *graph.Draft {
 	return linked.Graph().Draft(DraftOptions(p, o))
 }
 
-// DraftOptions tell a draft of p's withdrawals, and of what its CSVs declare.
+// DraftOptions tell a draft of p's withdrawals, and of what its CSVs declare. A
+// skipRange that a bundle was given counts as declared, so it is not taken for a bridge.
 func DraftOptions(p *catalog.Package, o graph.LinkOptions) graph.DraftOptions {
 	unread, read := make(map[string]*catalog.Bundle, len(p.Bundles)), map[string]graph.Release{}
 	for _, b := range p.Bundles {
 		unread[b.Name] = b
 	}
+	given := GivenIn(p)
 	options := graph.DraftOptions{LinkOptions: o, Declared: func(name string) (graph.Release, bool) {
 		if b := unread[name]; b != nil {
 			delete(unread, name)
 			if csv := csvOf(b); csv != nil {
+				csv.SkipRange = cmp.Or(given[name].SkipRange, csv.SkipRange)
 				read[name] = csv.Release
 			}
 		}
