@@ -143,7 +143,7 @@ func TestActionInputs(t *testing.T) {
 		"not a pull request":     {"", map[string]string{"catalog": odd}, 0, "no problems"},
 		"a new catalog":          {base, map[string]string{"catalog": "fresh"}, 0, "taken to be new"},
 		"a named baseline":       {base, map[string]string{"catalog": odd, "against": "fresh"}, 0, "no problems"},
-		"a mistyped catalog":     {"", nil, 2, `(?s)::stop-commands::\w{32}\n.*no catalog at.*::\w{32}::\n::error`},
+		"a mistyped catalog":     {"", nil, 2, `(?s)::stop-commands::\w{32}\n.*there is nothing at.*::\w{32}::\n::error`},
 		"an absent base":         {strings.Repeat("1", 40), nil, 2, "fetch-depth: 0"},
 		"strict is not a truism": {base, map[string]string{"strict": "yes"}, 2, "must be true or false"},
 	} {
