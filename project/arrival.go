@@ -56,6 +56,9 @@ func (b *builder) checkArrival(ctx context.Context, job Job, outcome *Outcome) e
 			f.Detail += fmt.Sprintf(" %s is left out of %s, as its com.redhat.openshift.versions is %q.", f.Bundle, to, versions)
 			f.Fix = "release a newer bundle for " + to.String() + " that replaces or skips it"
 		}
+		if outcome.Schema == "olm.semver" && f.Rule == "stranded" {
+			f.Fix = "offer it for " + to.String() + " too, or withdraw it there"
+		}
 		f.Edits = nil // they would be made in the sources
 		r.Findings = append(r.Findings, f)
 	}

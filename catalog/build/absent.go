@@ -12,7 +12,7 @@ import (
 
 // planAbsent plans the record of a withdrawn release that no source has. What the
 // options do not say of its name and channels is taken from the nearest release.
-func (r *Result) planAbsent(p *plan, w catalog.Withdrawal) {
+func (r *Result) planAbsent(p *plan, sources []graph.Release, w catalog.Withdrawal) {
 	f := finding.Finding{
 		Rule: "invalid-config", Severity: finding.Error, Position: w.Pos,
 		Message: fmt.Sprintf("the withdrawn %q is in no source, and its version is unknown", w.Name), Fix: "correct the name, or give its version",
@@ -28,10 +28,10 @@ func (r *Result) planAbsent(p *plan, w catalog.Withdrawal) {
 		r.add(f)
 		return
 	}
-	at, _ := slices.BinarySearchFunc(p.releases[:len(r.Bundles)], v, func(r graph.Release, v graph.Version) int { return r.Version.Compare(v) })
-	near := p.releases[max(at-1, 0)]
-	if at < len(r.Bundles) && (near.Version.Semver.Major != v.Semver.Major || near.Version.Semver.Minor != v.Semver.Minor) {
-		near = p.releases[at]
+	at, _ := slices.BinarySearchFunc(sources, v, func(r graph.Release, v graph.Version) int { return r.Version.Compare(v) })
+	near := sources[max(at-1, 0)]
+	if at < len(sources) && (near.Version.Semver.Major != v.Semver.Major || near.Version.Semver.Minor != v.Semver.Minor) {
+		near = sources[at]
 	}
 	if byVersion {
 		w.Name = strings.Replace(near.Name, near.Version.String(), v.String(), 1)

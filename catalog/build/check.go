@@ -1,7 +1,6 @@
 package build
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -17,8 +16,9 @@ import (
 )
 
 // Check returns the Result for a package that was linked elsewhere, as by a
-// template. It applies PruneBelow, Heads and Without. A package that brings back
-// any other withdrawn or pruned bundle fails.
+// template. It applies PruneBelow, Heads and Without. A complete package that brings
+// back any other withdrawn or pruned bundle fails. From one that is not, as a semver
+// template's, such a bundle is taken out, and its successor gets its edges.
 //
 // The existing package's records of those are added to p, and so are its
 // deprecations and unknown blobs. If p is complete, it speaks for these itself,
@@ -36,6 +36,7 @@ type Checker struct{ outputs outputs }
 
 // Check does what the function Check does.
 func (c *Checker) Check(ctx context.Context, p *catalog.Package, complete bool, o Options) (*Result, error) {
+	_, listed := o.Packages[p.Name]
 	r, o := &Result{Name: p.Name, Package: p}, o.For(p.Name)
 	defer r.tidy()
 	if err := (&folder{dir: o.Over, like: o.Like, outputs: &c.outputs}).load(ctx, r); err != nil {
@@ -46,12 +47,15 @@ func (c *Checker) Check(ctx context.Context, p *catalog.Package, complete bool, 
 	o = r.Resolve(o)
 	hadDefault := p.Channel(p.DefaultChannel) != nil
 	r.pruneListed(o)
+	if !complete {
+		r.supplement(o)
+	}
 	r.trim(o, hadDefault)
 	g := p.Graph()
 	r.refuseDropped(g, o)
 	r.addDeprecations(g, o)
 	if was := r.existing(); was != nil {
-		r.keepRecords(was)
+		relink.KeepRecords(p, was)
 		r.keepProperties(was, complete)
 		r.keepOthers(was, complete)
 		if complete && !was.Undeclared && len(was.Deprecations) > 0 && was.Deprecations[0].Pos.File == was.Pos.File {
@@ -63,7 +67,11 @@ func (c *Checker) Check(ctx context.Context, p *catalog.Package, complete bool, 
 	if !complete {
 		r.giveRanges(o)
 	}
-	return r, r.check(ctx, o)
+	err := r.check(ctx, o)
+	if !complete {
+		r.adviseWithoutEdges(!listed)
+	}
+	return r, err
 }
 
 func (r *Result) refuseDropped(g *graph.Graph, o Options) {
@@ -83,18 +91,6 @@ func (r *Result) refuseDropped(g *graph.Graph, o Options) {
 			continue
 		}
 		r.add(f)
-	}
-}
-
-func (r *Result) keepRecords(was *catalog.Package) {
-	r.Package.Properties = slices.Clip(r.Package.Properties)
-	for _, record := range was.Properties {
-		same := func(p catalog.Property) bool {
-			return p.Type == record.Type && (p.Type == catalog.TypePruned || bytes.Equal(p.Value, record.Value))
-		}
-		if (record.Type == catalog.TypeWithdrawn || record.Type == catalog.TypePruned) && !slices.ContainsFunc(r.Package.Properties, same) {
-			r.Package.Properties = append(r.Package.Properties, record)
-		}
 	}
 }
 

@@ -57,7 +57,7 @@ func (r *Result) plan(o Options) *plan {
 	}
 	for _, w := range o.Withdrawn {
 		if !p.knows(w.Name, nil) {
-			r.planAbsent(p, w)
+			r.planAbsent(p, p.releases[:len(r.Bundles)], w)
 		}
 	}
 	for _, channel := range slices.Sorted(maps.Keys(o.Promotions)) {

@@ -18,7 +18,6 @@ import (
 	"github.com/olmgraph/olmgraph/catalog/internal/save"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
-	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
 // Edit is one of Add, Remove, Promote, Prune and Deprecate.
@@ -52,6 +51,8 @@ type Result struct {
 	// Findings are what the edit adds to those of the catalog, sorted.
 	// Positions in the catalog refer to the files as edited.
 	Findings []finding.Finding
+
+	terms
 }
 
 // Refused reports whether the findings hold an error, and so nothing was written.
@@ -67,28 +68,60 @@ func Apply(ctx context.Context, path string, e Edit, o Options) (*Result, error)
 		return nil, err
 	}
 	defer unlock()
-	if err := checkIsCatalog(c); err != nil {
+	s, err := plan(ctx, c, e, o, nil)
+	if err != nil {
 		return nil, err
 	}
+	if !s.Refused() && !o.DryRun {
+		if err := build.Write(ctx, s.Files); err != nil {
+			return nil, err
+		}
+		s.removeEmptyHomes()
+	}
+	return &s.Result, nil
+}
+
+// A Saver works out the files that hold the packages as an edit has made them. Of its
+// result the Files count, the Findings, and After, which has the packages as those
+// files will be read, or is nil if nothing changes.
+type Saver func(ctx context.Context, packages []*catalog.Package) (*Result, error)
+
+// Plan is Apply for a catalog that has been loaded. It takes no lock and writes
+// nothing. If saver is nil, the edit is to the catalog's own files.
+func Plan(ctx context.Context, c *catalog.Catalog, e Edit, o Options, saver Saver) (*Result, error) {
+	s, err := plan(ctx, c, e, o, saver)
+	if err != nil {
+		return nil, err
+	}
+	return &s.Result, nil
+}
+
+func plan(ctx context.Context, c *catalog.Catalog, e Edit, o Options, saver Saver) (s *transaction, err error) {
 	// What cannot be read may hold the very package.
-	s := &transaction{catalog: c, options: o.Build, published: o.Published, Result: Result{Before: save.Only(c), Findings: c.Problems}}
-	if !s.Refused() {
+	s = &transaction{catalog: c, options: o.Build, published: o.Published, Result: Result{Before: save.Only(c), Findings: c.Problems}}
+	if saver == nil {
+		saver, err = s.saveFiles, checkIsCatalog(c)
+	}
+	if err == nil && !s.Refused() {
 		err = e.change(ctx, s)
 		s.Findings = o.Build.Lint.Adjust(s.Findings)
 	}
 	if err == nil && !s.Refused() {
-		err = s.try(ctx)
-	}
-	if err == nil && !s.Refused() && !o.DryRun {
-		err = build.Write(ctx, s.Files)
-		s.removeEmptyHomes()
-	}
-	if err != nil {
-		return nil, err
+		err = s.try(ctx, saver)
 	}
 	finding.Sort(s.Findings)
 	s.Findings = finding.Distinct(s.Findings)
-	return &s.Result, nil
+	return s, err
+}
+
+// saveFiles is the Saver of a catalog on disk.
+func (s *transaction) saveFiles(ctx context.Context, packages []*catalog.Package) (*Result, error) {
+	saved, err := save.At(s.catalog.Name).Plan(ctx, s.catalog, save.Options{}, packages...)
+	r := &Result{Findings: saved.Findings, After: saved.After}
+	for _, change := range saved.Changes {
+		r.Files = append(r.Files, build.File(change))
+	}
+	return r, err
 }
 
 // load takes the lock on a catalog, and then reads it.
@@ -117,7 +150,7 @@ func checkIsCatalog(c *catalog.Catalog) error {
 	oneFile := len(c.Files) == 1 && c.Files[0].Name == c.Name
 	hasPackage := slices.ContainsFunc(c.Packages, func(p *catalog.Package) bool { return len(p.Bundles) > 0 && p.Name != "" })
 	if templates := save.Templates(c); len(templates) > 0 && (oneFile || !hasPackage) {
-		return fmt.Errorf("%s is a template, not a catalog: change it by hand, or edit the catalog that is built from it", templates[0].File)
+		return fmt.Errorf("%s is a template, not a catalog: edit it as a template, or edit the catalog that is built from it", templates[0].File)
 	}
 	if len(c.Packages) == 0 && slices.ContainsFunc(c.Problems, func(f finding.Finding) bool { return f.Rule == "missing-schema" }) {
 		return fmt.Errorf("%s is not a catalog: it holds no package, and has documents with no schema", c.Name)
@@ -134,15 +167,8 @@ type transaction struct {
 	published *catalog.Catalog
 	// packages are the copies that the edit changes.
 	packages []*catalog.Package
-	// mayEmpty is true if the user has agreed to lose channels.
-	mayEmpty bool
-	// mayStrand are the bundles whose clusters the user has agreed to leave behind.
-	mayStrand []string
 	// unshipped are the packages in which the edit cancels or swaps a bundle.
 	unshipped []unshipped
-	// fix and hints, if set, are those of every error that the check finds.
-	fix   string
-	hints []finding.Hint
 }
 
 // open returns a copy of a package, for the edit to change.
@@ -170,26 +196,28 @@ func (s *transaction) refuse(p *catalog.Package, f finding.Finding) {
 
 // try works out the edited files, and checks what they say against the catalog
 // as it was.
-func (s *transaction) try(ctx context.Context) error {
-	plan, err := save.At(s.catalog.Name).Plan(ctx, s.catalog, save.Options{}, s.packages...)
-	s.Findings = append(s.Findings, plan.Findings...)
-	if err != nil || s.Refused() {
+func (s *transaction) try(ctx context.Context, saver Saver) error {
+	saved, err := saver(ctx, s.packages)
+	if err != nil {
 		return err
+	}
+	s.Findings = append(s.Findings, saved.Findings...)
+	if s.Refused() {
+		return nil
 	}
 	var names []string
 	for _, p := range s.packages {
 		names = append(names, p.Name)
 	}
 	s.Before = save.Only(s.catalog, names...)
-	if len(plan.Changes) == 0 {
+	if saved.After == nil {
 		s.After = s.Before
 		return nil
 	}
-	for _, change := range plan.Changes {
-		s.Files = append(s.Files, build.File(change))
-	}
+	s.Files = saved.Files
 	s.Before = s.replaceUnshipped(s.Before, func(u unshipped) *catalog.Package { return u.without })
-	s.After = save.Only(plan.After, names...)
+	s.noteUnseen()
+	s.After = save.Only(saved.After, names...)
 	return s.check(ctx)
 }
 
@@ -210,20 +238,6 @@ func (s *transaction) check(ctx context.Context) error {
 	}
 	// A new package has been checked as it was built, with positions in its CSVs.
 	finding.MarkPreexisting(findings, s.Findings)
-	for _, f := range findings {
-		switch {
-		case f.Preexisting:
-			continue
-		case f.Rule == "stranded" && !f.Refused && slices.Contains(s.mayStrand, f.Bundle):
-			f.Severity = finding.Warning
-		case f.Rule == "channel-removed" && s.mayEmpty:
-			f.Severity = finding.Warning
-			f.Fix = "a check against the published catalog takes this for an error; accept it with these lines in olmgraph.yaml:"
-			f.AppendFix("ignore:", "  - rule: "+f.Rule, "    package: "+yamldoc.Quoted(f.Package), "    channel: "+yamldoc.Quoted(f.Channel), "    reason: It is pruned.")
-		case f.Severity == finding.Error && s.fix != "":
-			f.Fix, f.Hints = s.fix, s.hints
-		}
-		s.Findings = append(s.Findings, f)
-	}
+	s.Findings = append(s.Findings, s.Added(findings)...)
 	return nil
 }

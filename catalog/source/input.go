@@ -57,6 +57,8 @@ type Input struct {
 	// data is the content of a file or stream.
 	data   []byte
 	isFile bool
+	// change is set for a template whose data is the result of that edit.
+	change *templateEdit
 
 	bundles []*bundle.Source
 	tags    *tags

@@ -28,6 +28,7 @@ import (
 
 	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/internal/template"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
 	"github.com/olmgraph/olmgraph/internal/files/git"
 	"github.com/olmgraph/olmgraph/internal/oci"
@@ -56,6 +57,8 @@ type Opener struct {
 	stdinRead bool
 	// named holds the catalogs that supply templates, by reference.
 	named map[string]*catalog.Catalog
+	// pulls holds the bundles that have been pulled for templates.
+	pulls template.Supply
 }
 
 // OnDisk reports whether ref is the path of a file or folder.

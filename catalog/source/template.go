@@ -24,10 +24,6 @@ func (r *Recipe) render(ctx context.Context, o Options, emit func(*Built) error)
 			return err
 		}
 	}
-	named, err := r.templates[0].opener.namedShelves(ctx, o)
-	if err != nil {
-		return err
-	}
 	var checker build.Checker
 	madeBy := map[string]string{}
 	emitOnce := func(p *Built) error {
@@ -44,21 +40,65 @@ func (r *Recipe) render(ctx context.Context, o Options, emit func(*Built) error)
 		if err != nil {
 			return err
 		}
-		packages := t.Packages()
-		home, hasHome := in.home()
-		if hasHome && len(packages) == 0 {
-			packages = []string{filepath.Base(disk.RealPath(home.String()))}
+		options, err := r.templateOptions(ctx, in, t, o)
+		if err != nil {
+			return err
 		}
-		options := template.Options{
-			Shelves: in.shelves(ctx, o, named, packages),
-			Supply:  in.opener.supply(ctx, o.Build, func() ([]*bundle.Source, error) { return r.localBundles(ctx, in, o.Build) }),
-			Form:    formOf(o, packages),
-		}
-		if err := renderTemplate(ctx, &checker, t, options, o.Build, emitOnce); err != nil {
+		err = renderTemplate(ctx, &checker, t, options, o.Build, func(p *Built) error {
+			if in.change != nil {
+				in.change.finish(ctx, p)
+			}
+			return emitOnce(p)
+		})
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// templateOptions say where the bundles of a template come from.
+func (r *Recipe) templateOptions(ctx context.Context, in *Input, t *template.Template, o Options) (template.Options, error) {
+	named, err := in.opener.namedShelves(ctx, o)
+	if err != nil {
+		return template.Options{}, err
+	}
+	packages := t.Packages()
+	home, hasHome := in.home()
+	if hasHome && len(packages) == 0 {
+		packages = []string{filepath.Base(disk.RealPath(home.String()))}
+	}
+	options := template.Options{
+		Shelves: in.shelves(ctx, o, named, packages),
+		Supply:  in.opener.supply(ctx, o.Build, func() ([]*bundle.Source, error) { return r.localBundles(ctx, in, o.Build) }),
+		Form:    formOf(o, packages),
+		LeftOut: func(pkg string, r graph.Release) bool { return leavesOut(o.Build.For(pkg), r) },
+	}
+	options.Supply.Share(&in.opener.pulls)
+	switch {
+	case in.change != nil:
+		options.Added = in.change.added
+		options.Earlier = func(name string) (*catalog.Package, error) { return in.change.meant.Package(name), nil }
+	case o.Output != "" && o.Build.Over == "" && !o.Fresh && OnDisk(in.Name):
+		// A check of a template sees the records that its build would.
+		options.Earlier = func(name string) (*catalog.Package, error) { return packageIn(ctx, o.Output, name) }
+	}
+	return options, nil
+}
+
+// leavesOut reports whether a release of a template is kept out of the catalog.
+func leavesOut(o build.Options, r graph.Release) bool {
+	pruned := o.PruneBelow != nil && r.Version.Compare(*o.PruneBelow) < 0
+	without := slices.Contains(o.Without, r.Name) || slices.Contains(o.Without, r.Version.String())
+	offeredIn := func(channel string) bool {
+		head, err := graph.ParseVersion(strings.TrimPrefix(o.Heads[channel], "v"), "")
+		if err == nil {
+			return r.Version.Semver.LTE(head.Semver)
+		}
+		head, capped := graph.VersionInName(o.Heads[channel])
+		return !capped || r.Version.Semver.LTE(head.Semver)
+	}
+	return pruned || without || len(r.Channels) > 0 && !slices.ContainsFunc(r.Channels, offeredIn)
 }
 
 // renderTemplate checks and emits the packages of one template.

@@ -27,28 +27,25 @@ channel. Other content under a name that the catalog has is refused, unless
 SOURCE is a bundle's folder, a folder of them, docker://IMAGE or git:REV:PATH.` + editHelp,
 		Example: `  olmgraph add catalog bundle --image 'example.com/widget-bundle:v{{.Version}}'
   olmgraph add catalog docker://example.com/widget-bundle:v1.2.1 --pin
-  olmgraph add catalog bundle --channel fast --skips 1.2.0 --dry-run`,
-		Args: positional,
+  olmgraph add catalog bundle --channel fast --skips 1.2.0 --dry-run
+  olmgraph add --all-targets docker://example.com/widget-bundle:v1.2.1 --pin`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := checkEditable(cmd, args[0]); err != nil {
-				return err
-			}
+			args = out.arguments(args)
 			if slices.Contains(e.Channels, "") || slices.Contains(e.Skips, "") {
 				return usagef("--channel and --skips take no empty name")
 			}
-			p, err := loadProject(cmd)
+			p, err := out.open(cmd, args[0])
 			if err != nil {
 				return err
 			}
 			if e.Sources, err = openBundles(cmd, args[1:]); err != nil {
 				return err
 			}
-			return out.apply(cmd, args[0], e, p.Options)
+			return out.apply(cmd, args[0], e, p)
 		},
 	}
 	addBundleFlags(cmd)
 	addRenderFlags(cmd)
-	addOfflineFlag(cmd)
 	out.add(cmd)
 	out.addAgainst(cmd)
 	flags := cmd.Flags()

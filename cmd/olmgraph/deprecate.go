@@ -21,7 +21,6 @@ with neither for the whole package. OLM shows the message in the status of each
 Subscription or ClusterExtension concerned. No edge changes.` + editHelp,
 		Example: `  olmgraph deprecate catalog --package widget --channel stable-1.0 --message 'Move to stable-1.1.'
   olmgraph deprecate catalog --bundle 1.1.0 --undo`,
-		Args: positional,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			// An unset variable in a script must not deprecate the whole package.
 			for name, value := range map[string]string{"channel": e.Channel, "bundle": e.Bundle} {
@@ -35,7 +34,7 @@ Subscription or ClusterExtension concerned. No edge changes.` + editHelp,
 			case !e.Undo && strings.TrimSpace(e.Message) == "":
 				return usagef("--message is missing")
 			}
-			return flags.run(cmd, args[0], e)
+			return flags.run(cmd, args, e)
 		},
 	}
 	flags.add(cmd, &e.Package)

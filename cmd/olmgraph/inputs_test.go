@@ -27,7 +27,7 @@ var inputKinds = []struct{ ref, is, stdin string }{
 	{ref: "docker://REGISTRY/catalog:v1", is: "catalog"},
 	{ref: "layout", is: "catalog"},
 	{ref: "oci://layout", is: "catalog"},
-	{ref: "template.yaml", is: "template"},
+	{ref: "template.yaml", is: "template editable-template"},
 	{ref: "-", is: "template", stdin: "template.yaml"},
 	{ref: "git:HEAD:template.yaml", is: "template"},
 	{ref: "bundles", is: "bundles folder"},
@@ -47,6 +47,7 @@ var inputKinds = []struct{ ref, is, stdin string }{
 
 const (
 	anyCatalog   = "catalog template bundles"
+	anyEditable  = "editable editable-template"
 	anyManifests = "manifests dump"
 )
 
@@ -65,13 +66,13 @@ var inputCommands = []struct{ line, takes, shows string }{
 	{"push X example.invalid/catalog:v1 --base scratch --layout SCRATCH", anyCatalog, `Wrote 1 package`},
 	{"serve X --address 127.0.0.1:0", anyCatalog, `Serving 1 package`},
 	{"build X", "template bundles", `widget: \d bundles? in`},
-	{"build template.yaml --catalog X", anyCatalog, `Took 1 bundle from (catalog|<stdin>|git:|docker:|oci:|template|bundles)`},
-	{"add X bundles --dry-run", "editable", `nothing to do`},
+	{"build template.yaml --catalog X", anyCatalog, `(Took|and) (1 bundle|2 bundles) from (catalog|<stdin>|git:|docker:|oci:|template|bundles)`},
+	{"add X bundles/widget.v1.0.0 --dry-run", anyEditable, `nothing to do`},
 	{"add other.yaml X --dry-run", "bundles", `\+name: widget`},
-	{"remove X 1.0.0 --dry-run", "editable", `olmgraph.withdrawn`},
-	{"promote X 1.0.1 --channel fast --dry-run", "editable", `name: fast`},
-	{"prune X --below 1.0.1 --dry-run", "editable", `olmgraph.pruned`},
-	{"deprecate X --message Gone --dry-run", "editable", `olm.deprecations`},
+	{"remove X 1.0.0 --dry-run", anyEditable, `olmgraph.withdrawn`},
+	{"promote X 1.0.1 --channel fast --dry-run", anyEditable, `name: fast`},
+	{"prune X --below 1.0.1 --dry-run", anyEditable, `olmgraph.pruned`},
+	{"deprecate X --message Gone --dry-run", anyEditable, `olm.deprecations`},
 	{"manifests check X", anyManifests, `Checked 1 set`},
 	{"manifests check manifests --catalog X", anyCatalog, `Checked 1 set of manifests against`},
 	{"manifests check manifests --catalog catalog --bundles X", "bundles", `Checked 1 set`},
@@ -94,8 +95,9 @@ cat > template.yaml <<END
 schema: olm.template.basic
 entries:
 - {schema: olm.package, name: widget, defaultChannel: stable-1.0}
-- {schema: olm.channel, package: widget, name: stable-1.0, entries: [{name: widget.v1.0.0}]}
+- {schema: olm.channel, package: widget, name: stable-1.0, entries: [{name: widget.v1.0.0}, {name: widget.v1.0.1, replaces: widget.v1.0.0}]}
 - {schema: olm.bundle, image: "$REGISTRY/bundle:v1.0.0"}
+- {schema: olm.bundle, image: "$REGISTRY/bundle:v1.0.1"}
 END
 olmgraph build bundles/widget.v1.0.0 | sed s/widget/other/g > other.yaml
 mkdir -p repository/v4.16 repository/v4.17; cp -R catalog/widget repository/v4.16; cp -R catalog/widget repository/v4.17
@@ -111,6 +113,7 @@ func TestEveryCommandOnEveryInput(t *testing.T) {
 	}
 	registry := registrytest.Start(t)
 	registry.Put("bundle:v1.0.0", registrytest.BundleImage(t, filepath.Join(example, "bundles", "widget.v1.0.0")))
+	registry.Put("bundle:v1.0.1", registrytest.BundleImage(t, filepath.Join(example, "bundles", "widget.v1.0.1")))
 	t.Setenv("EXAMPLE", example)
 	t.Setenv("REGISTRY", registry.Host)
 	dir := gittest.Repository(t, "", inputFiles)

@@ -47,16 +47,21 @@ func whatToRun(cmd *cobra.Command, in *source.Input) string {
 
 // checkEditable fails for a CATALOG that cannot be written back.
 func checkEditable(cmd *cobra.Command, ref string) error {
+	_, err := openOnDisk(cmd, ref, source.Catalog)
+	return err
+}
+
+func openOnDisk(cmd *cobra.Command, ref string, kinds ...source.Kind) (*source.Input, error) {
 	if source.OnDisk(ref) {
 		in, err := openerOf(cmd).Open(cmd.Context(), ref)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if source.OnDisk(in.Name) { // unlike an OCI layout
-			return in.Expect(source.Catalog)
+			return in, in.Expect(kinds...)
 		}
 	}
-	return fmt.Errorf("%s cannot be edited: CATALOG must be a directory or a file of blobs", ref)
+	return nil, fmt.Errorf("%s cannot be edited: CATALOG must be a directory or a file of blobs", ref)
 }
 
 // checkManifests fails for an argument that holds something else than Kubernetes

@@ -19,14 +19,14 @@ of its version. The channel is made if need be, and the bundle stays in those
 that it is in.
 
 BUNDLE is a name or a version.` + editHelp,
-		Example: `  olmgraph promote catalog widget.v1.2.0 --channel stable`,
-		Args:    positional,
+		Example: `  olmgraph promote catalog widget.v1.2.0 --channel stable
+  olmgraph promote semver.yaml 1.2.0 --channel Stable`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(e.Channels) == 0 {
 				return usagef("--channel is missing")
 			}
-			e.Bundle = args[1]
-			return flags.run(cmd, args[0], e)
+			e.Bundle = flags.arguments(args)[1]
+			return flags.run(cmd, args, e)
 		},
 	}
 	flags.add(cmd, &e.Package)

@@ -22,8 +22,8 @@ func newPrune() *cobra.Command {
 their edges pass to the oldest entry that stays, so clusters on them still move
 on, in one hop. With --no-new-edges they do not. It refuses to empty a channel without --drop-channels.` + editHelp,
 		Example: `  olmgraph prune catalog --package widget --below 1.0.1
-  olmgraph prune catalog --below 1.1.0 --drop-channels --dry-run`,
-		Args: positional,
+  olmgraph prune catalog --below 1.1.0 --drop-channels --dry-run
+  olmgraph prune --target v4.22 --below 1.1.0`,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if below == "" {
 				return usagef("--below is missing")
@@ -31,7 +31,7 @@ on, in one hop. With --no-new-edges they do not. It refuses to empty a channel w
 			if e.Below, err = graph.ParseVersion(strings.TrimPrefix(below, "v"), ""); err != nil {
 				return usagef("--below: %w", err)
 			}
-			return flags.run(cmd, args[0], e)
+			return flags.run(cmd, args, e)
 		},
 	}
 	flags.add(cmd, &e.Package)

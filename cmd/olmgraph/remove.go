@@ -25,11 +25,11 @@ records nothing.
 BUNDLE is a name or a version.` + editHelp,
 		Example: `  olmgraph remove catalog widget.v1.1.0 --reason 'loses data on upgrade'
   olmgraph remove catalog 1.2.0 --allow-waiting
+  olmgraph remove --all-targets 1.1.0
   olmgraph remove catalog 1.3.0 --unpublished --against git:release:catalog`,
-		Args: positional,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			e.Bundle = args[1]
-			return flags.run(cmd, args[0], e)
+			e.Bundle = flags.arguments(args)[1]
+			return flags.run(cmd, args, e)
 		},
 	}
 	flags.add(cmd, &e.Package)

@@ -65,6 +65,10 @@ func addRenderFlags(cmd *cobra.Command) {
 // addSourceFlags adds the flags of a command whose argument may be a template or bundles.
 func addSourceFlags(cmd *cobra.Command) {
 	addBundleFlags(cmd)
+	addSupplyFlag(cmd)
+}
+
+func addSupplyFlag(cmd *cobra.Command) {
 	cmd.Flags().StringArray(flagCatalog, nil, "take a template's bundles from this `catalog` before pulling them (repeatable)")
 	cmd.Flags().Lookup(flagCatalog).Annotations = map[string][]string{suppliesTemplates: nil}
 }

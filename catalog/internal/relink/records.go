@@ -1,6 +1,7 @@
 package relink
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/olmgraph/olmgraph/catalog"
@@ -53,5 +54,25 @@ func Deprecate(p *catalog.Package, d catalog.Deprecation) {
 		p.Deprecations = append(p.Deprecations, d)
 	} else {
 		p.Deprecations[i].Message = d.Message
+	}
+}
+
+// KeepRecords gives p the records of withdrawals and prunes that was has and it lacks.
+func KeepRecords(p, was *catalog.Package) {
+	p.Properties = slices.Clone(p.Properties)
+	own := p.Withdrawals()
+	for _, record := range was.Properties {
+		var w catalog.Withdrawal
+		switch record.Type {
+		case catalog.TypePruned:
+			if _, pruned := p.PrunedBelow(); !pruned {
+				p.Properties = append(p.Properties, record)
+			}
+		case catalog.TypeWithdrawn:
+			_ = json.Unmarshal(record.Value, &w) // lint reports a malformed record
+			if !slices.ContainsFunc(own, func(other catalog.Withdrawal) bool { return other.Name == w.Name }) {
+				p.Properties = append(p.Properties, record)
+			}
+		}
 	}
 }

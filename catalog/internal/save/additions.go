@@ -23,7 +23,7 @@ func WithAdditions(b, published *catalog.Bundle) (*catalog.Bundle, []string) {
 	merged.Properties, merged.RelatedImages = slices.Clip(b.Properties), slices.Clone(b.RelatedImages)
 	var added []string
 
-	gone, come := differ(metadata(published), metadata(b), sameProperty)
+	gone, come := differ(metadata(published), metadata(b), SameProperty)
 	for _, p := range gone {
 		replaced := slices.ContainsFunc(come, func(q catalog.Property) bool { return q.Type == p.Type && subject(q) == subject(p) })
 		if !replaced && !unmentioned(b, published, subject(p)) {

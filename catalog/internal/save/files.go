@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -42,6 +43,10 @@ type file struct {
 	whole []byte
 	// end is the index of the document after which a new package goes.
 	end int
+	// template is the root of a basic template, whose blobs are not documents but
+	// the items of its entries.
+	template yamldoc.Node
+	items    []yamldoc.Node
 }
 
 // bytes returns the edited file. That is nil if no blob is left in it, as opm
@@ -68,7 +73,7 @@ func FormatOf(name string) catalog.Format {
 	return catalog.YAML
 }
 
-// blob is a document of a file that is being edited.
+// blob is a document of a file that is being edited, or an entry of a template.
 type blob struct {
 	*file
 	index int
@@ -86,21 +91,43 @@ func (w *writer) open(name string) *file {
 // at returns the document that holds a position.
 func (w *writer) at(pos finding.Position) blob {
 	f := w.open(pos.File)
-	i, _ := slices.BinarySearchFunc(f.Docs, pos, func(d *yamldoc.Doc, pos finding.Position) int {
-		start := d.Pos()
-		return cmp.Or(cmp.Compare(start.Line, pos.Line), cmp.Compare(start.Column, pos.Column), -1)
-	})
+	if f.isTemplate() {
+		return blob{f, ItemAt(f.items, pos)}
+	}
+	i, _ := slices.BinarySearchFunc(f.Docs, pos, func(d *yamldoc.Doc, pos finding.Position) int { return compareStart(d.Pos(), pos) })
 	return blob{f, max(i-1, 0)}
 }
 
+// size is the number of the file's blobs.
+func (f *file) size() int {
+	if f.isTemplate() {
+		return len(f.items)
+	}
+	return len(f.Docs)
+}
+
 func (b blob) root() yamldoc.Node {
+	if b.isTemplate() {
+		return b.items[b.index]
+	}
 	root, _ := b.doc().Parse() // it did when it was loaded
 	return root
 }
 
-func (b blob) doc() *yamldoc.Doc { return b.Docs[b.index] }
+func (b blob) doc() *yamldoc.Doc {
+	if b.isTemplate() {
+		return b.template.Doc()
+	}
+	return b.Docs[b.index]
+}
 
-func (b blob) remove() { b.editor.RemoveDoc(b.doc()) }
+func (b blob) remove() {
+	if b.isTemplate() {
+		b.editor.Remove(b.root())
+	} else {
+		b.editor.RemoveDoc(b.doc())
+	}
+}
 
 func (b blob) format() catalog.Format {
 	if b.doc().JSON {
@@ -131,7 +158,12 @@ func (w *writer) insert(beside blob, after bool, part *catalog.Package) {
 		at++
 	}
 	for _, d := range yamldoc.New("", w.encode(part, beside.format())).Docs {
-		if strings.TrimSpace(d.Text()) != "" {
+		switch {
+		case strings.TrimSpace(d.Text()) == "":
+		case beside.isTemplate():
+			root, _ := d.Parse() // it has just been encoded
+			beside.editor.Insert(beside.entries(), at, beside.ordered(json.RawMessage(root.JSON())))
+		default:
 			beside.editor.InsertDoc(at, d)
 		}
 	}

@@ -83,8 +83,12 @@ func (l list[T]) edit(b blob, holder yamldoc.Node, was, now []T) {
 }
 
 // ordered returns a value with its keys as opm writes them in the blob's
-// format: as declared in JSON, and sorted in YAML.
+// format: as declared in JSON, and sorted in YAML. In a template they are as in its
+// other entries.
 func (b blob) ordered(value any) any {
+	if b.isTemplate() {
+		return Like(b.entries(), value)
+	}
 	text, err := json.Marshal(value)
 	if err != nil || b.format() == catalog.JSON {
 		return value
@@ -98,7 +102,7 @@ func (w *writer) rewritePackage(was, now *catalog.Package) {
 		return
 	}
 	sameIcon := relink.SameIcon(was.Icon, now.Icon)
-	sameProperties := slices.EqualFunc(was.Properties, now.Properties, sameProperty)
+	sameProperties := slices.EqualFunc(was.Properties, now.Properties, SameProperty)
 	if was.DefaultChannel == now.DefaultChannel && was.Description == now.Description && sameIcon && sameProperties {
 		return
 	}
@@ -127,14 +131,15 @@ func (b blob) rewriteProperties(was, now []catalog.Property) {
 		key: "properties", id: propertyID,
 		wire: func(p catalog.Property) any { return wire{p.Type, canonical(p.Value)} },
 		update: func(item yamldoc.Node, was, now catalog.Property) {
-			if !sameProperty(was, now) {
+			if !SameProperty(was, now) {
 				b.put(item, "value", json.RawMessage(canonical(now.Value)), false)
 			}
 		},
 	}.edit(b, b.root(), was, now)
 }
 
-func sameProperty(a, b catalog.Property) bool { return a.Type == b.Type && sameJSON(a.Value, b.Value) }
+// SameProperty ignores the spelling of the values.
+func SameProperty(a, b catalog.Property) bool { return a.Type == b.Type && sameJSON(a.Value, b.Value) }
 
 func propertyID(p catalog.Property) string {
 	var w catalog.Withdrawal
@@ -164,7 +169,7 @@ func (w *writer) rewriteChannels(was, now *catalog.Package) {
 		if !slices.EqualFunc(old.Entries, c.Entries, sameEntry) {
 			w.at(old.Pos).rewriteEntries(old.Entries, c.Entries)
 		}
-		if !slices.EqualFunc(old.Properties, c.Properties, sameProperty) {
+		if !slices.EqualFunc(old.Properties, c.Properties, SameProperty) {
 			w.at(old.Pos).rewriteProperties(old.Properties, c.Properties)
 		}
 	}
@@ -267,7 +272,7 @@ func sameBundle(a, b *catalog.Bundle) bool {
 		return all
 	}
 	return a == b || a.Image == b.Image &&
-		(slices.EqualFunc(a.Properties, b.Properties, sameProperty) && slices.EqualFunc(a.RelatedImages, b.RelatedImages, sameImage) ||
+		(slices.EqualFunc(a.Properties, b.Properties, SameProperty) && slices.EqualFunc(a.RelatedImages, b.RelatedImages, sameImage) ||
 			slices.Equal(members(a), members(b)))
 }
 
@@ -304,7 +309,7 @@ func (w *writer) deprecationsOf(p *catalog.Package) (blob, bool) {
 			continue
 		}
 		file := w.open(f.Name)
-		for i := range file.Docs {
+		for i := range file.size() {
 			if b := (blob{file, i}); b.mentions(declcfg.SchemaDeprecation) &&
 				b.root().FieldFold("schema").Value.Text() == declcfg.SchemaDeprecation && b.root().FieldFold("package").Value.Text() == p.Name {
 				return b, true

@@ -1,12 +1,16 @@
 package template
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 
+	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/internal/relink"
 	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/graph"
 )
 
 // Form is how a bundle that has an image describes its content.
@@ -30,6 +34,15 @@ type Options struct {
 	Form    Form
 	// Releases are added to the template, unless it has had them already.
 	Releases []Release
+	// Added holds, by image, the bundles that an edit has just put in the template.
+	// They count before any other, as a catalog may have older content under a tag.
+	Added map[string]*bundle.Bundle
+	// LeftOut, if set, picks the bundles that will be dropped from the result, so
+	// that any form of them will do. A semver template gives it no channels.
+	LeftOut func(pkg string, r graph.Release) bool
+	// Earlier, if set, returns the package whose records supplement a semver
+	// template, or nil.
+	Earlier func(pkg string) (*catalog.Package, error)
 }
 
 // Rendered is the outcome for one template.
@@ -72,9 +85,7 @@ func (t *Template) Render(ctx context.Context, o Options) (*Rendered, error) {
 		supplied: map[string]*supplied{}, packages: map[string]*catalog.Package{},
 	}
 	r.copyEntries()
-	for _, step := range []func(context.Context) error{
-		func(ctx context.Context) error { return r.fetch(ctx, r.uses) }, r.release, r.expand,
-	} {
+	for _, step := range []func(context.Context) error{r.fetchListed, r.release, r.expand} {
 		if failed(r.findings) {
 			break
 		}
@@ -97,6 +108,18 @@ func (t *Template) Render(ctx context.Context, o Options) (*Rendered, error) {
 	return result, nil
 }
 
+// fetchListed takes the added bundles last, as the others settle the form.
+func (r *rendering) fetchListed(ctx context.Context) error {
+	others := slices.DeleteFunc(slices.Clone(r.uses), func(u use) bool { return r.Added[u.image] != nil })
+	err := r.fetch(ctx, others)
+	for _, u := range r.uses {
+		if b := r.Added[u.image]; b != nil && err == nil {
+			r.supplied[u.image], err = fromBundle(ctx, b, u.image, r.form == Objects, fromFolders)
+		}
+	}
+	return err
+}
+
 func (r *rendering) expand(ctx context.Context) (err error) {
 	switch r.Schema {
 	case Basic:
@@ -105,6 +128,7 @@ func (r *rendering) expand(ctx context.Context) (err error) {
 		}
 	case Semver:
 		r.generateChannels(ctx)
+		err = r.supplement()
 	case Substitutes:
 		err = r.substitute(ctx)
 	}
@@ -112,6 +136,35 @@ func (r *rendering) expand(ctx context.Context) (err error) {
 		r.add(invalid(r.Pos(), "this template yields no package", "list an olm.package, its channels and its bundles under entries"))
 	}
 	return err
+}
+
+func (r *rendering) leavesOut(pkg string, b *catalog.Bundle) bool {
+	if r.LeftOut == nil {
+		return false
+	}
+	release := graph.Release{Bundle: versioned(b)}
+	for _, c := range cmp.Or(r.packages[pkg], &catalog.Package{}).Channels {
+		if slices.ContainsFunc(c.Entries, func(e catalog.Entry) bool { return e.Name == b.Name }) {
+			release.Channels = append(release.Channels, c.Name)
+		}
+	}
+	return r.LeftOut(pkg, release)
+}
+
+func (r *rendering) supplement() error {
+	if r.Earlier == nil || failed(r.findings) {
+		return nil
+	}
+	for _, p := range r.packages {
+		was, err := r.Earlier(p.Name)
+		if err != nil {
+			return err
+		}
+		if was != nil {
+			relink.Supplement(p, was)
+		}
+	}
+	return nil
 }
 
 func (r *rendering) origins() map[string][]Origin {

@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"github.com/operator-framework/operator-registry/alpha/declcfg"
 	"github.com/operator-framework/operator-registry/alpha/property"
@@ -134,7 +133,7 @@ func (r *rendering) generateChannels(ctx context.Context) {
 	p := r.packages[head.Name]
 	p.Undeclared, p.Pos, p.DefaultChannel, p.Description, p.Icon = false, r.Pos(), head.DefaultChannel, head.Description, head.Icon
 	for _, c := range made.Channels {
-		tier, _, _ := strings.Cut(c.Name, "-")
+		tier := TierOf(c.Name)
 		channel := &catalog.Channel{Name: c.Name}
 		for _, e := range c.Entries {
 			channel.Pos = listedAt[member{tier, e.Name}]

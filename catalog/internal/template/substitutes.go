@@ -85,15 +85,15 @@ func (r *rendering) substitute(ctx context.Context) error {
 		r.add(f)
 	default:
 		for _, c := range made.Channels {
-			relink(r.packages[c.Package].Channel(c.Name), c.Entries, substituteAt)
+			redirectEdges(r.packages[c.Package].Channel(c.Name), c.Entries, substituteAt)
 		}
 	}
 	return ctx.Err()
 }
 
-// relink gives a channel the entries that substitution made of its own, which
+// redirectEdges gives a channel the entries that substitution made of its own, which
 // keep their order and come first.
-func relink(c *catalog.Channel, entries []declcfg.ChannelEntry, substituteAt map[string]finding.Position) {
+func redirectEdges(c *catalog.Channel, entries []declcfg.ChannelEntry, substituteAt map[string]finding.Position) {
 	for i, e := range entries {
 		if i == len(c.Entries) {
 			c.Entries = append(c.Entries, catalog.Entry{Pos: substituteAt[e.Name]})

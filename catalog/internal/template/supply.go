@@ -61,6 +61,14 @@ func (s *Supply) identity(image string) string {
 	return s.recorded(image)
 }
 
+// Share has s keep what it pulls in other, so that no supply which does so pulls it again.
+func (s *Supply) Share(other *Supply) {
+	if other.pulled == nil {
+		other.pulled = map[string]reading{}
+	}
+	s.pulled = other.pulled
+}
+
 func (s *Supply) read(ctx context.Context, sources []*bundle.Source) ([]reading, error) {
 	return parallel.Map(ctx, sources, func(source *bundle.Source) reading {
 		b, findings := s.reader.Read(source)
@@ -182,7 +190,8 @@ func (s *search) inCatalogs(context.Context) error {
 			if !ok {
 				return false, nil
 			}
-			found := fromCatalog(c, there.p, there.b, s.form == Objects)
+			objects := s.form == Objects && (hasObjects(there.b) || !s.leavesOut(there.p.Name, there.b))
+			found := fromCatalog(c, there.p, there.b, objects)
 			if found == nil {
 				s.slim[u.image] = fromCatalog(c, there.p, there.b, false)
 				return false, nil
