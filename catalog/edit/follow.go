@@ -31,7 +31,7 @@ func (r *Result) Added(findings []finding.Finding) []finding.Finding {
 	var added []finding.Finding
 	for _, f := range findings {
 		switch {
-		case f.Preexisting:
+		case f.Preexisting, f.Rule == "pruned-path-lost" && slices.Contains(r.unseen[f.Package], f.Bundle):
 			continue
 		case f.Rule == "stranded" && !f.Refused && slices.Contains(r.mayStrand, f.Bundle):
 			f.Severity = finding.Warning

@@ -130,7 +130,7 @@ func (s *templateEdit) render(ctx context.Context, in *Input, t *template.Templa
 	if err != nil {
 		return nil, err
 	}
-	options.Added, options.Earlier = s.added, nil
+	options.Added, options.Earlier, options.Without = s.added, nil, nil
 	options.LeftOut = func(string, graph.Release) bool { return true } // nothing rendered here is written
 	rendered, err := t.Render(ctx, options)
 	if err != nil {

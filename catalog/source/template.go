@@ -73,6 +73,7 @@ func (r *Recipe) templateOptions(ctx context.Context, in *Input, t *template.Tem
 		Supply:  in.opener.supply(ctx, o.Build, func() ([]*bundle.Source, error) { return r.localBundles(ctx, in, o.Build) }),
 		Form:    formOf(o, packages),
 		LeftOut: func(pkg string, r graph.Release) bool { return leavesOut(o.Build.For(pkg), r) },
+		Without: func(pkg string) []string { return o.Build.For(pkg).Without },
 	}
 	options.Supply.Share(&in.opener.pulls)
 	switch {

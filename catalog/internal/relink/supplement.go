@@ -39,9 +39,15 @@ func Supplement(p, was *catalog.Package) {
 		linked, _ := d.Finish()
 		setChannels(p, Channels(p, linked.Channels), asSet(withdrawn))
 	}
+	LeadOn(p, lostEdges(p, was, records, pruned))
+}
+
+// LeadOn has the successors of releases that p lacks skip them, in each of their
+// channels. It does so for the withdrawn ones too.
+func LeadOn(p *catalog.Package, absent []graph.Release) {
 	// A draft gives a successor to each release that it is told is withdrawn.
 	options := DraftOptions(p, graph.LinkOptions{Mode: graph.Semver})
-	options.Withdrawn = append(options.Withdrawn, lostEdges(p, was, records, pruned)...)
+	options.Withdrawn = append(options.Withdrawn, absent...)
 	linked, _ := p.Graph().Draft(options).Finish()
 	p.Channels = Channels(p, linked.Channels)
 }

@@ -40,6 +40,8 @@ type Options struct {
 	// LeftOut, if set, picks the bundles that will be dropped from the result, so
 	// that any form of them will do. A semver template gives it no channels.
 	LeftOut func(pkg string, r graph.Release) bool
+	// Without names bundles that a semver template is linked without.
+	Without func(pkg string) []string
 	// Earlier, if set, returns the package whose records supplement a semver
 	// template, or nil.
 	Earlier func(pkg string) (*catalog.Package, error)
@@ -128,6 +130,7 @@ func (r *rendering) expand(ctx context.Context) (err error) {
 		}
 	case Semver:
 		r.generateChannels(ctx)
+		r.generateWithout(ctx)
 		err = r.supplement()
 	case Substitutes:
 		err = r.substitute(ctx)

@@ -6,12 +6,14 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/operator-framework/operator-registry/alpha/declcfg"
 	"github.com/operator-framework/operator-registry/alpha/property"
 	"github.com/operator-framework/operator-registry/alpha/template/semver"
 
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/internal/relink"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
@@ -141,4 +143,37 @@ func (r *rendering) generateChannels(ctx context.Context) {
 		}
 		p.Channels = append(p.Channels, channel)
 	}
+}
+
+// generateWithout makes the channels again without some bundles. To drop them
+// afterwards would lose edges, since opm puts all of a minor line's on its newest.
+func (r *rendering) generateWithout(ctx context.Context) {
+	if r.Without == nil || failed(r.findings) {
+		return
+	}
+	whole := r.packages[r.supplied[r.uses[0].image].pkg]
+	g := whole.Graph()
+	var absent []graph.Release
+	kept := slices.Clone(r.uses)
+	for _, text := range r.Without(whole.Name) {
+		b, found, _ := graph.LookupOne(g.Bundles(), text) // the check reports an ambiguous one
+		if !found {
+			continue
+		}
+		release := graph.Release{Bundle: b}
+		for _, c := range g.Chains() {
+			if _, listed := c.Entry(b.Name); listed {
+				release.Channels = append(release.Channels, c.Name)
+			}
+		}
+		absent = append(absent, release)
+		kept = slices.DeleteFunc(kept, func(u use) bool { return r.supplied[u.image].Name == b.Name })
+	}
+	if len(absent) == 0 || len(kept) == 0 {
+		return
+	}
+	r.uses = kept
+	delete(r.packages, whole.Name)
+	r.generateChannels(ctx)
+	relink.LeadOn(r.packages[whole.Name], absent)
 }
