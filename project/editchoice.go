@@ -255,8 +255,26 @@ func (s *editor) editFor(ctx context.Context, sharers []*editedTarget) (edit.Edi
 		return e, nil
 	case edit.Prune:
 		return s.dividePrune(ctx, e, sharers)
+	case edit.Remove:
+		return e, s.guardHeads(ctx, e, sharers)
 	}
 	return s.edit, nil
+}
+
+// guardHeads refuses to withdraw a release that has a successor in the template, but
+// none in a target that offers only part of it.
+func (s *editor) guardHeads(ctx context.Context, e edit.Remove, sharers []*editedTarget) error {
+	for _, t := range sharers {
+		if e.Unpublished || len(t.Without)+len(t.Heads) == 0 || !subjectOf(e).in(t.existing) {
+			continue
+		}
+		r, err := s.planOnOutput(ctx, t, e)
+		if err != nil {
+			return err
+		}
+		s.report(t, slices.DeleteFunc(r.Findings, func(f finding.Finding) bool { return f.Rule != "withdrawn-head" }))
+	}
+	return nil
 }
 
 // dividePrune has the template lose what none of the targets is to offer. The chosen

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -47,8 +48,7 @@ func (r *Result) trim(o Options, hadDefault bool) {
 		}
 	}
 	if len(without) > 0 {
-		bypass(p, without)
-		relink.Drop(p, func(_, name string) bool { return without[name] })
+		leaveOut(p, without, o.Mode)
 	}
 	if len(o.Heads) > 0 {
 		r.capChannels(o.Heads)
@@ -72,6 +72,27 @@ func (r *Result) lookUp(setting, text string) (graph.Bundle, bool) {
 		r.add(ambiguous(setting, err, finding.Position{}))
 	}
 	return b, found
+}
+
+// leaveOut drops bundles from a package. Where one was a head that skipped the entries
+// before it, nothing can take over its edges, so the channel is linked as if it had
+// never been added.
+func leaveOut(p *catalog.Package, absent map[string]bool, mode graph.Mode) {
+	earlier := relink.Clone(p)
+	link := graph.LinkOptions{Mode: cmp.Or(mode, relink.Habit(p).Mode), NoBridges: true}
+	for _, b := range slices.Backward(p.Graph().Bundles()) {
+		if absent[b.Name] {
+			relink.Cancel(earlier, nil, b.Name, link)
+		}
+	}
+	bypass(p, absent)
+	relink.Drop(p, func(_, name string) bool { return absent[name] })
+	g := p.Graph()
+	for i, c := range p.Channels {
+		if len(g.Chain(c.Name).Heads()) > 1 && earlier.Channel(c.Name) != nil {
+			p.Channels[i] = earlier.Channel(c.Name)
+		}
+	}
 }
 
 // bypass has each entry that replaces an absent bundle take over its edges, so that

@@ -66,7 +66,11 @@ func TestCertsDirs(t *testing.T) {
 			w.WriteHeader(http.StatusForbidden)
 			return
 		}
-		answer := ok(reg.RoundTrip(r))
+		answer, err := reg.RoundTrip(r)
+		if err != nil {
+			t.Error(err)
+			return
+		}
 		defer answer.Body.Close()
 		w.Header().Set("Content-Type", answer.Header.Get("Content-Type"))
 		w.WriteHeader(answer.StatusCode)

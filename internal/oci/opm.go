@@ -45,13 +45,12 @@ func (v variant) runsLinkedOPM() (bool, error) {
 	}
 	// In many bases /bin is a link to /usr/bin.
 	u := newUnpacker([]string{program, "/usr" + program}, maxOPMProgram)
-	if err := u.image(image); passing(err) || is[*transport.Error](err) || is[*url.Error](err) {
+	err = u.image(image)
+	if passing(err) || is[*transport.Error](err) || is[*url.Error](err) {
 		return false, err
-	} else if err != nil {
-		return false, nil
 	}
-	data, err := fs.ReadFile(u.tree, path.Clean(program)[1:])
-	return err == nil && isLinkedOPM(data), nil
+	data, missing := fs.ReadFile(u.tree, path.Clean(program)[1:])
+	return err == nil && missing == nil && isLinkedOPM(data), nil
 }
 
 func startsOPM(config v1.Config) bool {

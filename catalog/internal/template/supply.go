@@ -154,11 +154,26 @@ func (s *search) settle(found func(use) (bool, error)) (err error) {
 	return err
 }
 
-func (s *search) inCatalogs(context.Context) error {
-	type shelved struct {
-		p *catalog.Package
-		b *catalog.Bundle
+// shelved is a bundle of a catalog at hand.
+type shelved struct {
+	p *catalog.Package
+	b *catalog.Bundle
+}
+
+// index returns the bundles of a catalog that are whole, by the identity of their images.
+func (s *Supply) index(c *catalog.Catalog) map[string]shelved {
+	byImage := map[string]shelved{}
+	for _, p := range c.Packages {
+		for _, b := range p.Bundles {
+			if b.Identity.Version != "" && b.Name != "" && p.Name != "" {
+				byImage[s.identity(b.Image)] = shelved{p, b}
+			}
+		}
 	}
+	return byImage
+}
+
+func (s *search) inCatalogs(context.Context) error {
 	for _, shelf := range s.Shelves {
 		if len(s.missing) == 0 {
 			break
@@ -167,14 +182,7 @@ func (s *search) inCatalogs(context.Context) error {
 		if err != nil {
 			return err
 		}
-		byImage := map[string]shelved{}
-		for _, p := range c.Packages {
-			for _, b := range p.Bundles {
-				if b.Identity.Version != "" && b.Name != "" && p.Name != "" {
-					byImage[s.Supply.identity(b.Image)] = shelved{p, b}
-				}
-			}
-		}
+		byImage := s.Supply.index(c)
 		for _, u := range s.missing {
 			// A catalog of mixed forms has to give up its objects.
 			if there, ok := byImage[s.Supply.identity(u.image)]; ok && s.Form == AsPublished && (s.form == AsPublished || s.formFrom == c) {
