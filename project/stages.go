@@ -29,12 +29,18 @@ type stage struct {
 // ValidateOpenShift is Validate for a folder that has a catalog for each OpenShift
 // version, as has o.Against. It also checks the upgrade from each version to the
 // next. The versions are such as v4.16; with none it takes all that have a folder.
+// A folder of bundles stands for the catalog that is linked from them for each version.
 func (p *Project) ValidateOpenShift(ctx context.Context, o ValidateOptions, folder *source.Input, versions ...string) (finding.Report, error) {
 	catalogs, err := folder.PerOpenShift(ctx)
 	if err != nil {
 		return finding.Report{}, err
 	}
-	if len(catalogs) == 0 {
+	ofBundles := len(catalogs) == 0 && folder.Kind == source.Bundles
+	if ofBundles && len(versions) == 0 {
+		err := fmt.Errorf("%s holds bundles, so no folder says which versions of OpenShift to check", folder.Name)
+		return finding.Report{}, finding.Hint{Text: "name them", Option: "openshift-versions"}.Wrap(err)
+	}
+	if len(catalogs) == 0 && !ofBundles {
 		return finding.Report{}, fmt.Errorf("found no folder such as v4.16 or catalog-4-16 in %s; give the folder that holds them", folder.Name)
 	}
 	if len(versions) == 0 {
@@ -50,10 +56,14 @@ func (p *Project) ValidateOpenShift(ctx context.Context, o ValidateOptions, fold
 	}
 	var stages []stage
 	for _, v := range openshift.Names(parsed) {
-		if catalogs[v] == nil {
+		in := catalogs[v]
+		if ofBundles {
+			in = folder
+		}
+		if in == nil {
 			return finding.Report{}, fmt.Errorf("%s has no folder for %s", folder.Name, v)
 		}
-		s := stage{Target: Target{OpenShift: []string{v}}, inputs: []*source.Input{catalogs[v]}, against: published[v]}
+		s := stage{Target: Target{OpenShift: []string{v}}, inputs: []*source.Input{in}, against: published[v]}
 		if o.Against != nil && s.against == nil { // a version that is new
 			s.against, err = o.Against.Below(ctx, v)
 		}

@@ -95,13 +95,13 @@ func TestAskRefusesBadQuestions(t *testing.T) {
 	p := &catalog.Package{Name: "w", Bundles: []*catalog.Bundle{{Name: "v1.0.0+1"}, {Name: "v1.0.0+2"}}}
 	c := &catalog.Catalog{Packages: []*catalog.Package{p}}
 	for want, q := range map[string]Question{
-		"needs a catalog":     {},
-		"one of its packages": {Catalog: c, Package: &catalog.Package{}},
-		"no version of OLM":   {Catalog: c, Package: p, OLM: "v2"},
-		"name one of them":    {Catalog: c, Package: p, From: "1.0.0"},
-		"have version 1.0.0":  {Catalog: c, Package: p, StartingCSV: "1.0.0"},
-		"no version range":    {Catalog: c, Package: p, Version: "<2"},
-		"MAJOR.MINOR.PATCH":   {Catalog: c, Package: p, From: "old"},
+		"needs a catalog":        {},
+		"one of its packages":    {Catalog: c, Package: &catalog.Package{}},
+		"no version of OLM":      {Catalog: c, Package: p, OLM: "v2"},
+		"give the bundle's name": {Catalog: c, Package: p, From: "1.0.0"},
+		"could mean v1.0.0+1":    {Catalog: c, Package: p, StartingCSV: "1.0.0"},
+		"no version range":       {Catalog: c, Package: p, Version: "<2"},
+		"MAJOR.MINOR.PATCH":      {Catalog: c, Package: p, From: "old"},
 	} {
 		if _, err := Ask(t.Context(), q); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "--") {
 			t.Errorf("got %v, want %q and no flag", err, want)
