@@ -174,7 +174,8 @@ func (w *walk) checkFailure(c *csv, f fact) {
 	var what string
 	switch c.Status.Reason {
 	case v1alpha1.CSVReasonRequirementsNotMet:
-		w.degraded(unmet(c, f))
+		// OLM goes on to Pending, and passes through both during some sound upgrades.
+		w.degradedAfterGrace(unmet(c, f))
 		return
 	case v1alpha1.CSVReasonComponentUnhealthy, v1alpha1.CSVReasonAPIServiceResourceIssue, v1alpha1.CSVReasonAPIServiceInstallFailed:
 		f.cause, f.message = unhealthy, fmt.Sprintf("OLM finds %s unhealthy (%s)", c.Name, c.Status.Reason)

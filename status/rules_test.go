@@ -158,6 +158,7 @@ var olmCases = []ruleCase{
 	{name: "requirements pending", want: "P=Config_RequirementsNotMet D=Config_RequirementsNotMet", says: "not met: ServiceAccount sa\"",
 		edits: "csv {status: {phase: Pending, reason: RequirementsNotMet, lastTransitionTime: MID, requirementStatus: [{kind: CRD, name: x, status: Present}, {kind: ServiceAccount, name: sa, status: NotPresent}]}}"},
 	{name: "requirements pending of late", edits: "csv {status: {phase: Pending, reason: RequirementsNotMet, lastTransitionTime: NEW}}", want: "P=Config_RequirementsNotMet +RequirementsNotMet"},
+	{name: "requirements lost of late", edits: failed("RequirementsNotMet") + "csv {status: {lastTransitionTime: NEW}}", want: "+RequirementsNotMet"},
 	{name: "upgrade blocked, which never stalls", want: "+UpgradeBlocked",
 		edits: replacing + "csv {status: {lastTransitionTime: OLD}}\nnext {status: {phase: Pending, reason: OperatorConditionNotUpgradeable, lastTransitionTime: OLD}}"},
 	{name: "upgrade unblocked after long", edits: replacing + "csv {status: {lastTransitionTime: OLD}}\nnext {status: {lastTransitionTime: NEW}}", want: "P=OLM_Upgrading"},
