@@ -11,6 +11,7 @@ import (
 	"github.com/operator-framework/operator-registry/alpha/declcfg"
 	"github.com/operator-framework/operator-registry/alpha/property"
 
+	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 )
@@ -105,6 +106,9 @@ type Bundle struct {
 	RelatedImages []RelatedImage
 	// Identity is the value of the first olm.package property.
 	Identity property.Package
+	// Unpacked is the bundle as read from its folder or image, or nil if that is not
+	// at hand. It is no part of the catalog, and is never written.
+	Unpacked *bundle.Bundle
 
 	Pos, ImagePos, VersionPos finding.Position
 }

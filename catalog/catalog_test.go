@@ -17,9 +17,9 @@ import (
 )
 
 const (
-	blobA  = "schema: olm.package\nname: a\n"
-	blobB  = "schema: olm.package\nname: b\n"
-	bundle = "schema: olm.bundle\npackage: a\nname: a.v1\nproperties:\n"
+	blobA      = "schema: olm.package\nname: a\n"
+	blobB      = "schema: olm.package\nname: b\n"
+	bundleHead = "schema: olm.bundle\npackage: a\nname: a.v1\nproperties:\n"
 )
 
 var loadSeeds = []string{
@@ -33,8 +33,8 @@ var loadSeeds = []string{
 	"Schema: olm.package\nNAME: a\n", blobA + "Name: b\n", "schema: x\nname:\n", "schema: 5\n", "name: a\n", "schema: x\npackage: [a]\n",
 	blobA + "defaultChannel: 4.10\n", blobA + "icon: {base64data: '%'}\n", blobA + "properties: [{type: t}]\n",
 	"schema: olm.channel\nentries: [{name: a, skips: b}]\n", "schema: olm.deprecations\nentries: [{reference: a}]\n",
-	bundle + "- {type: olm.bundle.object, value: {data: e30=}}\n", bundle + "- {type: olm.bundle.object, value: {data: Ww==}}\n",
-	bundle + "- {type: olm.bundle.object, value: {data: '!'}}\n",
+	bundleHead + "- {type: olm.bundle.object, value: {data: e30=}}\n", bundleHead + "- {type: olm.bundle.object, value: {data: Ww==}}\n",
+	bundleHead + "- {type: olm.bundle.object, value: {data: '!'}}\n",
 }
 
 // loadsLikeOpm fails if opm's loader refuses text and we find no error, and

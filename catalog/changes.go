@@ -65,7 +65,7 @@ func canonical(typ string, values [][]byte) []string {
 	all := make([]string, len(values))
 	for i, value := range values {
 		if typ == property.TypeBundleObject {
-			if object := (Object{Property{Value: value}}).JSON(); object != nil {
+			if object := (Object{Property: Property{Value: value}}).JSON(); object != nil {
 				value = object
 			}
 		}

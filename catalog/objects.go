@@ -8,31 +8,60 @@ import (
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"github.com/operator-framework/operator-registry/alpha/property"
 
+	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
-// Object is a Kubernetes object that a bundle holds inline. Objects are most of
-// a catalog, so one is only decoded when a method is called, and nothing is kept.
+// Object is a Kubernetes object of a bundle. Objects are most of a catalog, so one
+// is only decoded when a method is called, and nothing is kept.
 type Object struct {
-	// Property is the olm.bundle.object that holds it.
+	// Property is the olm.bundle.object that holds it. It is zero for an object of
+	// Bundle.Unpacked.
 	Property Property
+
+	unpacked *bundle.Object
 }
 
-// Objects returns the bundle's objects, its CSV included, in the order written.
-// There are none if they are only in the bundle's image.
+// Objects returns the objects that the catalog holds inline, the CSV included, in
+// the order written. There are none if they are only in the bundle's image.
 func (b *Bundle) Objects() []Object {
 	var all []Object
 	for _, p := range b.Properties {
 		if p.Type == property.TypeBundleObject {
-			all = append(all, Object{p})
+			all = append(all, Object{Property: p})
 		}
 	}
 	return all
 }
 
+// Manifests returns the objects that OLM will find in the bundle, wherever they are
+// at hand: in Unpacked or else inline. There are none if they would have to be pulled.
+func (b *Bundle) Manifests() []Object {
+	if b.Unpacked == nil {
+		return b.Objects()
+	}
+	all := make([]Object, len(b.Unpacked.Objects))
+	for i := range all {
+		all[i].unpacked = &b.Unpacked.Objects[i]
+	}
+	return all
+}
+
+// Stored returns the object as it is held, which is equal for equal objects that
+// are held in the same way. Unlike JSON it costs nothing. It must not be changed.
+func (o Object) Stored() []byte {
+	if o.unpacked != nil {
+		return o.unpacked.JSON
+	}
+	return o.Property.Value
+}
+
 // JSON returns the object as JSON, whether it was written as JSON or as YAML. It
 // returns nil for one that cannot be read, which loading has reported.
 func (o Object) JSON() []byte {
+	if o.unpacked != nil {
+		return o.unpacked.JSON
+	}
 	var wire property.BundleObject
 	var err error
 	if encoded := o.encoded(); encoded != nil {
@@ -66,6 +95,9 @@ func (o Object) encoded() []byte {
 // Kind returns the object's kind, or "" if it has none. It is much cheaper than
 // JSON for what opm has rendered, where the kind is among the first bytes.
 func (o Object) Kind() string {
+	if o.unpacked != nil {
+		return o.unpacked.Kind
+	}
 	encoded := o.encoded()
 	head, _ := base64.StdEncoding.AppendDecode(nil, encoded[:min(len(encoded), 128)]) // what does not decode does not match
 	if rest, sorted := bytes.CutPrefix(head, []byte(`{"apiVersion":"`)); sorted {

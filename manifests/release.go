@@ -36,7 +36,7 @@ func catalogRelease(b *catalog.Bundle) *release {
 	for _, api := range b.Content().APIs() {
 		r.apis = append(r.apis, property.GVK{Group: api.Group, Version: api.Version, Kind: api.Kind})
 	}
-	for _, o := range b.Objects() {
+	for _, o := range b.Manifests() {
 		r.add(o.JSON())
 	}
 	if modes := b.InstallModes(); modes != nil && !r.csv.Exists() {

@@ -48,7 +48,8 @@ func dropObjects(p *catalog.Package) *catalog.Package {
 	bare := *p
 	bare.Bundles = nil
 	for _, b := range p.Bundles {
-		hadObjects := b.Property(property.TypeBundleObject) != nil
+		hadObjects := len(b.Manifests()) > 0
+		b.Unpacked = nil
 		b.Properties = slices.DeleteFunc(b.Properties, func(p catalog.Property) bool { return p.Type == property.TypeBundleObject })
 		own := *b
 		if hadObjects {

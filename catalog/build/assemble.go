@@ -140,7 +140,7 @@ func Render(ctx context.Context, bundles []*bundle.Bundle, published *catalog.Pa
 
 func render(b *bundle.Bundle, image string, objects bool) (*catalog.Bundle, error) {
 	blob := b.Render(bundle.RenderOptions{Image: image, Objects: objects})
-	rendered := &catalog.Bundle{Name: b.Name, Image: image, Pos: b.Pos.Name, VersionPos: b.Pos.Version}
+	rendered := &catalog.Bundle{Name: b.Name, Image: image, Unpacked: b, Pos: b.Pos.Name, VersionPos: b.Pos.Version}
 	for _, p := range blob.Properties {
 		if p.Type == property.TypePackage {
 			if err := json.Unmarshal(p.Value, &rendered.Identity); err != nil {

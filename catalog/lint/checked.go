@@ -96,7 +96,9 @@ func has(b *catalog.Bundle, propertyType string) bool {
 }
 
 // onlyInImage reports whether the bundle's objects would have to be pulled.
-func onlyInImage(b *catalog.Bundle) bool { return b.Image != "" && !has(b, property.TypeBundleObject) }
+func onlyInImage(b *catalog.Bundle) bool {
+	return b.Image != "" && b.Unpacked == nil && !has(b, property.TypeBundleObject)
+}
 
 // whyUnpaired says why n packages of c have no counterpart in the baseline.
 func whyUnpaired(c, baseline *catalog.Catalog, n int) string {

@@ -11,7 +11,7 @@ import (
 	"github.com/olmgraph/olmgraph/catalog/lint/internal/crd"
 )
 
-// manifestCache reads bundles' inline objects. They are most of a catalog and
+// manifestCache reads bundles' objects. They are most of a catalog and
 // mostly repeat, so each content is decoded once, and only when asked for.
 type manifestCache struct {
 	objects  map[uint64][]*object
@@ -19,7 +19,7 @@ type manifestCache struct {
 	modes    map[*catalog.Bundle][]v1alpha1.InstallMode
 }
 
-// object is one content of an olm.bundle.object property.
+// object is one content of a manifest.
 type object struct {
 	catalog.Object
 	crd   *crd.CRD
@@ -37,11 +37,11 @@ func (m *manifestCache) of(b *catalog.Bundle) []*object {
 	if seen {
 		return all
 	}
-	for _, inline := range b.Objects() {
-		hash := maphash.Bytes(hashSeed, inline.Property.Value)
-		i := slices.IndexFunc(m.objects[hash], func(o *object) bool { return bytes.Equal(o.Property.Value, inline.Property.Value) })
+	for _, manifest := range b.Manifests() {
+		hash := maphash.Bytes(hashSeed, manifest.Stored())
+		i := slices.IndexFunc(m.objects[hash], func(o *object) bool { return bytes.Equal(o.Stored(), manifest.Stored()) })
 		if i < 0 {
-			i, m.objects[hash] = len(m.objects[hash]), append(m.objects[hash], &object{Object: inline})
+			i, m.objects[hash] = len(m.objects[hash]), append(m.objects[hash], &object{Object: manifest})
 		}
 		all = append(all, m.objects[hash][i])
 	}
