@@ -1,0 +1,3 @@
+package conformance
+
+import _ "github.com/operator-framework/operator-controller/olmv1"
