@@ -98,6 +98,17 @@ func (b *blob) checkSchema(schema yamldoc.Node) {
 		b.warn("unknown-schema", schema, finding.Finding{
 			Message: "this is a catalog template, which OLM ignores", Fix: "render it with olmgraph build, and keep it outside the catalog",
 		})
+	} else if name, reserved := strings.CutPrefix(strings.ToLower(schema.Text()), "olm."); reserved {
+		f := finding.Finding{
+			Message: fmt.Sprintf("OLM has no schema %s", schema.Text()),
+			Detail:  "OLM ignores a blob whose schema it does not know, and names that begin with olm. are reserved for it.",
+			Fix:     fmt.Sprintf("write one of %s, or give a schema of your own another prefix", strings.Join(knownSchemas, ", ")),
+		}
+		lastWord := name[strings.LastIndex(name, ".")+1:]
+		if likely, ok := misspelt("olm."+lastWord, knownSchemas); ok {
+			f.Fix = fmt.Sprintf("if you mean %s, write that; give a schema of your own another prefix", likely)
+		}
+		b.warn("unknown-schema", schema, f)
 	}
 }
 

@@ -49,6 +49,7 @@ func (p *pass) headsFinding(c *channel, heads []string) finding.Finding {
 		}
 		next = below
 	}
+	holders := p.channelsOf(next.Replaces)
 	covered := spare.Name != "" && c.chain.Range(next.Name).Contains(spare.Version)
 	if covered {
 		f.Detail = fmt.Sprintf("The skipRange of %s holds %s, but only replaces and skips count in finding the head. %s", next.Name, spare.Version, bothRefuse)
@@ -62,6 +63,13 @@ func (p *pass) headsFinding(c *channel, heads []string) finding.Finding {
 		if covered {
 			f.Position, f.Edits = next.EdgePos(graph.SkipRange, ""), edit(next.Pos, finding.Put, string(graph.Replaces), spare.Name)
 		}
+	case c.byName[next.Replaces] == nil && len(holders) > 0 && p.versions[next.Replaces].Compare(spare) > 0:
+		f.Position, f.Bundle = next.EdgePos(graph.Replaces, ""), next.Name
+		f.Detail = fmt.Sprintf("%s replaces %s, which the package has, but only in channel %s. So nothing here replaces or skips %s. %s",
+			next.Name, next.Replaces, printable.List(holders), spare.Name, bothRefuse)
+		f.Fix = fmt.Sprintf("add %s to this channel too, with: olmgraph promote CATALOG %s --channel %s",
+			next.Replaces, printable.Shell(next.Replaces), printable.Shell(c.Name))
+		f.AppendFix(fmt.Sprintf("or make %s replace %s, and add %s to its skips", next.Name, spare.Name, next.Replaces))
 	case len(older) > 1:
 	case c.byName[next.Replaces] == nil:
 		f.Position, f.Bundle = next.EdgePos(graph.Replaces, ""), next.Name
@@ -72,6 +80,16 @@ func (p *pass) headsFinding(c *channel, heads []string) finding.Finding {
 		f.Fix = fmt.Sprintf("make %s replace %s, or add that to its skips", next.Name, spare.Name)
 	}
 	return f
+}
+
+// channelsOf names the channels that have an entry.
+func (p *pass) channelsOf(entry string) (names []string) {
+	for _, c := range p.channels {
+		if c.byName[entry] != nil {
+			names = append(names, c.Name)
+		}
+	}
+	return names
 }
 
 var cycle = &check{

@@ -97,6 +97,33 @@ func supplyOf(g *graph.Graph, d graph.Dependency) supply {
 	return best
 }
 
+// prereleaseFor returns the newest prerelease that misses a dependency which its
+// release would meet, and the version of that release.
+func (all *providers) prereleaseFor(d graph.Dependency) (near graph.Bundle, release graph.Version, ok bool) {
+	if all.supply(d) != otherVersions {
+		return near, release, false
+	}
+	for _, b := range slices.Backward(all.passes[d.Package].graph.Bundles()) {
+		released := b
+		released.Version.Semver.Pre, released.Version.Semver.Build, released.Version.Release = nil, nil, ""
+		if len(b.Version.Semver.Pre) > 0 && d.MetBy(graph.Operator{Package: d.Package, Bundle: released}) {
+			return b, released.Version, true
+		}
+	}
+	return near, release, false
+}
+
+// admitPrereleases words the change that lets a dependency take the prereleases of a release.
+func admitPrereleases(d catalog.Dependency, release graph.Version) string {
+	var required property.PackageRequired
+	if d.Property.Type == property.TypePackageRequired && json.Unmarshal(d.Property.Value, &required) == nil {
+		declared, _ := graph.ParseRange(required.VersionRange) // a dependency with no Err has a valid one
+		prereleases, _ := graph.ParseRange(fmt.Sprintf(">=%s-0 <%[1]s", release))
+		return fmt.Sprintf("write the versionRange as %q", declared.Union(prereleases))
+	}
+	return fmt.Sprintf("start the range at %s-0, which takes its prereleases too", release)
+}
+
 var unmetDependency = &check{
 	rule: "unmet-dependency",
 	run: func(p *pass) {
@@ -119,6 +146,11 @@ var unmetDependency = &check{
 				otherVersions: "The package is here, but at no such version. ",
 				neverChosen:   "Only bundles that are skipped or off their channel's chain have it, and OLM v0 never chooses those. ",
 			}[p.providers.supply(declared[text].Dependency)]
+			fix := "add a provider, or tell users which catalog has one"
+			if near, release, ok := p.providers.prereleaseFor(declared[text].Dependency); ok {
+				detail = fmt.Sprintf("%s is here, but the prerelease %s sorts below %s. ", near.Name, near.Version.Semver, release)
+				fix = fmt.Sprintf("publish %s %s, or %s", declared[text].Package, release, admitPrereleases(declared[text], release))
+			}
 			detail += "OLM v0 installs the bundle only on a cluster that has another catalog with it, or has it installed."
 			if names = slices.Compact(names); len(names) > 1 {
 				detail += fmt.Sprintf(" The same goes for %s.", printable.List(names[1:]))
@@ -126,7 +158,7 @@ var unmetDependency = &check{
 			p.report(finding.Finding{
 				Position: declared[text].Property.Pos, Bundle: names[0], Detail: detail,
 				Message: fmt.Sprintf("%s needs %s, which this catalog does not provide", names[0], text),
-				Fix:     "add a provider, or tell users which catalog has one",
+				Fix:     fix,
 			})
 		}
 	},

@@ -36,7 +36,9 @@ func TestMisspellings(t *testing.T) {
 		{"skipRange:", "skips: [a.v0.1.0]\n    skip: [a.v0.2.0]\n    skipRange:", "warning unknown-key ~ merge it into skips"},
 		{"skipRange:", "skiprange:", ""},
 		{"skipRange:", "note: x\n    date: y\n    replacedBy: z\n    skipRange:", ""},
-		{"defaultChannel: s", "defaultChannel: s\n---\nschema: olm.sqlite\npackage: w\nnames: []\n---\nschema: acme.channel\n", ""},
+		{"defaultChannel: s", "defaultChannel: s\n---\nschema: acme.sqlite\npackage: w\nnames: []\n---\nschema: acme.channel\n", ""},
+		{"defaultChannel: s", "defaultChannel: s\n---\nschema: olm.sqlite\npackage: w\n", "warning unknown-schema ~ reserved"},
+		{"defaultChannel: s", "defaultChannel: s\n---\nschema: olm.catalog.deprecation\npackage: w\n", "warning unknown-schema ~ you mean olm.deprecations"},
 	} {
 		t.Run(c.slip, func(t *testing.T) {
 			files, _ := notation.Files(t.Context(), strings.Replace(whole, c.old, c.slip, 1))
@@ -80,6 +82,10 @@ func TestDependencies(t *testing.T) {
 		{name: "API", text: needs(api + "v1}")},
 		{name: "constraint", text: needs("olm.constraint: {all: {constraints: [{gvk: {group: db.io, kind: DB, version: v1}}]}}")},
 		{name: "no such version", text: needs(pkg + "'>=3.0.0'}"), want: is("warning unmet-dependency 1.0.0 ~ no such version")},
+		{
+			name: "prerelease below the range", text: strings.NewReplacer(">=2.0.0", ">=2.0.0", "2.0.0", "2.0.0-17.ci").Replace(needs(pkg + "'>=2.0.0 <2.1.0'}")),
+			want: is(`warning unmet-dependency 1.0.0 ~ ">=2.0.0-0 <2.1.0"`),
+		},
 		{name: "only skipped", text: needs(pkg + "'<2.0.0'}"), want: is("warning unmet-dependency 1.0.0 ~ never chooses")},
 		{name: "no such API", text: needs(api + "v2}"), want: is("warning unmet-dependency 1.0.0")},
 		{name: "range", text: needs(pkg + "'>=v2.0.0'}"), want: is(`error invalid-dependency 1.0.0 ~ ">=2.0.0"`)},
