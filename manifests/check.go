@@ -21,6 +21,8 @@ type namespace struct {
 	name string
 	set  *set
 	subs []object
+	// rounds are the steps of each InstallPlan, once they are predicted.
+	rounds [][]Step
 }
 
 // namespaces returns those that have a Subscription, by name.
@@ -132,34 +134,6 @@ func (n *namespace) checkSpec(sub object) []finding.Finding {
 		findings = append(findings, f)
 	}
 	return findings
-}
-
-// globalNamespace is one that OpenShift makes, with an OperatorGroup.
-const globalNamespace = "openshift-operators"
-
-// checkOperatorGroups reports a namespace that has not exactly one.
-func (n *namespace) checkOperatorGroups() []finding.Finding {
-	groups := n.ofKind(objects.OLMGroup, kindOperatorGroup)
-	const needsOne = "OLM resolves no Subscription in a namespace unless it has exactly one."
-	switch {
-	case len(groups) == 1, len(groups) == 0 && (n.set.partial || n.name == globalNamespace):
-		return nil
-	case len(groups) > 1:
-		names := make([]string, len(groups))
-		for i, g := range groups {
-			names[i] = g.Name
-		}
-		f := groups[1].finding(ruleOperatorGroupConflict, finding.Error, fmt.Sprintf("%s has %d OperatorGroups: %s", n, len(groups), printable.List(names)))
-		f.Detail, f.Fix = needsOne, "keep one; the first is at "+groups[0].location()
-		return []finding.Finding{f}
-	}
-	f := about(n.subs[0], ruleOperatorGroupMissing, finding.Note, "", "the manifests have no OperatorGroup for %s", n)
-	f.Detail = needsOne + " They do not create the namespace either, so it may have one already."
-	if slices.ContainsFunc(n.set.ofKind("", kindNamespace), func(o object) bool { return pairing.SameNamespace(o.Name, n.name) }) {
-		f.Severity, f.Message = finding.Error, fmt.Sprintf("the manifests create %s, but no OperatorGroup in it", n)
-		f.Detail, f.Fix = needsOne, "add an OperatorGroup whose targetNamespaces are those the operator watches; none means all"
-	}
-	return []finding.Finding{f}
 }
 
 // checkApproval reports what Manual approval does at bootstrap.

@@ -2,6 +2,7 @@ package manifests
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/olmgraph/olmgraph/finding"
@@ -12,41 +13,53 @@ import (
 
 const blocks = "OLM reports ResolutionFailed, and installs nothing in the namespace."
 
-// offered returns the Subscriptions that the catalog is the source of, and a
-// finding for each that it cannot serve. It is taken for the source of all,
-// unless it knows packages of one CatalogSource and none of another.
+// offered returns the Subscriptions whose source has a catalog, and a finding
+// for each that it cannot serve.
 func (j *judge) offered(n *namespace) (subs []object, findings []finding.Finding) {
-	known := map[string]bool{}
-	for _, sub := range n.set.ofKind(objects.OLMGroup, kindSubscription) {
-		if j.Catalog.Package(sub.spec("name")) != nil {
-			known[sub.spec("source")] = true
-		}
-	}
 	for _, sub := range n.subs {
-		if len(known) > 0 && !known[sub.spec("source")] {
-			j.report(about(sub, ruleNotChecked, finding.Note, "source", "%s comes from another catalog, so its InstallPlans are not predicted", sub.spec("name")))
+		o := j.offerFor(n.set, sub)
+		if o == nil {
+			f := about(sub, ruleNotChecked, finding.Note, "source", "%s comes from another catalog, so its InstallPlans are not predicted", sub.spec("name"))
+			f.Hints = []finding.Hint{{Text: "give the catalog of that source", Option: "catalog", Values: []string{sub.spec("source") + "=CATALOG"}}}
+			j.report(f)
 			j.elsewhere[sub.spec("name")] = true
 			continue
 		}
 		subs = append(subs, sub)
-		if f, ok := j.checkOffer(sub); !ok {
+		if f, ok := o.check(sub); !ok {
 			findings = append(findings, f)
 		}
 	}
 	return subs, findings
 }
 
-// checkOffer is false if the catalog lacks what the Subscription asks for.
-func (j *judge) checkOffer(sub object) (finding.Finding, bool) {
-	pkg, channel, start := sub.spec("name"), sub.spec("channel"), sub.spec("startingCSV")
-	g := j.graphs[pkg]
-	if g == nil {
-		var names []string
-		for _, p := range j.Catalog.Packages {
-			names = append(names, p.Name)
+// offerFor returns the catalog of a Subscription's source, or nil. The one that
+// is bound to no source is taken for all the rest, unless it knows packages of
+// one of them and none of this.
+func (j *judge) offerFor(s *set, sub object) *offer {
+	o := j.offers.of(sub)
+	if o == nil || o.boundTo != unbound {
+		return o
+	}
+	known := map[string]bool{}
+	for _, other := range s.ofKind(objects.OLMGroup, kindSubscription) {
+		if j.offers.of(other) == o && o.graphs[other.spec("name")] != nil {
+			known[other.spec("source")] = true
 		}
-		f := about(sub, ruleUnknownPackage, finding.Error, "name", "%s has no package %s", j.Catalog.Name, pkg)
-		f.Detail, f.Fix = blocks, choose(pkg, names, "publish the package")
+	}
+	if len(known) > 0 && !known[sub.spec("source")] {
+		return nil
+	}
+	return o
+}
+
+// check is false if the catalog lacks what the Subscription asks for.
+func (o *offer) check(sub object) (finding.Finding, bool) {
+	pkg, channel, start := sub.spec("name"), sub.spec("channel"), sub.spec("startingCSV")
+	g := o.graphs[pkg]
+	if g == nil {
+		f := about(sub, ruleUnknownPackage, finding.Error, "name", "%s has no package %s", o.Name, pkg)
+		f.Detail, f.Fix = blocks, choose(pkg, slices.Sorted(maps.Keys(o.graphs)), "publish the package")
 		return f, false
 	}
 	var channels, holders []string
@@ -108,46 +121,4 @@ func entriesOf(g *graph.Graph, channel string) []graph.Bundle {
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(g.Bundles()), func(b graph.Bundle) bool { return !listed[b.Name] })
-}
-
-// checkInstallMode is false if the namespace's OperatorGroup asks for a mode
-// that the bundle lacks.
-func (j *judge) checkInstallMode(n *namespace, step Step) bool {
-	groups := n.ofKind(objects.OLMGroup, kindOperatorGroup)
-	if len(groups) != 1 {
-		return true
-	}
-	group, r := groups[0], j.release(step)
-	var targets []string
-	for _, item := range group.Node.Get("spec", "targetNamespaces").Items() {
-		targets = append(targets, item.Text())
-	}
-	targets = slices.Compact(slices.Sorted(slices.Values(targets)))
-	selector := group.Node.Get("spec", "selector")
-	if len(targets) == 0 && len(selector.Get("matchLabels").Fields())+len(selector.Get("matchExpressions").Items()) > 0 {
-		return true // only the cluster knows what it selects
-	}
-	own := n.name
-	if own == "" && len(targets) == 1 && r.refuses(targets[0], targets) == nil {
-		return true // the one target may be where the manifests are applied
-	} else if own == "" {
-		own = "-"
-	}
-	err := r.refuses(own, targets)
-	if err == nil {
-		return true
-	}
-	f := group.finding(ruleInstallMode, finding.Error, fmt.Sprintf("%s cannot watch %s, as OperatorGroup %s asks", step.Bundle, watched(targets), group.Name), "spec", "targetNamespaces")
-	f.Package, f.Channel, f.Bundle = step.Package, step.Channel, step.Bundle
-	f.Detail = fmt.Sprintf("Its CSV fails with UnsupportedOperatorGroup: %v.", err)
-	f.Fix = "set targetNamespaces for what it supports: " + printable.List(r.supported())
-	j.report(f)
-	return false
-}
-
-func watched(targets []string) string {
-	if len(targets) == 0 {
-		return "all namespaces"
-	}
-	return printable.List(targets)
 }

@@ -24,10 +24,14 @@ import (
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
-// GenerateOptions describe the set to generate. Only Namespace is required.
+// GenerateOptions describe the set to generate.
 type GenerateOptions struct {
-	// Namespace is where the operator runs.
+	// Namespace is where the operator runs. It is required unless the CSV
+	// suggests one.
 	Namespace string
+	// NamespaceLabels and NamespaceAnnotations are added to those of the CSV's
+	// suggested namespace template.
+	NamespaceLabels, NamespaceAnnotations map[string]string
 	// TargetNamespaces are those it watches, unless that is AllNamespaces. The
 	// default is its own if the bundle supports that, and otherwise all.
 	TargetNamespaces []string
@@ -73,7 +77,7 @@ var applyOrder = []string{
 // that OLM takes over when it comes. The error is for options that make no
 // sense.
 func Generate(b *bundle.Bundle, opts GenerateOptions) (*Generated, error) {
-	g := &generator{GenerateOptions: opts, release: bundleRelease(b), pkg: b.Package}
+	g := &generator{GenerateOptions: opts, release: bundleRelease(b), pkg: b.Package, at: b.Pos.Name}
 	if !g.csv.Exists() {
 		return nil, fmt.Errorf("bundle %s has no ClusterServiceVersion among its objects", b.Name)
 	}
@@ -92,26 +96,29 @@ func Generate(b *bundle.Bundle, opts GenerateOptions) (*Generated, error) {
 			Fix:     "watch what it supports: " + printable.List(g.supported()),
 			Hints:   []finding.Hint{{Text: "name the namespaces", Option: "target-namespaces"}, {Text: "watch them all", Option: "all-namespaces"}},
 		}}
+		if g.inGlobalNamespace() {
+			out.Findings[0].Fix = "give it a namespace of its own, as the OperatorGroup of " + g.Namespace + " watches them all"
+			out.Findings[0].Hints = []finding.Hint{{Text: "name one", Option: "namespace"}}
+		}
 		return out, nil
 	}
-	for _, name := range g.namespaces() {
-		g.add("v1", kindNamespace, "", name, fields{})
-	}
+	g.addNamespaces()
 	later := g.addShipped()
 	g.addServiceAccounts()
 	g.addRBAC()
 	g.addDeployments()
 	g.addOLM()
 
-	out.Findings = g.gaps(b, later, opts.Source != "")
+	g.gaps(b, later, opts.Source != "")
+	g.namespaceGaps()
+	out.Findings = g.findings
 	files, err := g.files()
 	if err != nil {
 		return nil, err
 	}
-	if faults := checkGenerated(files); len(faults) > 0 {
-		out.Findings, files = append(out.Findings, faults...), nil
+	if out.Findings = append(out.Findings, checkGenerated(files)...); finding.Count(out.Findings, finding.Error) == 0 {
+		out.Files = files
 	}
-	out.Files = files
 	return out, nil
 }
 
@@ -119,6 +126,16 @@ func Generate(b *bundle.Bundle, opts GenerateOptions) (*Generated, error) {
 func (g *generator) settle() error {
 	if g.AllNamespaces && len(g.TargetNamespaces) > 0 {
 		return errors.New("the operator can watch all namespaces or some, not both")
+	}
+	if err := g.settleNamespace(); err != nil {
+		return err
+	}
+	if g.inGlobalNamespace() {
+		if len(g.TargetNamespaces) > 0 {
+			hint := finding.Hint{Text: "give the operator one of its own", Option: "namespace"}
+			return hint.Wrap(fmt.Errorf("namespace %s comes with an OperatorGroup that watches all namespaces", g.Namespace))
+		}
+		g.AllNamespaces = true
 	}
 	g.TargetNamespaces = slices.Compact(slices.Sorted(slices.Values(g.TargetNamespaces)))
 	if !g.AllNamespaces && len(g.TargetNamespaces) == 0 {
@@ -179,7 +196,8 @@ func (g *generator) files() ([]File, error) {
 	return files, nil
 }
 
-// checkGenerated returns the errors that Check finds in the files.
+// checkGenerated returns the errors that Check finds in the files, and what it
+// says of the source.
 func checkGenerated(files []File) []finding.Finding {
 	m := &Manifests{}
 	for _, f := range files {
@@ -188,7 +206,7 @@ func checkGenerated(files []File) []finding.Finding {
 		m.files = append(m.files, loaded)
 	}
 	m.sets = divide(m.files)
-	return slices.DeleteFunc(m.Check(Options{}), func(f finding.Finding) bool { return f.Severity != finding.Error })
+	return slices.DeleteFunc(m.Check(Options{}), func(f finding.Finding) bool { return f.Severity != finding.Error && f.Rule != ruleSourceInvisible })
 }
 
 // Stream returns the files as one YAML stream.

@@ -13,41 +13,40 @@ import (
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
-// gaps reports what the generated set cannot provide. later names the objects
-// that were left out.
-func (g *generator) gaps(b *bundle.Bundle, later []string, sourceNamed bool) (findings []finding.Finding) {
-	report := func(severity finding.Severity, message, detail, fix string) {
-		findings = append(findings, finding.Finding{
-			Rule: ruleNeedsOLM, Severity: severity, Message: message, Position: b.Pos.Name, Package: g.pkg, Bundle: b.Name, Detail: detail, Fix: fix,
-		})
-	}
+// gap reports something that the generated set does not provide.
+func (g *generator) gap(severity finding.Severity, message, detail, fix string, hints ...finding.Hint) {
+	g.findings = append(g.findings, finding.Finding{
+		Rule: ruleNeedsOLM, Severity: severity, Message: message, Position: g.at, Package: g.pkg, Bundle: g.name, Detail: detail, Fix: fix, Hints: hints,
+	})
+}
+
+// gaps reports what the set lacks until OLM runs. later names the objects that
+// were left out.
+func (g *generator) gaps(b *bundle.Bundle, later []string, sourceNamed bool) {
 	if served := g.servedByOLM(); len(served) > 0 {
-		report(finding.Warning, "the webhooks and API services of "+b.Name+" have no certificates until OLM runs",
+		g.gap(finding.Warning, "the webhooks and API services of "+b.Name+" have no certificates until OLM runs",
 			"Only OLM sets up "+printable.List(served)+". Until then nothing calls them, and an operator that insists on its certificates does not start.",
 			"let the operator start without certificates, or add a Secret and a volume for them to the generated files")
 	}
 	if absent := g.absentVolumes(); len(absent) > 0 {
-		report(finding.Warning, "the pods mount "+printable.List(absent)+", which the bundle does not ship",
+		g.gap(finding.Warning, "the pods mount "+printable.List(absent)+", which the bundle does not ship",
 			"A pod does not start until its volumes exist.", "add them to the set, unless something else creates them at bootstrap")
 	}
 	if needs := requirements(b); len(needs) > 0 {
-		report(finding.Warning, fmt.Sprintf("%s requires %s, which only OLM will install", b.Name, printable.List(needs)),
+		g.gap(finding.Warning, fmt.Sprintf("%s requires %s, which only OLM will install", b.Name, printable.List(needs)),
 			"The operator starts before its dependencies do.", "if it cannot wait, generate a set for each of them too, in the same namespace with one OperatorGroup")
 	}
 	if len(later) > 0 {
-		report(finding.Note, "left for OLM to create: "+printable.List(later),
+		g.gap(finding.Note, "left for OLM to create: "+printable.List(later),
 			"Their APIs may not exist yet at bootstrap, and an installer would wait for them.", "")
 	}
 	if g.CatalogImage == "" && !sourceNamed {
-		report(finding.Note, fmt.Sprintf("the Subscription needs a CatalogSource %s in namespace %s, which is not in the set", g.Source, g.SourceNamespace),
-			"", "")
-		findings[len(findings)-1].Hints = []finding.Hint{
-			{Text: "generate one", Option: "catalog-image"},
-			{Text: "or name an existing one", Option: "source"},
-			{Text: "and its namespace", Option: "source-namespace"},
-		}
+		g.gap(finding.Note, fmt.Sprintf("the Subscription needs a CatalogSource %s in namespace %s, which is not in the set", g.Source, g.SourceNamespace),
+			"", "",
+			finding.Hint{Text: "generate one", Option: "catalog-image"},
+			finding.Hint{Text: "or name an existing one", Option: "source"},
+			finding.Hint{Text: "and its namespace", Option: "source-namespace"})
 	}
-	return findings
 }
 
 // servedByOLM names the webhooks and API services of the CSV.

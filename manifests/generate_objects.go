@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/kube/objects"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
@@ -46,6 +47,9 @@ type generator struct {
 	*release
 	pkg  string
 	made []*unstructured.Unstructured
+	// at is where findings point: the name in the CSV.
+	at       finding.Position
+	findings []finding.Finding
 }
 
 // add makes an object. One with no namespace is cluster-scoped.
@@ -173,7 +177,7 @@ func (g *generator) addDeployments() {
 			}
 		}
 		maps.Copy(annotations, fields{
-			"olm.operatorGroup":     g.pkg,
+			"olm.operatorGroup":     g.groupName(),
 			"olm.operatorNamespace": g.Namespace,
 			"olm.targetNamespaces":  strings.Join(g.TargetNamespaces, ","),
 		})
@@ -205,7 +209,9 @@ func (g *generator) addOLM() {
 	if !g.AllNamespaces {
 		group["targetNamespaces"] = g.TargetNamespaces
 	}
-	g.add(objects.OLMGroup+"/v1", kindOperatorGroup, g.Namespace, g.pkg, fields{"spec": group})
+	if !g.inGlobalNamespace() {
+		g.add(objects.OLMGroup+"/v1", kindOperatorGroup, g.Namespace, g.groupName(), fields{"spec": group})
+	}
 	if g.CatalogImage != "" {
 		g.add(v1alpha1.CatalogSourceCRDAPIVersion, v1alpha1.CatalogSourceKind, g.SourceNamespace, g.Source,
 			fields{"spec": fields{"sourceType": v1alpha1.SourceTypeGrpc, "image": g.CatalogImage}})

@@ -125,9 +125,7 @@ func (m *Manifests) checked(opts Options, sets []*set, unused []*objects.File) f
 	}
 	delete(packages, "")
 	c.Packages = len(packages)
-	if opts.Catalog != nil {
-		c.Against = opts.Catalog.Name
-	}
+	c.Against = opts.against()
 	for _, f := range unused {
 		c.Unchecked = append(c.Unchecked, finding.Unchecked{What: "Passed over " + f.Path, Why: "it is in a kustomization's folder, but none lists it"})
 	}

@@ -14,10 +14,13 @@ import (
 
 // Options say what the manifests are judged against.
 type Options struct {
-	// Catalog is what the Subscriptions draw on. Without it, no InstallPlan is
-	// predicted and only the manifests themselves are checked.
+	// Catalog is what the manifests draw on where Sources does not say. With
+	// neither, nothing is predicted and only the manifests themselves are checked.
 	Catalog *catalog.Catalog
-	// Bundles supply the objects of those of the same name of which the Catalog
+	// Sources gives the catalog that a CatalogSource or ClusterCatalog serves,
+	// by its name.
+	Sources map[string]*catalog.Catalog
+	// Bundles supply the objects of those of the same name of which a catalog
 	// has only the image and metadata.
 	Bundles []*bundle.Bundle
 }
@@ -53,6 +56,8 @@ type Step struct {
 	Bundle  string `json:"bundle"`
 	Package string `json:"package"`
 	Channel string `json:"channel"`
+	// Source is set if the bundle is from one of Options.Sources.
+	Source string `json:"source,omitempty"`
 	// From is the bundle that it upgrades, if any.
 	From string `json:"from,omitempty"`
 	// RequiredBy is the bundle that pulls it in as a dependency, if any.
@@ -66,25 +71,20 @@ func (m *Manifests) Check(opts Options) []finding.Finding { return m.Plan(opts).
 // Plan predicts the InstallPlans, and gives the findings of Check too. Each
 // namespace is taken to hold nothing but what the manifests put there.
 func (m *Manifests) Plan(opts Options) *Forecast {
-	j := &judge{
-		Options: opts, graphs: map[string]*graph.Graph{}, published: map[releaseKey]*catalog.Bundle{}, releases: map[releaseKey]*release{},
-		elsewhere: map[string]bool{},
-		Forecast:  &Forecast{Plans: []InstallPlan{}, Objects: []Takeover{}, Checked: m.checked(opts, m.sets, m.unlisted)},
-	}
-	if opts.Catalog != nil {
-		j.index()
-	}
+	j := newJudge(opts)
+	j.Forecast = &Forecast{Plans: []InstallPlan{}, Objects: []Takeover{}, Checked: m.checked(opts, m.sets, m.unlisted)}
 	all := overlayFindings{findings: finding.Distinct(slices.Concat(m.loadFindings(), m.faults))}
 	subscribed := false
 	for _, s := range m.sets {
-		pairs, before := s.pairs(j.Catalog), len(j.Plans)
-		j.Findings = checkCSVs(s, pairs)
+		pairs, before := s.pairs(opts), len(j.Plans)
+		j.Findings = slices.Concat(checkCSVs(s, pairs), checkGlobalGroups(s))
 		namespaces := s.namespaces()
 		for _, n := range namespaces {
 			j.judgeNamespace(n, pairs)
 			subscribed = true
 		}
-		if s.partial && j.Catalog != nil && len(namespaces) > 0 {
+		j.checkOverlaps(namespaces)
+		if s.partial && len(j.offers) > 0 && len(namespaces) > 0 {
 			j.passOver("InstallPlans of "+s.name()+" not predicted", "part of it was not read")
 		}
 		j.Objects = append(j.Objects, j.takeovers(s, j.Plans[before:])...)
@@ -137,7 +137,7 @@ func (j *judge) account(sets []*set) {
 	if len(j.elsewhere) > 0 {
 		j.passOver("Subscriptions to "+printable.List(slices.Sorted(maps.Keys(j.elsewhere)))+" not resolved", "they draw on another catalog")
 	}
-	if j.Catalog == nil && j.Checked.Packages > 0 {
+	if len(j.offers) == 0 && j.Checked.Packages > 0 {
 		j.passOver("Subscriptions not resolved", "no catalog is given")
 	}
 }
@@ -157,37 +157,32 @@ func csvNames(sets []*set) map[string]bool {
 type judge struct {
 	Options
 	*Forecast
-	resolver  *graph.Resolver
-	graphs    map[string]*graph.Graph
-	published map[releaseKey]*catalog.Bundle
+	offers offers
+	// resolvers are by the names of their sources, in order.
+	resolvers map[string]*graph.Resolver
 	releases  map[releaseKey]*release
 	// elsewhere holds the packages that come from another catalog.
 	elsewhere map[string]bool
 }
 
-type releaseKey struct{ pkg, bundle string }
-
-func (j *judge) report(findings ...finding.Finding) { j.Findings = append(j.Findings, findings...) }
-
-// index readies the catalog for resolution.
-func (j *judge) index() {
-	source := j.Catalog.Source()
-	j.resolver = graph.NewResolver(source)
-	for i, p := range j.Catalog.Packages {
-		j.graphs[p.Name] = source.Packages[i]
-		for _, b := range slices.Backward(p.Bundles) {
-			j.published[releaseKey{p.Name, b.Name}] = b
-		}
+func newJudge(opts Options) *judge {
+	return &judge{
+		Options: opts, offers: newOffers(opts), resolvers: map[string]*graph.Resolver{},
+		releases: map[releaseKey]*release{}, elsewhere: map[string]bool{},
 	}
 }
 
+type releaseKey struct{ source, pkg, bundle string }
+
+func (j *judge) report(findings ...finding.Finding) { j.Findings = append(j.Findings, findings...) }
+
 func (j *judge) release(step Step) *release {
-	key := releaseKey{step.Package, step.Bundle}
+	key := releaseKey{step.Source, step.Package, step.Bundle}
 	if r := j.releases[key]; r != nil {
 		return r
 	}
 	r := &release{name: step.Bundle}
-	if b := j.published[key]; b != nil {
+	if b := j.offers[step.Source].bundle(step.Package, step.Bundle); b != nil {
 		r = catalogRelease(b)
 	}
 	for _, b := range j.Bundles {
@@ -202,19 +197,18 @@ func (j *judge) release(step Step) *release {
 func (j *judge) judgeNamespace(n *namespace, pairs []pair) {
 	var faults []finding.Finding
 	for _, sub := range n.subs {
-		faults = append(faults, n.checkSpec(sub)...)
+		faults = slices.Concat(faults, n.checkSpec(sub), n.checkSource(sub))
 	}
 	groups := n.checkOperatorGroups()
 	j.report(slices.Concat(faults, groups, n.checkApproval())...)
 	// What else is wrong is reported even where OLM would not get that far.
 	blocked := n.set.partial || finding.Count(slices.Concat(faults, groups), finding.Error) > 0
-	var rounds [][]Step
-	if j.Catalog != nil && !slices.ContainsFunc(n.subs, func(sub object) bool { return sub.spec("name") == "" }) {
-		rounds = j.predict(n)
+	if len(j.offers) > 0 && !slices.ContainsFunc(n.subs, func(sub object) bool { return sub.spec("name") == "" }) {
+		n.rounds = j.predict(n)
 	}
 	for _, sub := range n.subs {
 		var first *Step
-		if route := routeOf(rounds, sub.spec("name")); len(route) > 0 {
+		if route := routeOf(n.rounds, sub.spec("name")); len(route) > 0 {
 			first = &route[0]
 		}
 		j.checkPinned(n, sub, first)
@@ -223,7 +217,7 @@ func (j *judge) judgeNamespace(n *namespace, pairs []pair) {
 	if blocked {
 		return
 	}
-	for _, steps := range rounds {
+	for _, steps := range n.rounds {
 		plan := InstallPlan{Set: n.set.name(), Namespace: n.name, Approval: string(n.approval()), Steps: steps}
 		for _, step := range steps {
 			plan.Bundles = append(plan.Bundles, step.Bundle)

@@ -130,15 +130,11 @@ func TestPlan(t *testing.T) {
 	c := testCatalog(t)
 	for name, tc := range planCases {
 		f := load(t, "---\n"+strings.Join(tc.docs, "\n---\n")).Plan(Options{Catalog: c})
-		var plans, findings []string
+		var plans []string
 		for _, p := range f.Plans {
 			plans = append(plans, strings.TrimPrefix(p.Approval+" "+strings.Join(p.Bundles, " "), "Automatic "))
 		}
-		for _, f := range f.Findings {
-			findings = append(findings, fmt.Sprint(f.Severity, " ", f.Rule))
-		}
-		slices.Sort(findings)
-		if diff := cmp.Diff([]string{tc.plans, tc.findings}, []string{strings.Join(plans, "; "), strings.Join(findings, ", ")}); diff != "" {
+		if diff := cmp.Diff([]string{tc.plans, tc.findings}, []string{strings.Join(plans, "; "), summarise(t, f.Findings)}); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
 	}

@@ -20,15 +20,16 @@ func (j *judge) predict(n *namespace) [][]Step {
 	var fresh graph.Namespace
 	pinned := map[string]bool{}
 	for _, sub := range subs {
-		s := graph.Subscription{Package: sub.spec("name"), Channel: sub.spec("channel"), StartingCSV: sub.spec("startingCSV")}
+		s := graph.Subscription{Source: j.offers.of(sub).source.Name, Package: sub.spec("name"), Channel: sub.spec("channel"), StartingCSV: sub.spec("startingCSV")}
 		fresh.Subscriptions, pinned[s.Package] = append(fresh.Subscriptions, s), s.StartingCSV != ""
 	}
-	forecast := j.resolver.Forecast(fresh)
-	rounds := stepsOf(forecast)
+	resolver := j.resolverFor(n)
+	forecast := resolver.Forecast(fresh)
+	rounds := j.stepsOf(forecast)
 	j.checkResolution(n, subs, forecast)
 	for i, sub := range subs {
 		if path := forecast.Path(i); len(path.Hops) > 0 {
-			why, _ := j.resolver.WhyStuck(fresh, forecast, i)
+			why, _ := resolver.WhyStuck(fresh, forecast, i)
 			j.checkPath(n, sub, path, why)
 		}
 	}
@@ -54,13 +55,16 @@ func (j *judge) predict(n *namespace) [][]Step {
 	return rounds[:made]
 }
 
-func stepsOf(forecast graph.Forecast) [][]Step {
+func (j *judge) stepsOf(forecast graph.Forecast) [][]Step {
 	rounds, installed := make([][]Step, len(forecast.Rounds)), map[string]string{}
 	for i, round := range forecast.Rounds {
 		for _, s := range round.Steps {
 			// Two Subscriptions to one package share a step.
 			if installed[s.Package] != s.To.Name {
-				rounds[i] = append(rounds[i], Step{Bundle: s.To.Name, Package: s.Package, Channel: s.Channel, From: installed[s.Package], RequiredBy: s.RequiredBy})
+				rounds[i] = append(rounds[i], Step{
+					Bundle: s.To.Name, Package: s.Package, Channel: s.Channel, Source: j.offers.boundTo(s.Source),
+					From: installed[s.Package], RequiredBy: s.RequiredBy,
+				})
 				installed[s.Package] = s.To.Name
 			}
 		}
@@ -78,11 +82,11 @@ func routeOf(rounds [][]Step, pkg string) []Step {
 func (j *judge) checkResolution(n *namespace, subs []object, forecast graph.Forecast) {
 	// blame picks the Subscription to the package of a bundle, or else the first.
 	blame := func(bundle string) object {
-		return subs[max(0, slices.IndexFunc(subs, func(sub object) bool { return j.published[releaseKey{sub.spec("name"), bundle}] != nil }))]
+		return subs[max(0, slices.IndexFunc(subs, func(sub object) bool { return j.offers.of(sub).bundle(sub.spec("name"), bundle) != nil }))]
 	}
 	if forecast.Err != nil {
 		culprit := max(0, slices.IndexFunc(forecast.Rest.After.Subscriptions[:len(subs)], func(s graph.Subscription) bool {
-			_, err := j.resolver.Resolve(graph.Namespace{Subscriptions: []graph.Subscription{s}})
+			_, err := j.resolverFor(n).Resolve(graph.Namespace{Subscriptions: []graph.Subscription{s}})
 			return err != nil
 		}))
 		f := about(subs[culprit], ruleUnresolvable, finding.Error, "name", "OLM cannot resolve %s: %v", n, forecast.Err)
@@ -115,7 +119,7 @@ func (j *judge) checkResolution(n *namespace, subs []object, forecast graph.Fore
 // checkPath judges the way of one Subscription, whose first hop is its install.
 // The diagnosis is read only if the path ends stuck.
 func (j *judge) checkPath(n *namespace, sub object, path graph.Path, why graph.Diagnosis) {
-	g, names := j.graphs[sub.spec("name")], make([]string, len(path.Hops))
+	g, names := j.offers.of(sub).graphs[sub.spec("name")], make([]string, len(path.Hops))
 	for i, hop := range path.Hops {
 		names[i] = hop.To.Name
 	}

@@ -1,6 +1,8 @@
 package manifests
 
 import (
+	"strings"
+
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"github.com/operator-framework/operator-registry/alpha/property"
 
@@ -22,6 +24,9 @@ type release struct {
 	// images are the related ones, which include those of the Deployments.
 	images []string
 	apis   []property.GVK
+	// owned are the APIs that the CSV lists as its own or, if that is not
+	// known, the same as apis.
+	owned []property.GVK
 }
 
 // catalogRelease takes what it can from b. What does not decode is for
@@ -45,6 +50,14 @@ func catalogRelease(b *catalog.Bundle) *release {
 			r.modes[mode.Type] = mode.Supported
 		}
 	}
+	if metadata, _ := b.CSV(); !r.csv.Exists() {
+		for root := range yamldoc.New(b.Name, metadata).Roots() {
+			r.readOwned(root.Get("spec"))
+		}
+	}
+	if r.owned == nil {
+		r.owned = r.apis
+	}
 	return r
 }
 
@@ -64,6 +77,7 @@ func (r *release) add(manifest []byte) {
 		} else if !r.csv.Exists() {
 			r.csv = o.Node
 			r.readModes(o.Node.Get("spec"))
+			r.readOwned(o.Node.Get("spec"))
 		}
 	}
 }
@@ -72,6 +86,16 @@ func (r *release) readModes(spec yamldoc.Node) {
 	r.modes = v1alpha1.InstallModeSet{}
 	for _, mode := range spec.Get("installModes").Items() {
 		r.modes[v1alpha1.InstallModeType(mode.Get("type").Text())] = mode.Get("supported").Resolved() == "true"
+	}
+}
+
+func (r *release) readOwned(spec yamldoc.Node) {
+	for _, crd := range spec.Get("customresourcedefinitions", "owned").Items() {
+		_, group, _ := strings.Cut(crd.Get("name").Text(), ".")
+		r.owned = append(r.owned, property.GVK{Group: group, Version: crd.Get("version").Text(), Kind: crd.Get("kind").Text()})
+	}
+	for _, api := range spec.Get("apiservicedefinitions", "owned").Items() {
+		r.owned = append(r.owned, property.GVK{Group: api.Get("group").Text(), Version: api.Get("version").Text(), Kind: api.Get("kind").Text()})
 	}
 }
 

@@ -11,6 +11,8 @@ const (
 	ruleSubscriptionField     = "subscription-field"
 	ruleOperatorGroupMissing  = "operator-group-missing"
 	ruleOperatorGroupConflict = "operator-group-conflict"
+	ruleAPIConflict           = "api-conflict"
+	ruleSourceInvisible       = "source-invisible"
 	ruleManualApproval        = "manual-approval"
 	ruleManualNeighbour       = "manual-neighbour"
 	ruleNoStartingCSV         = "no-starting-csv"

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
 	"github.com/olmgraph/olmgraph/internal/kube/objects"
@@ -109,8 +108,8 @@ type pair struct {
 	subs []object
 }
 
-// pairs pairs every CSV of the set. The catalog may be nil.
-func (s *set) pairs(c *catalog.Catalog) []pair {
+// pairs pairs every CSV of the set.
+func (s *set) pairs(opts Options) []pair {
 	subs := s.ofKind(objects.OLMGroup, kindSubscription)
 	facts := make([]pairing.Subscription, len(subs))
 	for i, sub := range subs {
@@ -123,7 +122,7 @@ func (s *set) pairs(c *catalog.Catalog) []pair {
 	var pairs []pair
 	for _, csv := range s.ofKind(objects.OLMGroup, kindCSV) {
 		p, fact := pair{csv: csv}, pairing.CSV{Namespace: csv.Namespace, Name: csv.Name, Labels: csv.Strings("metadata", "labels")}
-		if c != nil {
+		for _, c := range opts.catalogs() {
 			for _, pkg := range c.Packages {
 				if pkg.Bundle(csv.Name) != nil {
 					fact.Packages = append(fact.Packages, pkg.Name)
@@ -229,7 +228,7 @@ func join(parts []*set) *set {
 		}
 	}
 	// A Subscription pinned to another release is not this CSV's.
-	for _, p := range joined.pairs(nil) {
+	for _, p := range joined.pairs(Options{}) {
 		for _, sub := range p.subs {
 			if start := sub.spec("startingCSV"); start != "" && start != p.csv.Name && partOf[sub.file] != partOf[p.csv.file] {
 				return nil

@@ -23,7 +23,7 @@ func (m *Manifests) pairsToStrip(opts Options) ([]pair, []finding.Finding, findi
 
 	pairedInOverlay := map[*objects.Object]bool{}
 	for _, s := range overlays {
-		for _, p := range s.pairs(opts.Catalog) {
+		for _, p := range s.pairs(opts) {
 			pairedInOverlay[p.csv.source()] = pairedInOverlay[p.csv.source()] || len(p.subs) > 0
 		}
 	}
@@ -33,7 +33,7 @@ func (m *Manifests) pairsToStrip(opts Options) ([]pair, []finding.Finding, findi
 	for _, s := range slices.Concat(overlays, written) {
 		var own []pair
 		var findings []finding.Finding
-		for _, p := range s.pairs(opts.Catalog) {
+		for _, p := range s.pairs(opts) {
 			obstacles := p.obstacles(files)
 			findings = append(findings, obstacles...)
 			if pairedInOverlay[p.csv.source()] == (s.overlay != "") && finding.Count(obstacles, finding.Error) == 0 {

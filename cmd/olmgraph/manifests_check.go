@@ -1,13 +1,17 @@
 package main
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/olmgraph/olmgraph/bundle"
+	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/source"
 	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/manifests"
 )
 
@@ -17,15 +21,18 @@ type manifestsFlags struct {
 }
 
 func (f *manifestsFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&f.catalogs, "catalog", nil, "a `CATALOG` that the Subscriptions draw on; may be repeated")
+	cmd.Flags().StringArrayVar(&f.catalogs, "catalog", nil, "a catalog that the manifests draw on, as `[SOURCE=]CATALOG`; may be repeated")
 	cmd.Flags().StringArrayVar(&f.bundles, "bundles", nil, "a `SOURCE` of bundles, for the CSVs that a catalog of images lacks; may be repeated")
 	addConfigFlag(cmd)
 	addOfflineFlag(cmd)
 }
 
 func (f *manifestsFlags) load(cmd *cobra.Command, paths []string, exclude string) (m *manifests.Manifests, opts manifests.Options, err error) {
+	catalogs, err := parseBound(f.catalogs)
 	switch {
-	case slices.Contains(f.catalogs, "-") && slices.Contains(paths, "-"):
+	case err != nil:
+		return nil, opts, err
+	case catalogs.readsStdin() && slices.Contains(paths, "-"):
 		return nil, opts, usagef("standard input can hold the manifests or the catalog, not both")
 	case slices.Contains(f.catalogs, ""), len(f.catalogs) == 0 && len(f.bundles) > 0:
 		return nil, opts, usagef("--catalog is missing")
@@ -38,7 +45,7 @@ func (f *manifestsFlags) load(cmd *cobra.Command, paths []string, exclude string
 	if err := checkManifests(cmd, paths, tolerated...); err != nil {
 		return nil, opts, err
 	}
-	if opts.Catalog, err = readCatalogs(cmd, f.catalogs); err != nil {
+	if opts.Catalog, opts.Sources, err = catalogs.read(cmd); err != nil {
 		return nil, opts, err
 	}
 	if m, err = manifests.Load(cmd.Context(), paths, manifests.LoadOptions{Stdin: cmd.InOrStdin(), Exclude: exclude}); err != nil || len(f.bundles) == 0 {
@@ -48,18 +55,25 @@ func (f *manifestsFlags) load(cmd *cobra.Command, paths []string, exclude string
 	if err != nil {
 		return nil, opts, err
 	}
+	packages := map[string][]*catalog.Package{}
+	for _, c := range append(slices.Collect(maps.Values(opts.Sources)), cmp.Or(opts.Catalog, &catalog.Catalog{})) {
+		for _, p := range c.Packages {
+			packages[p.Name] = append(packages[p.Name], p)
+		}
+	}
 	var reader bundle.Reader
 	for _, s := range sources {
-		if opts.Catalog.Package(s.Package) == nil {
+		if packages[s.Package] == nil {
 			continue
 		}
 		// Where a broken bundle matters, a note says what was not checked.
-		if b, faults := reader.Read(s); verdict(faults, false) == nil && opts.Catalog.Package(s.Package).Bundle(b.Name) != nil {
+		b, faults := reader.Read(s)
+		if verdict(faults, false) == nil && slices.ContainsFunc(packages[s.Package], func(p *catalog.Package) bool { return p.Bundle(b.Name) != nil }) {
 			opts.Bundles = append(opts.Bundles, b)
 		}
 	}
 	if len(opts.Bundles) == 0 {
-		say(cmd.ErrOrStderr(), "warning: --bundles has no effect, as it gives no readable bundle that is in %s", opts.Catalog.Name)
+		say(cmd.ErrOrStderr(), "warning: --bundles has no effect, as it gives no readable bundle that is in %s", printable.List(f.catalogs))
 	}
 	return m, opts, nil
 }
@@ -88,14 +102,18 @@ func newManifestsCheck() *cobra.Command {
 	var input manifestsFlags
 	var out reportFlags
 	cmd := &cobra.Command{
-		Use:   "check PATH... [--catalog CATALOG]...",
+		Use:   "check PATH... [--catalog [SOURCE=]CATALOG]...",
 		Short: "Find what would keep OLM from taking the operator over",
 		Long: `Check finds a CSV applied beside its Subscription, a namespace without exactly
-one OperatorGroup, and approval modes that hold more than was meant.
+one OperatorGroup, a CatalogSource that a Subscription cannot see, and approval
+modes that hold more than was meant.
 
-With --catalog it also resolves each Subscription as OLM v0 would, and compares
-the bootstrap Deployments with the bundle that is to adopt them. A catalog of
-bundle images does not hold their CSVs; --bundles supplies those.`,
+With --catalog it also resolves each Subscription as OLM v0 would, finds
+operators that provide one API from overlapping OperatorGroups, and compares the
+bootstrap Deployments with the bundle that is to adopt them. A catalog of bundle
+images does not hold their CSVs; --bundles supplies those.
+
+` + boundHelp,
 		Example: `  olmgraph manifests check manifests
   olmgraph manifests check manifests --catalog catalog --bundles bundles
   olmgraph manifests check git:origin/main:overlays/prod --catalog catalog

@@ -15,12 +15,13 @@ func newManifestsGenerate() *cobra.Command {
 	var outputDir string
 	approval := "Automatic"
 	cmd := &cobra.Command{
-		Use:   "generate SOURCE --namespace NS",
+		Use:   "generate SOURCE [--namespace NS]",
 		Short: "Make bootstrap manifests, with no CSV, from a bundle",
 		Long: `Generate makes what starts the operator of one bundle without OLM (Namespace,
 CRDs, service accounts, RBAC and Deployments) and what hands it over to OLM later
 (an OperatorGroup, a Subscription pinned to that release and, with
---catalog-image, a CatalogSource).
+--catalog-image, a CatalogSource). The Namespace follows the CSV's suggested
+namespace template. No custom resource is made.
 
 SOURCE is a bundle's folder or docker://IMAGE. The result is a stream on standard
 output or, with --output-dir, a file for each object, named to sort in the order
@@ -32,15 +33,14 @@ to apply them.`,
     --output-dir manifests --prefix cluster-network-06-widget-`,
 		Args: positional,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if opts.Namespace == "" {
-				return usagef("--namespace is missing")
-			}
 			opts.Manual = approval == "Manual"
 			return runGenerate(cmd, args[0], opts, outputDir)
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&opts.Namespace, "namespace", "n", "", "the namespace `NS` in which the operator runs")
+	flags.StringVarP(&opts.Namespace, "namespace", "n", "", "the namespace `NS` in which the operator runs (default the one that the CSV suggests)")
+	flags.StringToStringVar(&opts.NamespaceLabels, "namespace-labels", nil, "labels for that Namespace, as `KEY=VALUE`, beside those of the CSV's template")
+	flags.StringToStringVar(&opts.NamespaceAnnotations, "namespace-annotations", nil, "annotations for that Namespace, as `KEY=VALUE`")
 	flags.StringSliceVar(&opts.TargetNamespaces, "target-namespaces", nil, "the namespaces that it watches (default its own if the bundle supports that, else all)")
 	flags.BoolVar(&opts.AllNamespaces, "all-namespaces", false, "watch all namespaces")
 	flags.StringVar(&opts.Channel, "channel", "", "the channel to subscribe to (default one that the bundle declares)")

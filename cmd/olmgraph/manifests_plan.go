@@ -18,11 +18,13 @@ func newManifestsPlan() *cobra.Command {
 	var format string
 	var strict bool
 	cmd := &cobra.Command{
-		Use:   "plan PATH... --catalog CATALOG",
+		Use:   "plan PATH... --catalog [SOURCE=]CATALOG...",
 		Short: "List the InstallPlans that OLM will make",
 		Long: `Plan lists, in order, the InstallPlans that OLM v0 will make on a new cluster,
 with dependencies and the approvals needed, and what becomes of each bootstrap
-object. It also gives the findings of check, on standard error.`,
+object. It also gives the findings of check, on standard error.
+
+` + boundHelp,
 		Example: `  olmgraph manifests plan manifests --catalog catalog
   olmgraph manifests plan overlays/prod --catalog catalog --bundles bundles -o json`,
 		Args: positional,
@@ -84,6 +86,9 @@ func printPlans(w io.Writer, plans []manifests.InstallPlan) {
 		number := fmt.Sprintf("%d.", i+1)
 		for _, step := range plan.Steps {
 			what, why := "install "+step.Bundle, "channel "+step.Channel
+			if step.Source != "" {
+				why += " of " + step.Source
+			}
 			if step.From != "" {
 				what = "upgrade " + step.From + " -> " + step.Bundle
 			}
