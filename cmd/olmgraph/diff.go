@@ -15,6 +15,7 @@ func init() { register(groupCheck, newDiff) }
 
 func newDiff() *cobra.Command {
 	var format string
+	var images bool
 	cmd := &cobra.Command{
 		Use:   "diff OLD NEW",
 		Short: "Show what a change to a catalog means for clusters",
@@ -23,11 +24,15 @@ catalogs, and the installed versions that OLM v0 now takes somewhere else: first
 those that were at rest and will start upgrading, unattended unless their
 Subscription asks for manual approval.
 
+--images lists instead the images that NEW adds, each after "+ ", and those that
+nothing in it needs any more, each after "- ".
+
 It describes and does not judge, so it exits 0 whatever differs. To fail on a
 change that hurts, use validate --against.
 
 ` + catalogHelp,
 		Example: `  olmgraph diff git:origin/main:catalog catalog
+  olmgraph diff old-mirror mirror --images
   olmgraph diff old-catalog catalog -o markdown >> "$GITHUB_STEP_SUMMARY"`,
 		Args: positional,
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -45,6 +50,9 @@ change that hurts, use validate --against.
 			if err != nil {
 				return err
 			}
+			if images {
+				return report.Images(cmd.OutOrStdout(), diff.Images(before, after), format)
+			}
 			change := diff.Between(before, after)
 			switch format {
 			case "json":
@@ -60,6 +68,7 @@ change that hurts, use validate --against.
 		},
 	}
 	outputFlag(cmd, &format, "text", "json", "markdown")
+	cmd.Flags().BoolVar(&images, "images", false, "list only the images that are added, and those that nothing needs any more")
 	addCatalogFlags(cmd)
 	addOfflineFlag(cmd)
 	return cmd

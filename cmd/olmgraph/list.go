@@ -21,24 +21,32 @@ func init() { register(groupCheck, newList) }
 
 func newList() *cobra.Command {
 	var (
-		part    selection
-		format  string
-		bundles bool
+		part            selection
+		format          string
+		bundles, images bool
 	)
 	cmd := &cobra.Command{
 		Use:   "list CATALOG",
-		Short: "List packages, channels, heads and bundles",
+		Short: "List packages, channels, heads, bundles and images",
 		Long: `List prints a table of channels with their heads. For a single package, or with
 --bundles, a table of bundles follows. JSON always holds both, with each
-entry's edges and each bundle's image.
+entry's edges and each bundle's images.
+
+--images prints only the bundle images and related images, one a line, sorted
+and each once. That is what a mirror must hold.
 
 ` + catalogHelp,
 		Example: `  olmgraph list catalog
   olmgraph list catalog --package widget --channel stable
-  olmgraph list catalog -o json | jq -r '.packages[].bundles[].image'`,
+  olmgraph list catalog --images > images.txt
+  olmgraph list catalog -o json | jq -r '.packages[].channels[].head'`,
 		Args: positional,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return part.show(cmd, args[0], func(packages []*catalog.Package) error {
+				if images {
+					warnOfFlags(cmd, "--images lists nothing else", "bundles")
+					return listImages(cmd.OutOrStdout(), inventory.Images(packages, part.channels), format)
+				}
 				var list struct {
 					Packages []inventory.Package `json:"packages"`
 				}
@@ -56,7 +64,21 @@ entry's edges and each bundle's image.
 	outputFlag(cmd, &format, "text", "json")
 	part.add(cmd)
 	cmd.Flags().BoolVar(&bundles, "bundles", false, "list the bundles of several packages too")
+	cmd.Flags().BoolVar(&images, "images", false, "list only the bundle images and related images")
 	return cmd
+}
+
+func listImages(w io.Writer, images []string, format string) error {
+	if format == "json" {
+		return report.JSON(w, struct {
+			Images []string `json:"images"`
+		}{append([]string{}, images...)})
+	}
+	out := bufio.NewWriter(w)
+	for _, image := range images {
+		say(out, "%s", image)
+	}
+	return out.Flush()
 }
 
 func listTables(w io.Writer, packages []inventory.Package, withBundles bool) error {

@@ -34,12 +34,36 @@ type Channel struct {
 
 // Bundle is a bundle, with its version as the catalog writes it.
 type Bundle struct {
-	Name        string       `json:"name"`
-	Version     string       `json:"version"`
-	Release     string       `json:"release,omitempty"`
-	Image       string       `json:"image"`
-	Channels    []string     `json:"channels"`
-	Deprecation *Deprecation `json:"deprecation,omitempty"`
+	Name          string         `json:"name"`
+	Version       string         `json:"version"`
+	Release       string         `json:"release,omitempty"`
+	Image         string         `json:"image"`
+	RelatedImages []RelatedImage `json:"relatedImages"`
+	Channels      []string       `json:"channels"`
+	Deprecation   *Deprecation   `json:"deprecation,omitempty"`
+}
+
+// RelatedImage is an image that a bundle needs.
+type RelatedImage struct {
+	Name  string `json:"name"`
+	Image string `json:"image"`
+}
+
+// Images returns the bundle images and related images of the packages, sorted and
+// each once. If any channels are named, it returns only those of their bundles.
+func Images(packages []*catalog.Package, channels []string) []string {
+	part := &catalog.Catalog{}
+	for _, p := range packages {
+		listed := map[string]bool{}
+		for _, c := range p.Channels {
+			for _, e := range c.Entries {
+				listed[e.Name] = listed[e.Name] || slices.Contains(channels, c.Name)
+			}
+		}
+		bundles := slices.DeleteFunc(slices.Clone(p.Bundles), func(b *catalog.Bundle) bool { return len(channels) > 0 && !listed[b.Name] })
+		part.Packages = append(part.Packages, &catalog.Package{Bundles: bundles})
+	}
+	return part.Images()
 }
 
 // Deprecation is what olm.deprecations says of something.
@@ -102,7 +126,11 @@ func Of(p *catalog.Package, channels []string) Package {
 	for i, b := range declared {
 		if b != nil && (len(channels) == 0 || memberships[i] != nil) {
 			in := append([]string{}, memberships[i]...)
-			list.Bundles = append(list.Bundles, Bundle{b.Name, b.Identity.Version, b.Identity.Release, b.Image, in, deprecations.Bundles[b.Name]})
+			related := make([]RelatedImage, len(b.RelatedImages))
+			for j, r := range b.RelatedImages {
+				related[j] = RelatedImage{r.Name, r.Image}
+			}
+			list.Bundles = append(list.Bundles, Bundle{b.Name, b.Identity.Version, b.Identity.Release, b.Image, related, in, deprecations.Bundles[b.Name]})
 		}
 	}
 	return list
