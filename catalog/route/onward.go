@@ -92,13 +92,53 @@ func (s subject) whyNoWay(a *Answer, end graph.Bundle, best *graph.Bundle, targe
 	case a.Outcome != graph.AtHead:
 		return nil // the course has its own reason and fix
 	}
-	for _, c := range defaultFirst(s.graph) {
-		if _, leads := c.Next(end); leads || !c.OnChain(target.Name) {
-			continue
-		}
-		if rescuer, ok := c.Rescuer(end); ok && rescuer.Compare(target) <= 0 {
-			return []string{"To open a way, " + s.addSkip(end, rescuer, c.Name) + "."}
-		}
+	if links := s.linksTo(target, end); len(links) > 0 {
+		return []string{"To open a way, " + strings.Join(links, "; then ") + "."}
 	}
 	return nil
+}
+
+// linksTo returns the edges that would lead on from a bundle to the target, as fixes.
+// Each goes to the nearest release that can take it, so none passes over a minor
+// line that a channel has.
+func (s subject) linksTo(target, end graph.Bundle) []string {
+	const most = 5
+	chains, ways := defaultFirst(s.graph), NewMap(s.graph)
+	ways.search.target = target
+	var links []string
+	for end.Compare(target) < 0 {
+		next, in := nearestRescuer(chains, end, target)
+		if in == nil {
+			return nil
+		}
+		if len(links) == most {
+			return append(links, "go on in the same way up to "+target.Name)
+		}
+		links = append(links, s.addSkip(end, next, in.Name))
+		end = in.Fate(next).End
+		if way, ok := ways.Onward(next, in.Name); ok {
+			end = way.End
+		}
+	}
+	return links
+}
+
+// nearestRescuer returns the oldest entry, up to the target, that could skip a bundle
+// in a channel that has no upgrade for it yet. The channel is nil if there is none.
+func nearestRescuer(chains []*graph.Chain, end, target graph.Bundle) (nearest graph.Bundle, in *graph.Chain) {
+	for _, c := range chains {
+		rescuer, ok := c.Rescuer(end)
+		if _, leads := c.Next(end); leads || !ok || rescuer.Compare(target) > 0 {
+			continue
+		}
+		// A channel without the target is of use only if it stops short of it, on a release.
+		head, _ := c.Head()
+		if !c.OnChain(target.Name) && (head.Compare(target) > 0 || head.Version.Prerelease()) {
+			continue
+		}
+		if in == nil || rescuer.Compare(nearest) < 0 {
+			nearest, in = rescuer, c
+		}
+	}
+	return nearest, in
 }
