@@ -52,7 +52,7 @@ func (b *builder) checkArrival(ctx context.Context, job Job, outcome *Outcome) e
 		if firstBuild && f.Severity == finding.Error {
 			f.Severity = finding.Warning
 		}
-		if versions, ok := outcome.Omitted[f.Bundle]; ok {
+		if versions, ok := outcome.Omitted[f.Bundle]; ok && f.Rule != ruleHeldBack {
 			f.Detail += fmt.Sprintf(" %s is left out of %s, as its com.redhat.openshift.versions is %q.", f.Bundle, to, versions)
 			f.Fix = "release a newer bundle for " + to.String() + " that replaces or skips it"
 		}

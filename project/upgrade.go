@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/lint"
@@ -43,12 +42,14 @@ func compare(ctx context.Context, from, to versionCatalog, o lint.Options) ([]fi
 		return nil, err
 	}
 	u := upgrade{from: from, to: to, graphs: map[*catalog.Package]*graph.Graph{}}
-	var findings []finding.Finding
+	findings := o.Adjust(u.heldBack())
 	for _, f := range compared {
 		if was := from.Package(f.Package); was != nil && !f.Preexisting && u.restate(&f, was) {
-			f.Message = fmt.Sprintf("from OpenShift %s to %s: %s", from.Version, to.Version, f.Message)
 			findings = append(findings, f)
 		}
+	}
+	for i, f := range findings {
+		findings[i].Message = fmt.Sprintf("from OpenShift %s to %s: %s", from.Version, to.Version, f.Message)
 	}
 	return findings, nil
 }
@@ -72,7 +73,7 @@ func (u *upgrade) restate(f *finding.Finding, was *catalog.Package) bool {
 	case "package-removed":
 		f.Message = fmt.Sprintf("package %s is no longer in the catalog", was.Name)
 		f.Position = was.Pos
-		f.Fix = fmt.Sprintf("publish it for %s, or stop the upgrade with the property %s", u.to.Version, propertyMaxVersion)
+		f.Fix = fmt.Sprintf("publish it for %s, or stop the upgrade with the property %s", u.to.Version, openshift.TypeLimit)
 		return slices.ContainsFunc(was.Bundles, u.arrives)
 	case "channel-removed":
 		f.Message = fmt.Sprintf("channel %s is no longer in package %s", f.Channel, was.Name)
@@ -111,18 +112,13 @@ func lists(c *graph.Chain, name string) bool {
 	return listed
 }
 
-// propertyMaxVersion stops a cluster from upgrading past a version while the
-// bundle is installed.
-const propertyMaxVersion = "olm.maxOpenShiftVersion"
-
 // arrives reports whether a cluster can take the bundle along to the later version.
 func (u *upgrade) arrives(b *catalog.Bundle) bool {
 	if b == nil {
 		return false
 	}
-	for _, p := range b.Property(propertyMaxVersion) {
-		// It is written both as text and as a number.
-		if last, err := openshift.ParseVersion(strings.Trim(string(p.Value), `"`)); err == nil && last.Compare(u.to.Version) < 0 {
+	for _, p := range b.Property(openshift.TypeLimit) {
+		if last, err := openshift.ParseLimit(p.Value); err == nil && last.Before(u.to.Version) {
 			return false
 		}
 	}

@@ -99,5 +99,5 @@ func isVerdict(rule string) bool {
 		return false
 	}
 	page, known := rules.Lookup(rule)
-	return known && slices.Contains([]string{"Edges", "Hops", "Dependencies", "Changes", "Policy", "Manifests"}, page.Topic)
+	return known && slices.Contains([]string{"Edges", "Hops", "Dependencies", "Changes", "Policy", "Manifests", "Fleet"}, page.Topic)
 }

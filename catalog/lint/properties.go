@@ -2,15 +2,12 @@ package lint
 
 import (
 	"fmt"
-	"strings"
 
-	"github.com/blang/semver/v4"
 	"github.com/operator-framework/operator-registry/alpha/property"
 
 	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/kube/openshift"
 )
-
-const typeMaxOpenShift = "olm.maxOpenShiftVersion"
 
 var duplicateProperty = &check{
 	rule: "duplicate-property",
@@ -41,16 +38,16 @@ var maxOpenShift = &check{
 	rule: "max-openshift-version",
 	run: func(p *pass) {
 		for name, b := range p.bundles {
-			for i, found := range b.Property(typeMaxOpenShift) {
+			for i, found := range b.Property(openshift.TypeLimit) {
 				f := finding.Finding{
 					Position: found.Pos, Bundle: name, Fix: `give a major and minor version in quotes, such as "4.18"`,
 					Detail: "OpenShift refuses its own next minor upgrade while it runs a bundle whose limit it cannot read.",
 				}
-				switch v, err := semver.ParseTolerant(strings.Trim(string(found.Value), `"`)); {
+				switch _, err := openshift.ParseLimit(found.Value); {
 				case i > 0:
-					f.Message, f.Fix = fmt.Sprintf("%s has a second %s", name, typeMaxOpenShift), "keep only one"
-				case err != nil || !v.EQ(semver.Version{Major: v.Major, Minor: v.Minor}):
-					f.Message = fmt.Sprintf("the %s of %s is %s, which is not MAJOR.MINOR", typeMaxOpenShift, name, found.Value)
+					f.Message, f.Fix = fmt.Sprintf("%s has a second %s", name, openshift.TypeLimit), "keep only one"
+				case err != nil:
+					f.Message = fmt.Sprintf("the %s of %s is %s, which is not MAJOR.MINOR", openshift.TypeLimit, name, found.Value)
 				default:
 					continue
 				}

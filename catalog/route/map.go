@@ -198,3 +198,23 @@ func (m *Map) Onward(installed graph.Bundle, channel string) (Way, bool) {
 	m.search.settle(func() bool { return false })
 	return m.search.wayFrom(start, rest.End)
 }
+
+// Reaches returns a function which reports whether a cluster on a bundle can get, by
+// any changes of channel and no downgrade, to another that passes the test. The
+// function keeps what it works out.
+func (m *Map) Reaches(test func(graph.Bundle) bool) func(graph.Bundle) bool {
+	known := map[string]bool{}
+	var reaches func(graph.Bundle) bool
+	reaches = func(b graph.Bundle) bool {
+		if answer, met := known[b.Name]; met {
+			return answer
+		}
+		known[b.Name] = false // which ends a loop among equal versions
+		known[b.Name] = slices.ContainsFunc(m.leadingUpFrom(b), func(channel string) bool {
+			hop, moves := m.Next(b, channel)
+			return moves && hop.To.Version.Compare(b.Version) >= 0 && (test(hop.To) || reaches(hop.To))
+		})
+		return known[b.Name]
+	}
+	return reaches
+}

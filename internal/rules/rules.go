@@ -37,7 +37,7 @@ import (
 // Topics are the headings under which rules are listed, in order.
 var Topics = []string{
 	"Text", "Structure", "Edges", "Hops", "Dependencies", "Changes", "Policy",
-	"Bundles", "Edits", "Templates", "Manifests", "Status",
+	"Bundles", "Edits", "Templates", "Manifests", "Status", "Fleet",
 }
 
 // Rule describes one kind of finding.
