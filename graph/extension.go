@@ -2,14 +2,10 @@ package graph
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
-
-	masterminds "github.com/Masterminds/semver/v3"
 )
 
 // ExtensionSpec is what a ClusterExtension asks of OLM v1. The zero value asks
@@ -72,7 +68,8 @@ func (g *Graph) Extension(spec ExtensionSpec) (*Extension, error) {
 		if order := x.prefer(a, b); order != 0 {
 			return order
 		}
-		return cmp.Compare(g.listed[g.byName[a.Name]], g.listed[g.byName[b.Name]])
+		// OLM v1 keeps each bundle in a file, and starts to read them in this order.
+		return cmp.Compare(a.Name+".json", b.Name+".json")
 	})
 	for rank, b := range slices.Backward(x.pool) {
 		x.rank[b.Name], x.equal[x.identity(b)] = rank, rank
@@ -102,29 +99,6 @@ func (g *Graph) admitted(places map[string][]place, all bool) []int {
 	}
 	slices.Sort(indices)
 	return indices
-}
-
-const maxExtensionRangeLength = 64
-
-var hyphenRange = regexp.MustCompile(`\s-\s`)
-
-func parseExtensionRange(text string) (func(Version) bool, error) {
-	if text == "" {
-		return func(Version) bool { return true }, nil
-	}
-	constraint, err := masterminds.NewConstraint(text)
-	switch {
-	case len(text) > maxExtensionRangeLength:
-		return nil, fmt.Errorf("version range %q is longer than %d characters", text, maxExtensionRangeLength)
-	case hyphenRange.MatchString(text):
-		return nil, fmt.Errorf("version range %q: a ClusterExtension takes no hyphen range; use >= and <=", text)
-	case err != nil:
-		return nil, fmt.Errorf("version range %q: %w", text, err)
-	}
-	return func(v Version) bool {
-		parsed, err := masterminds.NewVersion(v.Semver.String())
-		return err == nil && constraint.Check(parsed)
-	}, nil
 }
 
 // version returns a bundle's version as OLM v1 reads it: build metadata that
@@ -159,7 +133,7 @@ func (x *Extension) prefer(a, b Bundle) int {
 }
 
 // Pool returns the bundles that the spec admits, best first. Of those that
-// tie, the one that the catalog lists first wins.
+// tie, the first by name comes first, as it usually wins; see Rivals.
 func (x *Extension) Pool() []Bundle { return x.pool }
 
 // Admits reports whether the named bundle is one of Pool.
@@ -172,7 +146,7 @@ func (x *Extension) Admits(name string) bool {
 // bundle.
 func (x *Extension) hopTo(rank int, via Edge) Hop {
 	hop := Hop{To: x.pool[rank], Via: via}
-	if i, ok := slices.BinarySearchFunc(x.places, rank, func(p place, rank int) int { return cmp.Compare(x.rank[p.name()], rank) }); ok {
+	if i, ok := x.firstPlace(rank); ok {
 		hop.Channel = x.places[i].chain.Name
 	}
 	return hop
@@ -194,6 +168,44 @@ func (x *Extension) Pick(installed Bundle) (Hop, bool) {
 		return Hop{}, false
 	}
 	return x.hopTo(same, SameVersion), true
+}
+
+// Rivals returns the bundles that OLM v1 may take instead of the one that Pick does,
+// or for a bundle with no name, instead of the one that Install does. They tie with it.
+// OLM v1 settles a tie by chance, and does so anew at each reconcile, so a cluster
+// on a bundle that has rivals can move to and fro between them.
+func (x *Extension) Rivals(installed Bundle) []Bundle {
+	rank := 0
+	if installed.Name != "" {
+		hop, ok := x.Pick(installed)
+		if !ok {
+			return nil
+		}
+		rank = x.rank[hop.To.Name]
+	}
+	var rivals []Bundle
+	for next := rank + 1; next < len(x.pool) && x.prefer(x.pool[rank], x.pool[next]) == 0; next++ {
+		if b := x.pool[next]; installed.Name == "" || x.Compare(b, installed) == 0 || x.hasEdge(installed, next) {
+			rivals = append(rivals, b)
+		}
+	}
+	return rivals
+}
+
+// hasEdge reports whether an entry of the bundle of that rank has an edge from another.
+func (x *Extension) hasEdge(from Bundle, rank int) bool {
+	i, _ := x.firstPlace(rank)
+	for ; i < len(x.places) && x.rank[x.places[i].name()] == rank; i++ {
+		if _, ok := x.places[i].chain.edge(x.places[i].entry, from); ok {
+			return true
+		}
+	}
+	return false
+}
+
+// firstPlace returns the index in places of the first entry of the bundle of that rank.
+func (x *Extension) firstPlace(rank int) (int, bool) {
+	return slices.BinarySearchFunc(x.places, rank, func(p place, rank int) int { return cmp.Compare(x.rank[p.name()], rank) })
 }
 
 // step returns the hop from a bundle, or else how the path ends there.

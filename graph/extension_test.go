@@ -84,9 +84,9 @@ func TestExtension(t *testing.T) {
 		{"several channels are pooled", "1.0.0 @a @b; 1.1.0 @b r=1.0.0; 1.2.0 @a r=1.1.0", in("a", "b"), "1.0.0", "replaces 1.1.0, replaces 1.2.0, head"},
 		{"build metadata is a release", "1.0.0+10 s=0.9.0; 1.0.0+9 s=0.9.0 r=1.0.0+10", in("c"), "0.9.0", "skips 1.0.0+10, head"},
 		{"a higher build still needs an edge", "1.0.0+1; 1.0.0+2", in("c"), "1.0.0+1", "stuck"},
-		{"metadata that is no release ties", "1.0.0+02; 1.0.0+01", in("c"), "1.0.0+01", "sameVersion 1.0.0+02, head"},
+		{"metadata that is no release ties", "1.0.0+02; 1.0.0+01", in("c"), "1.0.0+02", "sameVersion 1.0.0+01, head"},
 		{"the release is not read", "1.0.0~1; 1.0.0~2 r=1.0.0~1", in("c"), "1.0.0~1", "head"},
-		{"so the first listed wins", "1.0.0~1; 1.0.0~2 r=1.0.0~1", in("c"), "1.0.0~2", "sameVersion 1.0.0~1, head"},
+		{"so the first by name usually wins", "1.0.0~2 r=1.0.0~1; 1.0.0~1", in("c"), "1.0.0~2", "sameVersion 1.0.0~1, head"},
 		{"but for the feature gate", "1.0.0~1; 1.0.0~2 r=1.0.0~1", ExtensionSpec{ReleaseField: true}, "1.0.0~1", "replaces 1.0.0~2, head"},
 		{"a refusal has no fallback", "1.0.0; 1.1.0 r=1.0.0; 1.2.0? r=1.1.0 s=1.0.0", in("c"), "1.0.0", "unresolvable"},
 		{"nor on a fresh install", "1.0.0; 1.1.0? r=1.0.0", in("c"), "", "unresolvable"},
@@ -95,7 +95,7 @@ func TestExtension(t *testing.T) {
 		{"caret", spread, within("^1.2.3"), "", "install 1.3.0, head"},
 		{"caret below 1", spread, within("^0.2.3"), "", "install 0.2.9, head"},
 		{"comma, v and partial versions", spread, within(">=v1, <1.3"), "", "install 1.2.9, head"},
-		{"wildcards and alternatives", spread, within("0.2.x || 0.3.*"), "", "install 0.3.0, head"},
+		{"wildcards and alternatives", spread, within("0.2.* || 0.3.x"), "", "install 0.3.0, head"},
 		{"a prerelease must be asked for", spread, within(">=1.0.0-0 <2.0.0"), "", "install 1.4.0-rc.1, head"},
 		{"nothing in range", spread, within(">2"), "", "unresolvable"},
 	} {
@@ -119,9 +119,32 @@ func TestExtension(t *testing.T) {
 }
 
 func TestExtensionRefusesRange(t *testing.T) {
-	for _, text := range []string{"latest", "1.0.0 - 2.0.0", strings.Repeat(">1 ", 22)} {
-		if _, err := packageOf("p", "1.0.0").Extension(ExtensionSpec{Version: text}); err == nil {
+	for text, suggested := range map[string]string{
+		"latest":                  "",
+		strings.Repeat(">1 ", 22): "",
+		"1.0.0 - 2.0.0":           ">=1.0.0, <=2.0.0",
+		"1.*.*":                   "1.x.x",
+		"1.2.* || 1.3.*":          "1.2.x || 1.3.x",
+		"01.2.0":                  "1.2.0",
+		">=1.00.010+01":           ">=1.0.10+01",
+		"==1.2.0":                 "=1.2.0",
+	} {
+		_, err := packageOf("p", "1.0.0").Extension(ExtensionSpec{Version: text})
+		if err == nil {
 			t.Errorf("%q is accepted", text)
+		} else if _, got, _ := strings.Cut(err.Error(), "; write "); strings.Trim(got, `"`) != suggested {
+			t.Errorf("for %q, want the suggestion %q: %v", text, suggested, err)
+		}
+	}
+}
+
+func TestRivals(t *testing.T) {
+	g := packageOf("p", "0.8.0; 0.9.0; 1.0.0~3!; 1.0.0~2 r=0.9.0; 1.0.0~1 r=0.9.0 s=0.8.0")
+	x, _ := g.Extension(ExtensionSpec{})
+	for from, want := range map[string]int{"": 1, "0.8.0": 0, "0.9.0": 1, "1.0.0~1": 1, "1.0.0~2": 1, "1.0.0~3": 1} {
+		installed, _ := g.Bundle(from)
+		if got := x.Rivals(installed); len(got) != want || want > 0 && got[0].Name != "1.0.0~2" {
+			t.Errorf("from %q the rivals are %v", from, got)
 		}
 	}
 }

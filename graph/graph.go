@@ -81,7 +81,6 @@ type Graph struct {
 
 	bundles []Bundle
 	byName  map[string]int
-	listed  []int // where each bundle was in the list given, which breaks ties under OLM v1
 	chains  []*Chain
 }
 
@@ -92,7 +91,7 @@ func New(p Package) *Graph {
 	g.bundles, g.byName = distinct(p.Bundles, func(b Bundle) string { return b.Name })
 	slices.SortFunc(g.bundles, Bundle.Compare)
 	for i, b := range g.bundles {
-		g.listed, g.byName[b.Name] = append(g.listed, g.byName[b.Name]), i
+		g.byName[b.Name] = i
 	}
 	channels, _ := distinct(p.Channels, func(c Channel) string { return c.Name })
 	slices.SortFunc(channels, func(a, b Channel) int { return cmp.Compare(a.Name, b.Name) })
