@@ -46,6 +46,7 @@ type Bundle struct {
 	metadata       property.Property
 	relatedImages  []declcfg.RelatedImage
 	operatorImages []string
+	refusalsByV1   []string
 }
 
 // ReadBeside returns a file of the folder that holds the bundle's own, such as
@@ -114,6 +115,7 @@ func (r *Reader) Read(s *Source) (*Bundle, []finding.Finding) {
 		},
 	}}
 	b.Channels, b.findings = m.channels, slices.Clone(m.findings)
+	b.refusalsByV1 = m.refusalsByV1()
 	if csv, provided := b.readManifests(s, &r.manifests); csv.Exists() {
 		b.readCSV(csv, provided, m)
 	}

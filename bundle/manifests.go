@@ -31,6 +31,8 @@ type manifest struct {
 	objects  []Object
 	provided []api
 	csvs     []yamldoc.Node
+	// stray is true if it holds anything but objects.
+	stray bool
 }
 
 // manifestCache holds parsed files by their text. CRDs are most of a package's
@@ -55,6 +57,7 @@ func parseManifest(file *yamldoc.File) *manifest {
 	meant := disk.IsDataFile(file.Name) || strings.HasPrefix(file.Text, "apiVersion:")
 	for root, err := range file.Roots() {
 		kind := root.Get("kind").Text()
+		m.stray = m.stray || kind == ""
 		switch {
 		case err != nil && meant:
 			m.findings = append(m.findings, err.Finding())
@@ -113,6 +116,7 @@ func (b *reading) readManifests(s *Source, cache *manifestCache) (csv yamldoc.No
 	}
 	for _, e := range members {
 		if e.IsDir || e.Hidden() {
+			b.checkMemberForV1(e)
 			continue
 		}
 		file, err := yamldoc.Read(e.Path)
@@ -121,6 +125,9 @@ func (b *reading) readManifests(s *Source, cache *manifestCache) (csv yamldoc.No
 			continue
 		}
 		m := cache.parse(file)
+		if m.stray {
+			b.refuseStray(file.Name)
+		}
 		b.findings, provided = append(b.findings, m.findings...), append(provided, m.provided...)
 		for _, o := range m.objects {
 			if o.File = file.Name; o.Kind != kindCSV || !slices.ContainsFunc(b.Objects, isCSV) {

@@ -9,7 +9,7 @@ import (
 )
 
 func bundleWith(typ, value string) *Bundle {
-	return &Bundle{Image: "example.com/b", Properties: []Property{{Type: typ, Value: []byte(value)}}}
+	return &Bundle{Image: "example.com/b:1", Properties: []Property{{Type: typ, Value: []byte(value)}}}
 }
 
 var dependencyCases = []struct{ typ, value, want string }{
@@ -73,7 +73,7 @@ func TestRefusals(t *testing.T) {
 		return bundleWith("olm.bundle.object", `{"data":"`+data+`"}`)
 	}
 	const all, own = `{"type":"AllNamespaces","supported":true}`, `{"type":"OwnNamespace","supported":true}`
-	const conversion = `"webhookdefinitions":[{"type":"ConversionWebhook"}]`
+	const conversion = `"install":{"spec":{"deployments":[{"name":"op"}]}},"webhookdefinitions":[{"type":"ConversionWebhook","generateName":"c","deploymentName":"op"}]`
 	for i, tt := range []struct {
 		bundle *Bundle
 		want   string
@@ -82,6 +82,10 @@ func TestRefusals(t *testing.T) {
 		{bundleWith("olm.deprecated", `{}`), ""},
 		{bundleWith("olm.constraint", `{}`), "dependency"},
 		{&Bundle{}, "no image"},
+		{&Bundle{Image: "example/bundle:1"}, "docker.io/example/bundle:1"},
+		{&Bundle{Image: "example.com/bundle:1@sha256:" + strings.Repeat("a", 64)}, "both a tag and a digest"},
+		{&Bundle{Image: "example.com/bundle"}, "neither"},
+		{&Bundle{Image: "localhost:5000/bundle@sha256:" + strings.Repeat("a", 64)}, ""},
 		{bundleWith("olm.csv.metadata", `{"installModes":[`+all+`]}`), ""},
 		{bundleWith("olm.csv.metadata", `{"installModes":[`+own+`,{"type":"AllNamespaces"}]}`), "AllNamespaces"},
 		{bundleWith("olm.csv.metadata", `{"apiServiceDefinitions":{"owned":[{"name":"a"}]}}`), "API service"},

@@ -1,22 +1,16 @@
 package catalog
 
 import (
-	"encoding/json"
 	"slices"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"github.com/operator-framework/operator-registry/alpha/property"
+
+	"github.com/olmgraph/olmgraph/catalog/internal/renderer"
 )
 
-// installSpec is the part of a CSV's spec that decides whether OLM v1 installs it.
-type installSpec struct {
-	InstallModes []v1alpha1.InstallMode         `json:"installModes"`
-	APIServices  v1alpha1.APIServiceDefinitions `json:"apiservicedefinitions"`
-	Webhooks     []v1alpha1.WebhookDescription  `json:"webhookdefinitions"`
-}
-
-// refusalsByV1 returns the reasons for refusal that a catalog shows, for an
-// OLM v1 with its default feature gates.
+// refusalsByV1 returns the reasons for refusal that are at hand, for an OLM v1 with
+// its default feature gates.
 func (b *Bundle) refusalsByV1() []string {
 	var reasons []string
 	for _, typ := range []string{property.TypePackageRequired, property.TypeGVKRequired, property.TypeConstraint} {
@@ -24,42 +18,34 @@ func (b *Bundle) refusalsByV1() []string {
 			reasons = append(reasons, "it declares a dependency ("+typ+")")
 		}
 	}
-	if b.Image == "" {
-		reasons = append(reasons, "it has no image")
+	if reason, refused := renderer.RefusesImage(b.Image); refused {
+		reasons = append(reasons, reason)
 	}
-	var csv struct{ Spec installSpec }
-	data, _ := b.CSV()
-	if json.Unmarshal(data, &csv) == nil {
-		reasons = append(reasons, csv.Spec.refusals()...)
+	if b.Unpacked != nil {
+		reasons = append(reasons, b.Unpacked.RefusalsByV1()...)
 	}
-	return reasons
+	return append(reasons, b.forRenderer().Refusals()...)
 }
 
-func (s installSpec) refusals() []string {
-	var reasons []string
-	refuse := func(applies bool, reason string) {
-		if applies && !slices.Contains(reasons, reason) {
-			reasons = append(reasons, reason)
+// ClusterObjects returns the cluster-scoped objects that OLM v1 creates for the bundle
+// under names of the bundle's choosing, each as "KIND NAME", sorted. An object belongs
+// to one ClusterExtension, so two bundles that share one cannot both be installed.
+// Where the manifests are only in the image, only the owned CRDs are known.
+func (b *Bundle) ClusterObjects() []string { return b.forRenderer().ClusterObjects() }
+
+func (b *Bundle) forRenderer() renderer.Bundle {
+	var r renderer.Bundle
+	for _, o := range b.Manifests() {
+		r.Manifests = append(r.Manifests, o)
+		if r.CSV == nil && o.Kind() == v1alpha1.ClusterServiceVersionKind {
+			r.CSV, r.WholeCSV = o.JSON(), true
 		}
 	}
-	var all, other bool
-	for _, m := range s.InstallModes {
-		all = all || m.Supported && m.Type == v1alpha1.InstallModeTypeAllNamespaces
-		other = other || m.Supported && m.Type != v1alpha1.InstallModeTypeAllNamespaces
+	if r.CSV == nil {
+		r.CSV, r.WholeCSV = b.CSV()
 	}
-	// Metadata that lists no modes at all does not say what the CSV supports.
-	refuse(len(s.InstallModes) > 0 && !all, "it does not support the AllNamespaces install mode")
-	refuse(len(s.APIServices.Owned) > 0, "it owns an API service")
-	for _, w := range s.Webhooks {
-		refuse(w.Type == v1alpha1.ConversionWebhook && other, "it has a conversion webhook and an install mode other than AllNamespaces")
-		for _, rule := range w.Rules {
-			has := func(list []string, words ...string) bool {
-				return slices.ContainsFunc(list, func(s string) bool { return slices.Contains(words, s) })
-			}
-			refuse(has(rule.APIGroups, "*", "olm.operatorframework.io") || has(rule.APIGroups, "admissionregistration.k8s.io") &&
-				has(rule.Resources, "*", "mutatingwebhookconfiguration", "mutatingwebhookconfigurations", "validatingwebhookconfiguration", "validatingwebhookconfigurations"),
-				"it has a webhook rule that covers OLM's own resources or webhook configurations")
-		}
-	}
-	return reasons
+	// Beside an image, some catalogs hold only the CSV.
+	isCRD := func(m renderer.Manifest) bool { return m.Kind() == "CustomResourceDefinition" }
+	r.Complete = b.Unpacked != nil || b.Image == "" && r.WholeCSV || slices.ContainsFunc(r.Manifests, isCRD)
+	return r
 }

@@ -83,7 +83,7 @@ func (w world) drawBlobs(t *rapid.T, name string) (blobs []object, held []string
 	}
 	for _, v := range held {
 		blobs = append(blobs, object{
-			"schema": "olm.bundle", "package": name, "name": bundleName(name, v), "image": "example.com/bundle", "properties": w.drawProperties(t, name, v),
+			"schema": "olm.bundle", "package": name, "name": bundleName(name, v), "image": "example.com/bundle:1", "properties": w.drawProperties(t, name, v),
 		})
 	}
 	return blobs, held

@@ -64,10 +64,10 @@ func (c *Cluster) Preflight(ctx context.Context, objects []client.Object) error 
 	return crdupgradesafety.NewPreflight(c).Upgrade(ctx, objects)
 }
 
-// Apply stores the CRDs among the objects as an API server does: with defaults,
+// Store keeps the CRDs among the objects as an API server does: with defaults,
 // and with a status that names every version that was ever the storage version.
 // As Helm does, it deletes the CRDs that the objects no longer include.
-func (c *Cluster) Apply(objects []client.Object) {
+func (c *Cluster) Store(objects []client.Object) {
 	crds := map[string]*apiextensionsv1.CustomResourceDefinition{}
 	for _, object := range objects {
 		crd, ok := object.DeepCopyObject().(*apiextensionsv1.CustomResourceDefinition)
