@@ -77,6 +77,8 @@ type Course struct {
 	stations []station
 	notes    []string
 	hints    []finding.Hint
+	// ties are notes on where chance has a part under OLM v1.
+	ties []string
 	// edgeless is true if it stops short because no edge leads from its end.
 	edgeless bool
 }

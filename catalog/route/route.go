@@ -142,12 +142,12 @@ func Ask(ctx context.Context, q Question) (*Answer, error) {
 	}
 	a.Course = asked.course(from)
 	a.Hints = a.hints
-	a.Notes = slices.Concat(a.Notes, a.notes, s.deprecations(a.End))
+	a.Notes = slices.Concat(a.Notes, a.notes, a.ties, s.deprecations(a.End))
 	if len(q.Channels) <= 1 && q.StartingCSV == "" {
 		if c := other.course(from); c.Outcome != a.Outcome || !slices.EqualFunc(c.Hops, a.Hops, func(a, b Hop) bool { return a.Stop == b.Stop }) {
 			// That no edge leads from the same bundle needs saying only once.
 			c.SameReason = c.edgeless && a.edgeless && *c.End == *a.End
-			a.Differs = &c
+			a.Differs, a.Notes = &c, append(a.Notes, c.ties...)
 		}
 	}
 	if hasTarget {

@@ -58,8 +58,9 @@ func (m *v1) course(from *graph.Bundle) Course {
 		c.Reason, c.Fix = m.whyStuck(path.End)
 		c.edgeless = m.edgeless(path.End)
 	case graph.AtHead, graph.Loop:
-		c.notes, c.hints = m.passedOver(path.End)
+		c.notes = m.passedOver(path.End)
 	}
+	m.noteTies(&c, start.Bundle)
 	if missing, ok := m.missingChannel(); ok && c.Reason != missing {
 		c.notes = append(c.notes, missing)
 	}
@@ -118,22 +119,50 @@ func (m *v1) whyStuck(end graph.Bundle) (reason, fix string) {
 }
 
 // passedOver explains the newer bundles that a cluster at the end does not want.
-func (m *v1) passedOver(end graph.Bundle) (notes []string, hints []finding.Hint) {
-	var deprecated, tied []string
+func (m *v1) passedOver(end graph.Bundle) []string {
+	var deprecated []string
 	for _, b := range m.extension.Pool() {
-		if order := m.extension.Compare(b, end); order > 0 {
+		if m.extension.Compare(b, end) > 0 {
 			deprecated = append(deprecated, b.Name)
-		} else if order == 0 && b.Version.Release != end.Version.Release {
-			tied = append(tied, b.Name)
 		}
 	}
-	if len(deprecated) > 0 {
-		notes = append(notes, "Newer, but passed over as deprecated: "+printable.List(deprecated)+".")
+	if len(deprecated) == 0 {
+		return nil
 	}
-	if len(tied) > 0 {
-		notes = append(notes, fmt.Sprintf("By default OLM v1 does not read the release, so %s ties with %s and the first in the catalog wins.",
-			end.Name, printable.List(tied)))
-		hints = append(hints, finding.Hint{Text: "See what the BundleReleaseSupport feature gate changes", Option: "release-field"})
+	return []string{"Newer, but passed over as deprecated: " + printable.List(deprecated) + "."}
+}
+
+// noteTies says where chance has a part in a course. Its start has no name before an
+// install.
+func (m *v1) noteTies(c *Course, start graph.Bundle) {
+	origins := c.stations
+	if start.Name == "" {
+		origins = slices.Concat([]station{{}}, origins)
 	}
-	return notes, hints
+	for _, from := range origins {
+		rivals := m.extension.Rivals(from.Bundle)
+		if len(rivals) == 0 {
+			continue
+		}
+		usual := m.extension.Pool()[0]
+		if from.Name != "" {
+			pick, _ := m.extension.Pick(from.Bundle)
+			usual = pick.To
+		}
+		names, hasRelease := []string{usual.Name}, usual.Version.Release != ""
+		for _, b := range rivals {
+			names, hasRelease = append(names, b.Name), hasRelease || b.Version.Release != ""
+		}
+		harm := "may take another"
+		if usual.Name == c.last().Name {
+			harm = "chooses anew at each reconcile, so the cluster can move to and fro between them"
+		}
+		note := fmt.Sprintf("%s tie under OLM v1, and their order in the catalog does not settle that. It usually takes %s, but %s.", printable.List(names), usual.Name, harm)
+		if !slices.Contains(c.ties, note) {
+			c.ties = append(c.ties, note)
+		}
+		if hasRelease && !m.ReleaseField {
+			c.hints = []finding.Hint{{Text: "By default it does not read the release. See what the BundleReleaseSupport feature gate changes", Option: "release-field"}}
+		}
+	}
 }

@@ -1,0 +1,213 @@
+// Package crdsafety gives the verdict of OLM v1's CRD upgrade safety preflight on a
+// hop. As OLM v1 does, it asks crdify, which reads no custom resources: it refuses a
+// change that could harm some, and any change that it cannot classify.
+package crdsafety
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"hash/maphash"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/crdify/pkg/validations"
+)
+
+// Manifest is an object of a bundle, as catalog.Object is.
+type Manifest interface {
+	Kind() string
+	JSON() []byte
+	// Stored is equal for equal objects, and costs nothing.
+	Stored() []byte
+}
+
+// A Preflight judges the hops of one package. It decodes a CRD only if a hop changes
+// it, and compares each pair once. The zero value is ready; it is not safe for
+// concurrent use.
+type Preflight struct {
+	definitions map[uint64][]*definition
+	verdicts    map[comparison][]string
+}
+
+// definition is one content of a CRD, which many bundles may share.
+type definition struct {
+	stored  []byte
+	decoded func() (*apiextensionsv1.CustomResourceDefinition, error)
+}
+
+type comparison struct {
+	was, now *definition
+	// converted is true if the newer bundle gives the CRD a conversion webhook.
+	converted bool
+}
+
+// Bundle is what the preflight sees of a bundle.
+type Bundle struct {
+	crds []*definition
+	// converted returns the CRDs that its CSV has a conversion webhook for.
+	converted func() []string
+}
+
+var hashSeed = maphash.MakeSeed()
+
+// Read returns the bundle with these manifests, for the hops that p judges.
+func Read[M Manifest](p *Preflight, manifests []M) *Bundle {
+	if p.definitions == nil {
+		p.definitions, p.verdicts = map[uint64][]*definition{}, map[comparison][]string{}
+	}
+	b := &Bundle{converted: func() []string { return nil }}
+	for _, m := range manifests {
+		switch m.Kind() {
+		case v1alpha1.ClusterServiceVersionKind:
+			b.converted = sync.OnceValue(func() []string { return convertedCRDs(m.JSON()) })
+		case "CustomResourceDefinition":
+			b.crds = append(b.crds, p.definition(m))
+		}
+	}
+	return b
+}
+
+func (p *Preflight) definition(m Manifest) *definition {
+	hash := maphash.Bytes(hashSeed, m.Stored())
+	for _, known := range p.definitions[hash] {
+		if bytes.Equal(known.stored, m.Stored()) {
+			return known
+		}
+	}
+	d := &definition{m.Stored(), sync.OnceValues(func() (*apiextensionsv1.CustomResourceDefinition, error) { return decode(m.JSON()) })}
+	p.definitions[hash] = append(p.definitions[hash], d)
+	return d
+}
+
+// decode goes by way of an unstructured object, as OLM v1 does. That gives equal
+// defaults and enum values the same bytes, which is how crdify compares them.
+func decode(data []byte) (*apiextensionsv1.CustomResourceDefinition, error) {
+	var fields map[string]any
+	if err := utiljson.Unmarshal(data, &fields); err != nil {
+		return nil, err
+	}
+	crd := new(apiextensionsv1.CustomResourceDefinition)
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, crd); err != nil {
+		return nil, err
+	}
+	// The API server disregards the status of a manifest, and starts storedVersions itself.
+	crd.Status = apiextensionsv1.CustomResourceDefinitionStatus{}
+	for i := range crd.Spec.Versions {
+		v := &crd.Spec.Versions[i]
+		if v.Storage {
+			crd.Status.StoredVersions = append(crd.Status.StoredVersions, v.Name)
+		}
+		if v.Schema == nil { // on which crdify would panic
+			v.Schema = &apiextensionsv1.CustomResourceValidation{}
+		}
+	}
+	return crd, nil
+}
+
+func convertedCRDs(csv []byte) []string {
+	var wire struct {
+		Spec struct {
+			Webhooks []v1alpha1.WebhookDescription `json:"webhookdefinitions"`
+		} `json:"spec"`
+	}
+	_ = json.Unmarshal(csv, &wire) // OLM v1 refuses a CSV that does not decode before it gets this far
+	var names []string
+	for _, w := range wire.Spec.Webhooks {
+		if w.Type == v1alpha1.ConversionWebhook {
+			names = append(names, w.ConversionCRDs...)
+		}
+	}
+	return names
+}
+
+// Refusal is why the preflight refuses the new form of one CRD.
+type Refusal struct {
+	CRD string
+	// Changes has a line for each, such as "v1 spec.size: type changed from ...", sorted.
+	Changes []string
+	// OnlyWithHistory is true if it is refused only on clusters whose CRD still lists
+	// the storage version of an earlier bundle.
+	OnlyWithHistory bool
+}
+
+// History holds the versions of CRDs that earlier bundles stored on a cluster.
+// Kubernetes keeps each in status.storedVersions until someone takes it out.
+type History map[StoredVersion]bool
+
+// StoredVersion is a version of a CRD.
+type StoredVersion struct{ CRD, Version string }
+
+// Hop returns the refusals of an upgrade, and the history of the cluster after it.
+// The history before it may be nil, and is not changed. The error says that a CRD
+// could not be decoded; the others are judged all the same.
+func (p *Preflight) Hop(from, to *Bundle, before History) (refusals []Refusal, after History, err error) {
+	// What does not decode, or is of an older API, the preflight does not compare.
+	changed := func(b, other *Bundle) map[string]*definition {
+		byName := map[string]*definition{}
+		for _, d := range b.crds {
+			if slices.Contains(other.crds, d) {
+				continue
+			}
+			if crd, decodeErr := d.decoded(); decodeErr != nil {
+				err = fmt.Errorf("decoding a CRD: %w", decodeErr)
+			} else if crd.APIVersion == apiextensionsv1.SchemeGroupVersion.String() {
+				byName[crd.Name] = d
+			}
+		}
+		return byName
+	}
+	old, current := changed(from, to), changed(to, from)
+	after = History{}
+	for stored := range before {
+		// A CRD that the new bundle lacks is deleted.
+		if old[stored.CRD] == nil || current[stored.CRD] != nil {
+			after[stored] = true
+		}
+	}
+	for name, now := range current {
+		if old[name] == nil {
+			continue
+		}
+		was, _ := old[name].decoded()
+		for _, version := range was.Status.StoredVersions {
+			after[StoredVersion{name, version}] = true
+		}
+		if changes := p.compare(comparison{old[name], now, slices.Contains(to.converted(), name)}); len(changes) > 0 {
+			refusals = append(refusals, Refusal{CRD: name, Changes: changes})
+		} else if changes := now.lacks(before); len(changes) > 0 {
+			refusals = append(refusals, Refusal{CRD: name, Changes: changes, OnlyWithHistory: true})
+		}
+	}
+	slices.SortFunc(refusals, func(a, b Refusal) int { return strings.Compare(a.CRD, b.CRD) })
+	return refusals, after, err
+}
+
+func (p *Preflight) compare(c comparison) []string {
+	changes, done := p.verdicts[c]
+	if !done {
+		was, _ := c.was.decoded()
+		now, _ := c.now.decoded()
+		changes = refusedChanges(was, now, c.converted)
+		p.verdicts[c] = changes
+	}
+	return changes
+}
+
+// lacks returns a line for each version in the history that the CRD does not have.
+func (d *definition) lacks(history History) []string {
+	crd, _ := d.decoded()
+	var lines []string
+	for stored := range history {
+		if stored.CRD == crd.Name && validations.GetCRDVersionByName(crd, stored.Version) == nil {
+			lines = append(lines, "version "+stored.Version+", which an earlier release stored, is removed")
+		}
+	}
+	slices.Sort(lines)
+	return lines
+}
