@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/client-go/rest"
 
-	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/kube/objects"
 )
 
@@ -47,7 +45,7 @@ func (c Cluster) Read(ctx context.Context) (*Snapshot, error) {
 	// Lists are not taken at one instant. If OLM moved a Subscription on
 	// meanwhile, its CSV would seem to be an orphan, or missing.
 	for range attempts {
-		if r.Snapshot, err = newSnapshot(c.Probes); err != nil {
+		if r.clusterState, err = newClusterState(c.Namespace, c.Probes); err != nil {
 			return nil, err
 		}
 		moved, err := r.olm(ctx, c.Namespace)
@@ -69,13 +67,12 @@ func (c Cluster) Read(ctx context.Context) (*Snapshot, error) {
 			return nil, err
 		}
 	}
-	r.Time = time.Now()
-	return r.Snapshot, nil
+	return r.snapshot(), nil
 }
 
-// clusterRead fills a Snapshot.
+// clusterRead fills a clusterState.
 type clusterRead struct {
-	*Snapshot
+	*clusterState
 	api api
 }
 
@@ -83,14 +80,13 @@ type clusterRead struct {
 func (r clusterRead) load(ctx context.Context, res resource, q query) (*refusal, error) {
 	found, err := r.api.list(ctx, res, q)
 	if refused, ok := partial(err); ok {
-		r.unread[scope{res.GroupKind(), q.namespace}] = refused.Error()
+		r.cover(res.GroupKind()).fail(q.namespace, refused.Error())
 		return refused, nil
 	}
 	for _, o := range found {
 		r.add(o)
 	}
-	// A place in a response is of no use to anyone.
-	clear(r.positions)
+	r.cover(res.GroupKind()).see(q.namespace)
 	return nil, err
 }
 
@@ -161,10 +157,11 @@ func (r clusterRead) operands(ctx context.Context, p *probe, operators []*operat
 	}
 	res, namespaced, err := r.api.discover(ctx, p.Group, p.Kind)
 	if refused, ok := partial(err); ok {
-		p.unread[""] = refused.Error()
+		p.coverage.fail("", refused.Error())
 		return nil
 	}
 	if p.unserved = errors.Is(err, errUnserved); p.unserved {
+		p.coverage.see("")
 		return nil
 	} else if err != nil {
 		return err
@@ -179,17 +176,14 @@ func (r clusterRead) operands(ctx context.Context, p *probe, operators []*operat
 		}
 		found, err := r.api.list(ctx, res, q)
 		if refused, ok := partial(err); ok {
-			p.unread[namespace] = refused.Error()
+			p.coverage.fail(namespace, refused.Error())
 		} else if err != nil {
 			return err
 		}
+		p.coverage.see(namespace)
 		for _, o := range found {
 			p.read(o)
 		}
-	}
-	for id, reading := range p.readings {
-		reading.pos = finding.Position{}
-		p.readings[id] = reading
 	}
 	return nil
 }

@@ -50,7 +50,7 @@ func (w *walk) checkDeployment(name string, owner *csv, level int) {
 		w.unavailable(fact{cause: noPodsAvailable, at: at, since: r.shortSince(), message: fmt.Sprintf("Deployment %s has no available pod", name)})
 	}
 	w.checkRollout(r)
-	if why := w.whyUnread(kindPod, w.id.Namespace); why != "" {
+	if why := w.covered(kindPod).failure(w.id.Namespace); why != "" {
 		w.note(fact{cause: notObserved, at: at, message: "Pods were not read, so their faults are not shown: " + why})
 	}
 	for _, pod := range r.pods {

@@ -1,6 +1,7 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"path/filepath"
@@ -16,12 +17,15 @@ import (
 	"github.com/olmgraph/olmgraph/internal/files/git"
 	"github.com/olmgraph/olmgraph/internal/kube/objects"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
+	"github.com/olmgraph/olmgraph/status/internal/sorting"
 )
 
 // Dump is a Source of saved objects, such as the output of kubectl get or a
-// must-gather. A kind of which it has no object counts as unread, not absent.
+// must-gather. In a namespace where it has no object of a kind, that kind counts
+// as unread, not absent. It may hold several clusters, which UIDs tell apart.
 type Dump struct {
-	// Paths are files, folders, or "-" for Stdin.
+	// Paths are files, folders, tar archives, or "-" for Stdin. A file or an
+	// archive may be compressed with gzip.
 	Paths []string
 	Stdin io.Reader
 	// Namespace, if set, leaves out the operators of other namespaces.
@@ -29,32 +33,38 @@ type Dump struct {
 	Probes    []Probe
 }
 
-const noneInDump = "the dump holds none"
-
 // Read loads the dump. The error is for a malformed probe, or a path that cannot
 // be read at all; faults inside files are in the Snapshot's Problems.
 func (d Dump) Read(ctx context.Context) (*Snapshot, error) {
-	s, err := newSnapshot(d.Probes)
-	if err != nil {
+	if _, err := newClusterState(d.Namespace, d.Probes); err != nil {
 		return nil, err
 	}
-	files, err := objects.Loader{Stdin: d.Stdin, Git: new(git.Reader)}.Load(ctx, d.Paths)
+	files, err := objects.Loader{Stdin: d.Stdin, Git: new(git.Reader), Archives: true}.Load(ctx, d.Paths)
 	if err != nil {
 		return nil, err
-	}
-	for _, kind := range []schema.GroupKind{kindSubscription, kindCSV, kindDeployment} {
-		s.unread[scope{kind, ""}] = noneInDump
-	}
-	for _, p := range s.probes {
-		p.unread[""] = noneInDump
 	}
 	// A condition needs a time, even if the dump has none.
-	s.Time = time.Unix(0, 0)
+	s := &Snapshot{Time: time.Unix(0, 0)}
 	for _, file := range files {
 		s.Problems = append(s.Problems, discreetFindings(file)...)
-		for _, o := range file.Objects {
-			d.take(s, o)
+	}
+	clusters, doubts := sorting.ByCluster(files)
+	s.Problems = append(s.Problems, doubts...)
+	newest := make([]time.Time, len(clusters))
+	for i, c := range clusters {
+		state, err := newClusterState(d.Namespace, d.Probes)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
 		}
+		if len(clusters) > 1 {
+			state.name = c.Name
+		}
+		newest[i] = state.takeDump(c)
+		s.Time = later(s.Time, newest[i])
+		s.clusters, s.Problems = append(s.clusters, state), append(s.Problems, state.problems...)
+	}
+	for i, state := range s.clusters {
+		state.lag = s.Time.Sub(newest[i])
 	}
 	return s, nil
 }
@@ -85,23 +95,60 @@ func discreetFindings(file *objects.File) []finding.Finding {
 	return found
 }
 
-func (d Dump) take(s *Snapshot, o *objects.Object) {
-	delete(s.unread, scope{kindOf(o), ""})
-	for _, p := range s.probes {
-		if o.Group() == p.Group && strings.EqualFold(o.Kind, p.Kind) {
-			delete(p.unread, "")
-			p.read(o)
-		} else if p.unread[""] == noneInDump && p.resembles(o) {
-			p.unread[""] += "; did you mean " + kindOf(o).String() + "?"
+// takeDump fills the state, and returns the newest time that OLM or Kubernetes
+// recorded. An operand's times are as private as the rest of it.
+func (s *clusterState) takeDump(c *sorting.Cluster) time.Time {
+	newest := time.Unix(0, 0)
+	for _, o := range c.Objects {
+		if walked := s.take(o); s.reports(o.Namespace) && (walked || o.Is(objects.OLMGroup, "OperatorGroup")) {
+			newest = later(newest, timeAt(o.Node.Get("metadata", "creationTimestamp")))
+			newest = later(newest, newestBelow(o.Node.Get("status")))
 		}
 	}
-	if d.Namespace != "" && o.Namespace != d.Namespace {
+	for _, file := range c.Empty {
+		s.takeEmptyLists(file)
+	}
+	return newest
+}
+
+// take is for an object that was not asked for, and shows by being there that
+// its kind was read in its namespace. It reports whether the walk reads it.
+func (s *clusterState) take(o *objects.Object) bool {
+	s.saw(kindOf(o), o.Namespace)
+	for _, p := range s.probes {
+		if p.matches(kindOf(o)) {
+			p.read(o)
+		} else if p.likely == "" && p.resembles(o) {
+			p.likely = kindOf(o).String()
+		}
+	}
+	// Subscriptions elsewhere show which source a catalog stands for.
+	if !s.reports(o.Namespace) && kindOf(o) != kindSource && kindOf(o) != kindSubscription {
+		s.namespaces[o.Namespace] = s.namespace(o.Namespace)
+		return false
+	}
+	return s.add(o)
+}
+
+// reports says whether the objects of a namespace are of interest. Those that
+// have none are.
+func (s *clusterState) reports(namespace string) bool {
+	return s.only == "" || namespace == "" || namespace == s.only
+}
+
+var gatheredNamespace = regexp.MustCompile(`(?:^|/)namespaces/([^/]+)/[^/]+/[^/]+$`)
+
+// takeEmptyLists notes the kinds that a must-gather looked for and found none
+// of. It writes each as a typed list, at namespaces/NAME/GROUP/PLURAL.yaml.
+func (s *clusterState) takeEmptyLists(file *objects.File) {
+	m := gatheredNamespace.FindStringSubmatch(filepath.ToSlash(file.Path))
+	if m == nil || file.Stream == nil || len(file.Findings) > 0 {
 		return
 	}
-	// An operand's times are as private as the rest of it.
-	if s.add(o) || o.Is(objects.OLMGroup, "CatalogSource") || o.Is(objects.OLMGroup, "OperatorGroup") {
-		s.advance(o.Node.Get("metadata", "creationTimestamp"))
-		s.advanceBelow(o.Node.Get("status"))
+	for root := range file.Stream.Roots() {
+		if kind, isList := strings.CutSuffix(root.Get("kind").Text(), "List"); isList {
+			s.saw(schema.FromAPIVersionAndKind(root.Get("apiVersion").Text(), kind).GroupKind(), m[1])
+		}
 	}
 }
 
@@ -114,22 +161,30 @@ func (p *probe) resembles(o *objects.Object) bool {
 
 var timeKeys = []string{"lastTransitionTime", "lastUpdateTime", "lastUpdated"}
 
-// advanceBelow moves the snapshot's time on to the newest one below n.
-func (s *Snapshot) advanceBelow(n yamldoc.Node) {
+// newestBelow returns the newest of the times of change below n.
+func newestBelow(n yamldoc.Node) (newest time.Time) {
 	for _, item := range n.Items() {
-		s.advanceBelow(item)
+		newest = later(newest, newestBelow(item))
 	}
 	for _, f := range n.Fields() {
 		if slices.Contains(timeKeys, f.Name) {
-			s.advance(f.Value)
+			newest = later(newest, timeAt(f.Value))
 		} else {
-			s.advanceBelow(f.Value)
+			newest = later(newest, newestBelow(f.Value))
 		}
 	}
+	return newest
 }
 
-func (s *Snapshot) advance(n yamldoc.Node) {
-	if t, err := time.Parse(time.RFC3339, n.Text()); err == nil && t.After(s.Time) {
-		s.Time = t
+// timeAt returns the zero time for a node that holds none.
+func timeAt(n yamldoc.Node) time.Time {
+	t, _ := time.Parse(time.RFC3339, n.Text())
+	return t
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
 	}
+	return a
 }

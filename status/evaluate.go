@@ -54,10 +54,10 @@ type Options struct {
 	Kubectl []string
 }
 
-// evaluation is what the walks of all operators share.
+// evaluation is what the walks of one cluster's operators share.
 type evaluation struct {
 	Options
-	*Snapshot
+	*clusterState
 	now metav1.Time
 	// neighbours are the operators of each namespace, and forecasts where the
 	// catalog takes them.
@@ -71,15 +71,28 @@ type evaluation struct {
 }
 
 // Evaluate returns a report for each Subscription, and for each CSV that has
-// none, by namespace and name. It returns no reports if a hook fails or leaves
+// none, by cluster, namespace and name. It returns no reports if a hook fails or leaves
 // an invalid condition, or if it is unclear which operator Version is meant for.
 func Evaluate(s *Snapshot, opts Options) ([]Report, error) {
 	opts.Grace, opts.Stall = cmp.Or(opts.Grace, DefaultGrace), cmp.Or(opts.Stall, DefaultStall)
-	if opts.Now.IsZero() {
-		opts.Now = s.Time
+	var reports []Report
+	for _, state := range s.clusters {
+		now := opts.Now
+		if now.IsZero() {
+			now = s.Time.Add(-state.lag)
+		}
+		more, err := state.evaluate(opts, now)
+		if err != nil {
+			return nil, err
+		}
+		reports = append(reports, more...)
 	}
+	return reports, nil
+}
+
+func (s *clusterState) evaluate(opts Options, now time.Time) ([]Report, error) {
 	e := &evaluation{
-		Options: opts, Snapshot: s, now: stamp(metav1.NewTime(opts.Now)),
+		Options: opts, clusterState: s, now: stamp(metav1.NewTime(now)),
 		neighbours: map[string][]*operator{}, forecasts: map[*operator]*forecast{},
 		probesOf: map[*operator][]*probe{}, versioned: map[*operator]bool{},
 	}
@@ -102,13 +115,13 @@ func Evaluate(s *Snapshot, opts Options) ([]Report, error) {
 	if err := e.assignVersion(operators); err != nil {
 		return nil, err
 	}
-	previous := map[Object]*Report{}
+	previous := map[reportKey]*Report{}
 	for i, r := range opts.Previous {
-		previous[Object{Namespace: r.Namespace, Name: r.Name}] = &opts.Previous[i]
+		previous[r.key()] = &opts.Previous[i]
 	}
 	var reports []Report
 	for _, op := range operators {
-		before := previous[Object{Namespace: op.id.Namespace, Name: op.id.Name}]
+		before := previous[reportKey{s.name, op.id.Namespace, op.id.Name}]
 		r := e.walk(op, before)
 		if err := e.finish(before, r); err != nil {
 			return nil, fmt.Errorf("status of %s/%s: %w", op.id.Namespace, op.id.Name, err)
@@ -123,13 +136,16 @@ func Evaluate(s *Snapshot, opts Options) ([]Report, error) {
 func (s *Snapshot) Unmatched(names []string) []string {
 	names = slices.Clone(names)
 	asked := len(names)
-	for _, p := range s.probes {
-		// A probe for one operator is no concern of a run about others.
-		if p.Package != "" && asked == 0 && !slices.Contains(names, p.Package) {
-			names = append(names, p.Package)
+	var operators []*operator
+	for _, state := range s.clusters {
+		operators = append(operators, state.operators(nil)...)
+		for _, p := range state.probes {
+			// A probe for one operator is no concern of a run about others.
+			if p.Package != "" && asked == 0 && !slices.Contains(names, p.Package) {
+				names = append(names, p.Package)
+			}
 		}
 	}
-	operators := s.operators(nil)
 	return slices.DeleteFunc(names, func(name string) bool {
 		return slices.ContainsFunc(operators, func(op *operator) bool { return op.is(name) })
 	})
@@ -164,7 +180,7 @@ func (e *evaluation) assignVersion(operators []*operator) error {
 
 // finish runs the hooks, and settles transition times after them.
 func (e *evaluation) finish(previous, r *Report) error {
-	namespace, name := r.Namespace, r.Name
+	key := r.key()
 	for _, hook := range e.Hooks {
 		e.setTimes(previous, r)
 		if err := hook(previous.clone(), r); err != nil {
@@ -172,7 +188,7 @@ func (e *evaluation) finish(previous, r *Report) error {
 		}
 	}
 	e.setTimes(previous, r)
-	if r.Namespace != namespace || r.Name != name {
+	if r.key() != key {
 		return errors.New("a hook renamed the report")
 	}
 	for _, t := range conditionTypes {

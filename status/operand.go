@@ -64,33 +64,51 @@ func where(namespaces []string) string {
 func (w *walk) checkOperands(level int) {
 	for _, p := range w.probesOf[w.operator] {
 		namespaces := p.namespaces(w.operator)
-		sought := subject{Object: Object{Kind: p.Kind, Namespace: p.Namespace, Name: p.Name}, depth: atOperand}
-		why := p.unread[""]
-		for _, namespace := range namespaces {
-			why = cmp.Or(why, p.unread[namespace])
-		}
-		if why != "" {
-			w.step(sought, level, "not read")
-			w.unknown(fact{cause: notObserved, at: sought, message: fmt.Sprintf("%s was not read: %s", p.subject(), why)}, conditionTypes...)
-		}
 		ids := slices.DeleteFunc(slices.Collect(maps.Keys(p.readings)), func(id Object) bool {
 			return id.Namespace != "" && !slices.Contains(namespaces, "") && !slices.Contains(namespaces, id.Namespace)
 		})
 		slices.SortFunc(ids, func(a, b Object) int {
 			return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind))
 		})
+		w.checkSearch(p, namespaces, len(ids), level)
 		for _, id := range ids {
 			w.checkOperand(p, id, level)
 		}
-		if len(ids) == 0 && why == "" {
-			w.step(sought, level, "not found")
-			f := fact{cause: operandNotFound, at: sought, message: fmt.Sprintf("there is no %s %s", p.subject(), where(namespaces))}
-			if p.unserved {
-				f.detail = "The cluster has no such kind. Its CRD is not installed yet, or the probe misspells the kind or the group."
-			}
-			w.unavailable(f)
-			w.progressing(f)
+	}
+}
+
+// checkSearch reports where a probe could not look, or that it found nothing.
+func (w *walk) checkSearch(p *probe, namespaces []string, found, level int) {
+	f := fact{cause: notObserved, at: subject{Object: Object{Kind: p.Kind, Namespace: p.Namespace, Name: p.Name}, depth: atOperand}}
+	var refused, unseen string
+	for _, namespace := range namespaces {
+		refused = cmp.Or(refused, p.coverage.failure(namespace))
+		if namespace != "" {
+			unseen = cmp.Or(unseen, p.coverage.whyUnread(namespace))
+		} else if found == 0 {
+			unseen = cmp.Or(unseen, w.whyUnreadSomewhere(&p.coverage))
 		}
+	}
+	if p.likely != "" && unseen == noneInDump {
+		unseen += "; did you mean " + p.likely + "?"
+	}
+	switch {
+	case refused != "" || unseen != "" && found == 0:
+		w.step(f.at, level, "not read")
+		f.message = fmt.Sprintf("%s was not read: %s", p.subject(), cmp.Or(refused, unseen))
+		w.unknown(f, conditionTypes...)
+	case unseen != "":
+		// Few operators have an operand in each namespace that they watch.
+		f.message = fmt.Sprintf("there may be more of %s: %s", p.subject(), unseen)
+		w.note(f)
+	case found == 0:
+		w.step(f.at, level, "not found")
+		f.cause, f.message = operandNotFound, fmt.Sprintf("there is no %s %s", p.subject(), where(namespaces))
+		if p.unserved {
+			f.detail = "The cluster has no such kind. Its CRD is not installed yet, or the probe misspells the kind or the group."
+		}
+		w.unavailable(f)
+		w.progressing(f)
 	}
 }
 

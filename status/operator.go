@@ -31,7 +31,7 @@ type operator struct {
 
 // operators groups the snapshot's objects, in the order of reports. The catalog
 // may be nil.
-func (s *Snapshot) operators(c *catalog.Catalog) []*operator {
+func (s *clusterState) operators(c *catalog.Catalog) []*operator {
 	packages := map[string][]string{}
 	if c != nil {
 		for _, p := range c.Packages {
@@ -42,7 +42,9 @@ func (s *Snapshot) operators(c *catalog.Catalog) []*operator {
 	}
 	var all []*operator
 	for name, ns := range s.namespaces {
-		all = append(all, ns.operators(name, packages)...)
+		if s.only == "" || name == s.only {
+			all = append(all, ns.operators(name, packages)...)
+		}
 	}
 	slices.SortFunc(all, func(a, b *operator) int {
 		return cmp.Or(cmp.Compare(a.id.Namespace, b.id.Namespace), cmp.Compare(a.id.Name, b.id.Name), cmp.Compare(a.id.Kind, b.id.Kind))

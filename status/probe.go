@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/olmgraph/olmgraph/finding"
@@ -84,8 +85,9 @@ type probe struct {
 	path     []pathStep
 	selector labels.Selector
 	readings map[Object]reading
-	// unread says why a namespace was not read, "" standing for all.
-	unread map[string]string
+	coverage coverage
+	// likely is a kind that was seen, and that the probe may be meant for.
+	likely string
 	// unserved is true if the cluster has no such kind.
 	unserved bool
 }
@@ -124,7 +126,11 @@ func (p Probe) compile() (*probe, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%q is not a label selector: %w", p.Selector, err)
 	}
-	return &probe{Probe: p, path: path, selector: selector, readings: map[Object]reading{}, unread: map[string]string{}}, nil
+	return &probe{Probe: p, path: path, selector: selector, readings: map[Object]reading{}}, nil
+}
+
+func (p *probe) matches(kind schema.GroupKind) bool {
+	return kind.Group == p.Group && strings.EqualFold(kind.Kind, p.Kind)
 }
 
 // read takes the probed value from an object of the probe's kind.

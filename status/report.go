@@ -45,6 +45,9 @@ const (
 
 // Report is the status of one operator.
 type Report struct {
+	// Cluster is set if the dump holds several. It is the file or folder that
+	// this one was first seen in.
+	Cluster string `json:"cluster,omitempty"`
 	// Namespace, Name and Kind are those of the Subscription, or of a
 	// ClusterServiceVersion that has none.
 	Namespace string `json:"namespace"`
@@ -67,6 +70,11 @@ type Report struct {
 	// Objects are those walked, each after its parent.
 	Objects []Step `json:"objects,omitempty"`
 }
+
+// reportKey pairs a report with an earlier one.
+type reportKey struct{ cluster, namespace, name string }
+
+func (r *Report) key() reportKey { return reportKey{r.Cluster, r.Namespace, r.Name} }
 
 // Object identifies a Kubernetes object. An operand that a probe did not find
 // may have no name.

@@ -14,7 +14,7 @@ import (
 // Edits that several cases share.
 const (
 	// stranger keeps CSVs and Deployments in the dump when the operator's are gone.
-	stranger = `c=csv {metadata: {name: copy, namespace: other, labels: {olm.copiedFrom: x}}}
+	stranger = `c=csv {metadata: {name: copy, labels: {olm.copiedFrom: x}}}
 		d=deploy {metadata: {name: other}}` + "\n"
 	fresh = stranger + `sub {status: {state: null, currentCSV: null, installedCSV: null, installPlanRef: null}}
 		-csv` + "\n"
@@ -232,14 +232,18 @@ var workloadCases = []ruleCase{
 	{name: "CSVs unread, but none installed", edits: "-csv\n" + orphaned, want: "A=OLM_NotInstalled P=OLM_Installing"},
 	{name: "CSVs unread, and OLM sees an orphan", edits: "-csv\n" + orphaned + unsatisfiable(unreferenced), want: "A?Input_NotObserved P?Input_NotObserved D=Catalog_Unsatisfiable"},
 	{name: "Subscriptions unread", edits: "-sub", want: "P?Input_NotObserved D?Input_NotObserved"},
+	{name: "Deployments read only elsewhere", edits: "deploy {metadata: {namespace: far}}", want: unobserved, says: "none in namespace ns"},
+	{name: "CSVs read only elsewhere", edits: "csv {metadata: {namespace: far, labels: {olm.copiedFrom: x}}}", want: unobserved},
+	{name: "OLM's own CSV has no Subscription", edits: "-sub\ncsv {metadata: {name: packageserver}}", want: "ok"},
 	{name: "pods and plans only add detail", edits: "-pod\n-plan", want: "ok"},
 	{name: "the later of two copies counts", edits: "deploy {metadata: {resourceVersion: '10'}}\nz=deploy {metadata: {resourceVersion: '9'}, spec: {replicas: 0}}", want: "ok"},
 }
 
 const (
-	notReady = "A=Operand_NotReady P=Operand_NotReady"
-	notFound = "A=Operand_NotFound P=Operand_NotFound"
-	second   = "s=sub {metadata: {name: two}, spec: {name: two}, status: {currentCSV: two.v1, installedCSV: two.v1}}\nc=csv {metadata: {name: two.v1}, spec: {customresourcedefinitions: null}}\n"
+	unobserved = "A?Input_NotObserved P?Input_NotObserved D?Input_NotObserved"
+	notReady   = "A=Operand_NotReady P=Operand_NotReady"
+	notFound   = "A=Operand_NotFound P=Operand_NotFound"
+	second     = "s=sub {metadata: {name: two}, spec: {name: two}, status: {currentCSV: two.v1, installedCSV: two.v1}}\nc=csv {metadata: {name: two.v1}, spec: {customresourcedefinitions: null}}\n"
 )
 
 var probeCases = []ruleCase{
@@ -258,9 +262,12 @@ var probeCases = []ruleCase{
 	{name: "by name", edits: "x=widget {metadata: {name: x}}\n" + ready, probe: "Widget.example.com/w:status.phase=Ready", want: "ok"},
 	{name: "by selector", edits: "x=widget {metadata: {name: x, labels: {a: b, c: d}}, status: {phase: Ready}}", probe: phaseProbe + ",selector=a=b,c=d", want: "ok"},
 	{name: "none matches", probe: "Widget.example.com/x:status.phase=Ready", want: notFound},
-	{name: "outside the target namespaces", edits: ready + "widget {metadata: {namespace: far}}", probe: phaseProbe, want: notFound},
+	{name: "outside the target namespaces", edits: "x=widget {metadata: {name: x}}\nwidget {metadata: {namespace: far}}", probe: "Widget.example.com/w:status.phase=Ready", want: notFound},
+	{name: "read only in another namespace", edits: "widget {metadata: {namespace: far}}", probe: phaseProbe, want: unobserved, says: "none in namespace ns"},
+	{name: "sought everywhere, and not read everywhere", probe: "Widget.example.com/x:status.phase=Ready", want: unobserved,
+		edits: "d=deploy {metadata: {namespace: far}}\ncsv {metadata: {annotations: {olm.targetNamespaces: ''}}}"},
 	{name: "in a namespace given", edits: ready + "widget {metadata: {namespace: far}}", probe: phaseProbe + ",namespace=far", want: "ok"},
-	{name: "several target namespaces", edits: "widget {metadata: {namespace: far}}\ncsv {metadata: {annotations: {olm.targetNamespaces: 'ns,far'}}}", probe: phaseProbe, want: notReady},
+	{name: "several target namespaces", edits: "widget {metadata: {namespace: far}}\ncsv {metadata: {annotations: {olm.targetNamespaces: 'ns,far'}}}", probe: phaseProbe, want: notReady + " +NotObserved"},
 	{name: "all namespaces", edits: "widget {metadata: {namespace: far}}\ncsv {metadata: {annotations: {olm.targetNamespaces: ''}}}", probe: phaseProbe, want: notReady},
 	{name: "cluster-scoped", edits: "widget {metadata: {namespace: null}}", probe: phaseProbe, want: notReady},
 	{name: "kind not in the dump", edits: "widget {apiVersion: other.com/v1}", probe: phaseProbe, want: "A?Input_NotObserved P?Input_NotObserved D?Input_NotObserved"},

@@ -13,29 +13,46 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/kube/extension"
 	"github.com/olmgraph/olmgraph/internal/kube/objects"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
-// Source is somewhere to read objects from: a Dump or a Cluster.
+// Source is somewhere to read objects from: a Dump, a Cluster or Objects.
 type Source interface {
 	Read(context.Context) (*Snapshot, error)
 }
 
 // Snapshot is what was read from a Source. Of an operand it holds the identity
-// and the probed value only, so nothing else can reach a report.
+// and what the probe judges only, so nothing else can reach a report.
 type Snapshot struct {
-	// Time is the clock for a Cluster. For a Dump it is the newest time that
-	// OLM or Kubernetes recorded in it, so that results repeat.
+	// Time is the clock for a Cluster or Objects. For a Dump it is the newest
+	// time that OLM or Kubernetes recorded in it, so that results repeat.
 	Time time.Time
-	// Problems say what could not be parsed. They never quote the input.
+	// Problems say what could not be read or parsed. They never quote the input.
 	Problems []finding.Finding
 
+	// clusters has one item, unless a Dump turned out to be of several.
+	clusters []*clusterState
+}
+
+// clusterState is what was read of one cluster.
+type clusterState struct {
+	// name tells it from the others of its Snapshot. It is empty if there are none.
+	name string
+	// lag is how much older than the Snapshot's Time it is.
+	lag time.Duration
+	// only, if set, is the namespace whose operators are reported.
+	only string
+
 	namespaces map[string]*namespace
+	// extensions and catalogs are the objects of OLM v1, by name.
+	extensions map[string]*extension.ClusterExtension
+	catalogs   map[string]*extension.ClusterCatalog
 	probes     []*probe
 	positions  map[Object]finding.Position
-	// unread says why a kind was not read in a namespace, "" standing for all.
-	unread map[scope]string
+	coverage   map[schema.GroupKind]*coverage
+	problems   []finding.Finding
 }
 
 // namespace holds objects by name. Copied CSVs are left out.
@@ -46,11 +63,7 @@ type namespace struct {
 	deployments   map[string]*appsv1.Deployment
 	replicaSets   map[string]*metav1.PartialObjectMetadata
 	pods          map[string]*corev1.Pod
-}
-
-type scope struct {
-	kind      schema.GroupKind
-	namespace string
+	sources       map[string]*v1alpha1.CatalogSource
 }
 
 // The kinds that the walk reads.
@@ -61,14 +74,21 @@ var (
 	kindDeployment   = schema.GroupKind{Group: appsv1.GroupName, Kind: "Deployment"}
 	kindReplicaSet   = schema.GroupKind{Group: appsv1.GroupName, Kind: "ReplicaSet"}
 	kindPod          = schema.GroupKind{Kind: "Pod"}
+	kindSource       = schema.GroupKind{Group: objects.OLMGroup, Kind: v1alpha1.CatalogSourceKind}
+	kindExtension    = schema.GroupKind{Group: extension.Group, Kind: extension.Kind}
+	kindCatalog      = schema.GroupKind{Group: extension.Group, Kind: extension.CatalogKind}
 )
 
 func kindOf(o *objects.Object) schema.GroupKind {
 	return schema.GroupKind{Group: o.Group(), Kind: o.Kind}
 }
 
-func newSnapshot(probes []Probe) (*Snapshot, error) {
-	s := &Snapshot{namespaces: map[string]*namespace{}, positions: map[Object]finding.Position{}, unread: map[scope]string{}}
+// newClusterState returns an empty state. The error is for a malformed probe.
+func newClusterState(only string, probes []Probe) (*clusterState, error) {
+	s := &clusterState{
+		only: only, namespaces: map[string]*namespace{},
+		positions: map[Object]finding.Position{}, coverage: map[schema.GroupKind]*coverage{},
+	}
 	for _, p := range probes {
 		compiled, err := p.compile()
 		if err != nil {
@@ -79,21 +99,31 @@ func newSnapshot(probes []Probe) (*Snapshot, error) {
 	return s, nil
 }
 
-// whyUnread is empty if the kind was read in the namespace.
-func (s *Snapshot) whyUnread(kind schema.GroupKind, namespace string) string {
-	if why, ok := s.unread[scope{kind, namespace}]; ok {
-		return why
+// snapshot returns a Snapshot of this cluster alone, as of now. Its objects came
+// from no file, so they have no place that is of use to anyone.
+func (s *clusterState) snapshot() *Snapshot {
+	clear(s.positions)
+	for _, p := range s.probes {
+		for id, reading := range p.readings {
+			reading.pos = finding.Position{}
+			p.readings[id] = reading
+		}
 	}
-	return s.unread[scope{kind, ""}]
+	return &Snapshot{Time: time.Now(), Problems: s.problems, clusters: []*clusterState{s}}
+}
+
+// namespace returns the objects of a namespace, which may be none.
+func (s *clusterState) namespace(name string) *namespace {
+	if ns := s.namespaces[name]; ns != nil {
+		return ns
+	}
+	return &namespace{}
 }
 
 // add keeps o if the walk reads its kind, and reports whether it does.
-func (s *Snapshot) add(o *objects.Object) bool {
-	ns := s.namespaces[o.Namespace]
-	if ns == nil {
-		ns = &namespace{}
-		s.namespaces[o.Namespace] = ns
-	}
+func (s *clusterState) add(o *objects.Object) bool {
+	ns := s.namespace(o.Namespace)
+	s.namespaces[o.Namespace] = ns
 	switch kindOf(o) {
 	case kindSubscription:
 		if sub := keep(s, o, &ns.subscriptions); sub.Spec == nil {
@@ -111,6 +141,12 @@ func (s *Snapshot) add(o *objects.Object) bool {
 		keep(s, o, &ns.replicaSets)
 	case kindPod:
 		keep(s, o, &ns.pods)
+	case kindSource:
+		keep(s, o, &ns.sources)
+	case kindExtension:
+		keep(s, o, &s.extensions)
+	case kindCatalog:
+		keep(s, o, &s.catalogs)
 	default:
 		return false
 	}
@@ -122,16 +158,16 @@ func (s *Snapshot) add(o *objects.Object) bool {
 func keep[T any, P interface {
 	*T
 	metav1.Object
-}](s *Snapshot, o *objects.Object, into *map[string]P) P {
+}](s *clusterState, o *objects.Object, into *map[string]P) P {
 	if *into == nil {
 		*into = map[string]P{}
 	}
 	value := P(new(T))
 	for _, err := range (yamldoc.Decoder{Exact: true}).Decode(o.Node, value) {
-		s.Problems = append(s.Problems, err.Discreet().Finding())
+		s.problems = append(s.problems, err.Discreet().Finding())
 		// A count that did not decode would pass for zero.
 		if kindOf(o) == kindDeployment {
-			s.unread[scope{kindDeployment, o.Namespace}] = "Deployment " + o.Name + " is malformed"
+			s.cover(kindDeployment).fail(o.Namespace, "Deployment "+o.Name+" is malformed")
 		}
 	}
 	if old, ok := (*into)[o.Name]; ok && revision(old.GetResourceVersion()) > revision(value.GetResourceVersion()) {

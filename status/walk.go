@@ -63,13 +63,16 @@ type walk struct {
 	entries  []entry
 }
 
+// packageServer is the CSV of OLM itself, which never has a Subscription.
+const packageServer = "packageserver"
+
 type findingKey struct {
 	cause  string
 	object Object
 }
 
 func (e *evaluation) walk(op *operator, previous *Report) *Report {
-	r := &Report{Namespace: op.id.Namespace, Name: op.id.Name, Kind: op.id.Kind}
+	r := &Report{Cluster: e.name, Namespace: op.id.Namespace, Name: op.id.Name, Kind: op.id.Kind}
 	w := &walk{evaluation: e, operator: op, report: r, previous: previous, before: map[findingKey]*Finding{}}
 	if previous != nil {
 		for i, f := range previous.Findings {
@@ -86,7 +89,7 @@ func (e *evaluation) walk(op *operator, previous *Report) *Report {
 		r.Package, r.Channel = op.sub.Spec.Package, op.sub.Spec.Channel
 		w.checkSubscription()
 		level++
-	} else {
+	} else if op.id.Name != packageServer {
 		w.unread(kindSubscription, w.subject(kindCSV, op.id.Name, atSubscription), Progressing, Degraded)
 	}
 	w.checkCSVs(level)

@@ -13,6 +13,7 @@ import (
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
 	"github.com/olmgraph/olmgraph/internal/files/git"
+	"github.com/olmgraph/olmgraph/internal/kube/objects"
 	"github.com/olmgraph/olmgraph/internal/oci"
 )
 
@@ -84,6 +85,8 @@ func checkManifests(cmd *cobra.Command, refs []string, tolerated ...source.Kind)
 			return fmt.Errorf("%s stands for the bundles of several tags; for manifests, name one revision", ref)
 		case err == nil && !info.IsDir() && !info.Mode().IsRegular():
 			continue // a pipe can be read only once
+		case objects.IsArchive(ref):
+			continue // it may be larger than a file that is read whole
 		}
 		in, err := opener.Open(cmd.Context(), ref)
 		if err != nil {

@@ -25,6 +25,9 @@ func printStatus(w io.Writer, r *status.Report, color bool) error {
 	var b strings.Builder
 	title := printable.Line(strings.TrimPrefix(r.Namespace+"/"+r.Name, "/"))
 	about := slices.DeleteFunc([]string{r.Version, "channel " + r.Channel}, func(s string) bool { return s == "" || s == "channel " })
+	if r.Cluster != "" {
+		about = append(about, "in "+r.Cluster)
+	}
 	fmt.Fprintln(&b, strings.TrimSpace(report.Bold.Paint(color, title)+"  "+printable.Line(strings.Join(about, ", "))))
 	for _, c := range r.Conditions {
 		value := conditionStyle(c).Paint(color, string(c.Status))

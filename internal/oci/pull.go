@@ -12,16 +12,11 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
 	"github.com/olmgraph/olmgraph/internal/files/memfs"
+	"github.com/olmgraph/olmgraph/internal/files/tarball"
 )
 
-// The limits on one image.
-const (
-	// maxUnpacked bounds its layers, both as sent and uncompressed.
-	maxUnpacked = 8 << 30
-	maxEntries  = 500_000
-	maxConfig   = 8 << 20
-	maxPath     = 4096
-)
+// maxConfig bounds an image's configuration. Its layers have the limits of a tarball.
+const maxConfig = 8 << 20
 
 // A Chooser returns the folders to read from an image with the given labels, or
 // why the image is of the wrong kind.
@@ -116,15 +111,15 @@ func (v variant) open() (v1.Image, *v1.ConfigFile, error) {
 		return nil, nil, fmt.Errorf("its manifest cannot be read: %w", err)
 	}
 	if size := manifest.Config.Size; size < 0 || size > maxConfig {
-		return nil, nil, tooLarge("its configuration is", maxConfig)
+		return nil, nil, tarball.TooLarge("its configuration is", maxConfig)
 	}
-	room := int64(maxUnpacked)
+	room := int64(tarball.MaxUnpacked)
 	for _, layer := range manifest.Layers {
 		if len(layer.URLs) > 0 {
 			return nil, nil, fmt.Errorf("layer %s is stored outside the registry", layer.Digest)
 		}
 		if room -= layer.Size; layer.Size < 0 || room < 0 {
-			return nil, nil, tooLarge("its layers are", maxUnpacked)
+			return nil, nil, tarball.TooLarge("its layers are", tarball.MaxUnpacked)
 		}
 	}
 	config, err := image.ConfigFile()
@@ -132,10 +127,6 @@ func (v variant) open() (v1.Image, *v1.ConfigFile, error) {
 		return nil, nil, fmt.Errorf("its configuration cannot be read: %w", err)
 	}
 	return image, config, nil
-}
-
-func tooLarge(subject string, limit int64) error {
-	return fmt.Errorf("%s larger than the limit of %d MiB", subject, limit>>20)
 }
 
 // layersOf returns an image's layers, and their size as they are sent.

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/static"
 	"github.com/google/go-containerregistry/pkg/v1/types"
 
+	"github.com/olmgraph/olmgraph/internal/files/tarball"
 	"github.com/olmgraph/olmgraph/internal/testkit/registrytest"
 )
 
@@ -79,12 +80,11 @@ func TestLayers(t *testing.T) {
 
 func TestLimitsOnWhatIsPassedOver(t *testing.T) {
 	u := newUnpacker([]string{"c"}, 1<<20)
-	u.stream.N = 10_000
-	if err := u.layer(bytes.NewReader(registrytest.Archive(t, "o/a="+strings.Repeat("x", 20_000)))); err == nil || !strings.Contains(err.Error(), "uncompressed") {
-		t.Errorf("an endless layer gave %v", err)
+	for range tarball.MaxEntries - 3 {
+		if err := u.layers.Count(); err != nil {
+			t.Fatal(err)
+		}
 	}
-	u = newUnpacker([]string{"c"}, 1<<20)
-	u.entries = maxEntries - 3
 	if err := u.layer(bytes.NewReader(registrytest.Archive(t, "a/b/c/d/e=1"))); err == nil || !strings.Contains(err.Error(), "more than 500000") {
 		t.Errorf("implied folders gave %v", err)
 	}

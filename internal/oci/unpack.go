@@ -9,11 +9,11 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 
 	"github.com/olmgraph/olmgraph/internal/files/memfs"
+	"github.com/olmgraph/olmgraph/internal/files/tarball"
 )
 
 // A layer deletes what lower layers have with files of these names:
@@ -27,14 +27,11 @@ const (
 type unpacker struct {
 	tree    memfs.FS
 	folders []string
-
-	limit, kept int64
-	stream      io.LimitedReader
-	entries     int
+	layers  *tarball.Reader
 }
 
 func newUnpacker(folders []string, limit int64) *unpacker {
-	u := &unpacker{tree: memfs.FS{Root: newFolder(), Chroot: true}, limit: limit, stream: io.LimitedReader{N: maxUnpacked}}
+	u := &unpacker{tree: memfs.FS{Root: newFolder(), Chroot: true}, layers: tarball.NewReader("image", limit)}
 	for _, folder := range folders {
 		u.folders = append(u.folders, path.Join("/", folder))
 	}
@@ -80,15 +77,13 @@ type entry struct {
 }
 
 func (u *unpacker) layer(r io.Reader) error {
-	u.stream.R = r
-	entries, err := u.read(tar.NewReader(&u.stream))
-	if err == nil {
-		// The digest is checked at the end of the stream, past the end of the archive.
-		_, err = io.Copy(io.Discard, &u.stream)
-	}
-	if u.stream.N <= 0 {
-		return tooLarge("uncompressed, the layers are", maxUnpacked)
-	} else if err != nil {
+	var entries []entry
+	err := u.layers.Walk(r, func(m tarball.Member) error {
+		e, err := u.read(m)
+		entries = append(entries, e)
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	// Whiteouts concern lower layers only, wherever they stand in this one.
@@ -98,22 +93,6 @@ func (u *unpacker) layer(r io.Reader) error {
 			return fmt.Errorf("%s: %s", e.name, err.Error())
 		}
 	}
-	return nil
-}
-
-func (u *unpacker) count() error {
-	if u.entries++; u.entries > maxEntries {
-		return fmt.Errorf("the image has more than %d files and folders", maxEntries)
-	}
-	return nil
-}
-
-// keep accounts for bytes that stay in memory.
-func (u *unpacker) keep(size int64) error {
-	if size > u.limit-u.kept {
-		return tooLarge("the files are", u.limit)
-	}
-	u.kept += size
 	return nil
 }
 
@@ -137,52 +116,25 @@ func (u *unpacker) missed() bool {
 	return seen[passedOver]
 }
 
-func (u *unpacker) read(archive *tar.Reader) ([]entry, error) {
-	var entries []entry
-	for {
-		h, err := archive.Next()
-		switch {
-		case err == io.EOF:
-			return entries, nil
-		case err != nil && !errors.Is(err, tar.ErrInsecurePath):
-			return nil, err
-		case h.Typeflag == tar.TypeXGlobalHeader:
-			continue
-		case max(len(h.Name), len(h.Linkname)) > maxPath:
-			return nil, fmt.Errorf("a path is longer than %d bytes", maxPath)
-		case !utf8.ValidString(h.Name):
-			return nil, fmt.Errorf("the path %q is not UTF-8", h.Name)
-		case within(path.Clean(strings.TrimLeft(h.Name, "/")), ".."):
-			return nil, fmt.Errorf("the path %q leads outside the image", h.Name)
+func (u *unpacker) read(m tarball.Member) (entry, error) {
+	e := entry{name: m.Name, node: special, target: m.Target}
+	switch {
+	case m.Type == tar.TypeDir:
+		e.node = newFolder()
+	case m.Type == tar.TypeLink:
+		e.node = nil
+	case m.Type == tar.TypeSymlink:
+		e.node = memfs.Link(func() ([]byte, error) { return []byte(e.target), nil })
+	case m.IsFile() && !u.wants(e.name):
+		e.node = passedOver
+	case m.IsFile():
+		data, err := m.Read()
+		if err != nil {
+			return e, err
 		}
-		if err := errors.Join(u.count(), u.keep(int64(len(h.Name)+len(h.Linkname)))); err != nil {
-			return nil, err
-		}
-		// The copies let go of the header, which may be far larger.
-		e := entry{name: strings.Clone(path.Join("/", h.Name)), node: special, target: strings.Clone(h.Linkname)}
-		switch h.Typeflag {
-		case tar.TypeDir:
-			e.node = newFolder()
-		case tar.TypeLink:
-			e.node = nil
-		case tar.TypeSymlink:
-			e.node = memfs.Link(func() ([]byte, error) { return []byte(e.target), nil })
-		case tar.TypeReg, tar.TypeGNUSparse:
-			if !u.wants(e.name) {
-				e.node = passedOver
-				break
-			}
-			if err := u.keep(h.Size); err != nil {
-				return nil, err
-			}
-			data := make([]byte, h.Size)
-			if _, err := io.ReadFull(archive, data); err != nil {
-				return nil, err
-			}
-			e.node = memfs.File(func() ([]byte, error) { return data, nil })
-		}
-		entries = append(entries, e)
+		e.node = memfs.File(func() ([]byte, error) { return data, nil })
 	}
+	return e, nil
 }
 
 // whiteout applies e if it is a whiteout, and reports whether it was.
@@ -225,7 +177,7 @@ func (u *unpacker) folder(name string) (map[string]*memfs.Node, error) {
 	n, err := u.tree.Lookup(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		n = newFolder()
-		if err = u.count(); err == nil {
+		if err = u.layers.Count(); err == nil {
 			err = u.put(entry{name: name, node: n})
 		}
 	}

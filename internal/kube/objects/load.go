@@ -1,6 +1,7 @@
 package objects
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"path/filepath"
@@ -21,7 +22,7 @@ const Stdin = "<stdin>"
 type File struct {
 	// Path is its name in messages.
 	Path string
-	// At is where it is, unless it is standard input.
+	// At is where it is, unless it is standard input or in an archive.
 	At disk.Path
 	// Arg is the argument that led to the file: the file itself, a folder
 	// above it, or "-".
@@ -44,6 +45,9 @@ type Loader struct {
 	Git *git.Reader
 	// Skip, if set, says which folders to leave out, with all below them.
 	Skip func(dir disk.Path) bool
+	// Archives makes a tar archive, compressed with gzip or not, stand for a
+	// folder, if it is an argument or lies directly in one.
+	Archives bool
 }
 
 // Open returns the file or folder that an argument other than "-" names. On
@@ -98,40 +102,64 @@ func (s source) load() *File {
 	return f
 }
 
-func (l Loader) find(ctx context.Context, arg string) ([]source, error) {
-	single := func(at disk.Path, path string, data []byte) []source {
-		return []source{{at, path, arg, func() ([]byte, error) { return data, nil }}}
-	}
-	if arg == "-" && l.Stdin != nil {
-		data, err := disk.ReadStream(l.Stdin, Stdin)
-		return single(disk.Path{}, Stdin, data), err
-	}
-	root, err := l.Open(ctx, arg)
-	switch {
-	case err != nil:
-		return nil, err
-	case root.IsFolder() && arg != "":
-		return l.search(root, arg), nil
-	case root.OnDisk():
-		data, err := disk.Read(arg) // it may be a pipe
-		return single(root, root.String(), data), err
-	}
-	data, err := root.Read()
-	return single(root, root.String(), data), err
+func inMemory(at disk.Path, path, arg string, data []byte) source {
+	return source{at, path, arg, func() ([]byte, error) { return data, nil }}
 }
 
-func (l Loader) search(root disk.Path, arg string) (found []source) {
+func unreadable(at disk.Path, arg string, err error) source {
+	return source{at, at.String(), arg, func() ([]byte, error) { return nil, err }}
+}
+
+func (l Loader) find(ctx context.Context, arg string) ([]source, error) {
+	var root disk.Path
+	var data []byte
+	var err error
+	name := Stdin
+	if arg == "-" && l.Stdin != nil {
+		data, err = disk.ReadStream(l.Stdin, Stdin)
+	} else {
+		if root, err = l.Open(ctx, arg); err != nil {
+			return nil, err
+		}
+		name = root.String()
+		switch {
+		case root.IsFolder() && arg != "":
+			return l.search(ctx, root, arg), nil
+		case !root.OnDisk():
+			data, err = root.Read()
+		case l.Archives && IsArchive(arg):
+			return unpackFile(ctx, root, arg)
+		default:
+			data, err = disk.Read(arg) // it may be a pipe
+		}
+	}
+	if err == nil && l.Archives && (isGzip(data) || isTar(data)) {
+		return unpack(ctx, bytes.NewReader(data), name, arg)
+	}
+	return []source{inMemory(root, name, arg, data)}, err
+}
+
+func (l Loader) search(ctx context.Context, root disk.Path, arg string) (found []source) {
 	root.Walk(func(dir disk.Path, members []disk.Entry, err error) []disk.Entry {
 		if l.Skip != nil && l.Skip(dir) {
 			return nil
 		}
 		if err != nil {
-			found = append(found, source{dir, dir.String(), arg, func() ([]byte, error) { return nil, err }})
+			found = append(found, unreadable(dir, arg, err))
 		}
 		members = slices.DeleteFunc(members, disk.Entry.Hidden)
 		for _, e := range members {
-			if !e.IsDir && isManifestName(e.Base()) {
+			switch {
+			case e.IsDir:
+			case isManifestName(e.Base()):
 				found = append(found, source{e.Path, e.String(), arg, e.Read})
+			// Deeper down, a must-gather has archives of logs and databases.
+			case l.Archives && dir.Rel == root.Rel && isArchiveName(e.Base()):
+				files, err := unpackFile(ctx, e.Path, arg)
+				if err != nil {
+					files = []source{unreadable(e.Path, arg, err)}
+				}
+				found = append(found, files...)
 			}
 		}
 		return members
