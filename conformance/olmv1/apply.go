@@ -65,19 +65,22 @@ func (c *Cluster) Preflight(ctx context.Context, objects []client.Object) error 
 }
 
 // Store keeps the CRDs among the objects as an API server does: with defaults,
-// and with a status that names every version that was ever the storage version.
-// As Helm does, it deletes the CRDs that the objects no longer include.
+// and with a status that names every version that was ever the storage version. One
+// that a CRD drops is taken to have been migrated. As Helm does, it deletes the CRDs
+// that the objects no longer include.
 func (c *Cluster) Store(objects []client.Object) {
 	crds := map[string]*apiextensionsv1.CustomResourceDefinition{}
 	for _, object := range objects {
 		crd, ok := object.DeepCopyObject().(*apiextensionsv1.CustomResourceDefinition)
-		if !ok {
+		if !ok || crd.APIVersion != apiextensionsv1.SchemeGroupVersion.String() {
 			continue
 		}
 		crd.Status = apiextensionsv1.CustomResourceDefinitionStatus{}
 		apiextensionsv1.SetObjectDefaults_CustomResourceDefinition(crd)
 		if old := c.crds[crd.Name]; old != nil {
-			stored := slices.Concat(old.Status.StoredVersions, crd.Status.StoredVersions)
+			stored := slices.DeleteFunc(slices.Concat(old.Status.StoredVersions, crd.Status.StoredVersions), func(name string) bool {
+				return !slices.ContainsFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return v.Name == name })
+			})
 			slices.Sort(stored)
 			crd.Status.StoredVersions = slices.Compact(stored)
 		}

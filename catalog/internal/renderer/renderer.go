@@ -165,6 +165,7 @@ func (r *reasons) checkObjects(objects []object, spec *v1alpha1.ClusterServiceVe
 		if _, supported := clusterScoped[o.kind]; !supported {
 			r.add("it ships an object of kind %s", o.kind)
 		} else if o.apiVersion == "" {
+			// The renderer lets this through, but nothing can apply it.
 			r.add("its %s %s has no apiVersion", o.kind, o.name)
 		}
 		if o.kind != kindCRD {

@@ -5,11 +5,12 @@ package crdsafety
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"hash/maphash"
+	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -143,71 +144,69 @@ type History map[StoredVersion]bool
 // StoredVersion is a version of a CRD.
 type StoredVersion struct{ CRD, Version string }
 
-// Hop returns the refusals of an upgrade, and the history of the cluster after it.
-// The history before it may be nil, and is not changed. The error says that a CRD
-// could not be decoded; the others are judged all the same.
+// Hop returns the refusals of an upgrade, by CRD, and the history of a cluster that has
+// made it. The history before it may be nil, and is not changed. The error says that a
+// CRD could not be decoded; the others are judged all the same.
 func (p *Preflight) Hop(from, to *Bundle, before History) (refusals []Refusal, after History, err error) {
-	// What does not decode, or is of an older API, the preflight does not compare.
-	changed := func(b, other *Bundle) map[string]*definition {
-		byName := map[string]*definition{}
-		for _, d := range b.crds {
-			if slices.Contains(other.crds, d) {
-				continue
-			}
-			if crd, decodeErr := d.decoded(); decodeErr != nil {
-				err = fmt.Errorf("decoding a CRD: %w", decodeErr)
-			} else if crd.APIVersion == apiextensionsv1.SchemeGroupVersion.String() {
-				byName[crd.Name] = d
-			}
-		}
-		return byName
-	}
-	old, current := changed(from, to), changed(to, from)
+	old, oldErr := from.changed(to)
+	current, currentErr := to.changed(from)
 	after = History{}
-	for stored := range before {
-		// A CRD that the new bundle lacks is deleted.
-		if old[stored.CRD] == nil || current[stored.CRD] != nil {
-			after[stored] = true
-		}
-	}
-	for name, now := range current {
-		if old[name] == nil {
+	maps.Copy(after, before)
+	for _, name := range slices.Sorted(maps.Keys(old)) {
+		was, now := old[name], current[name]
+		if now == nil {
+			// A CRD that the new bundle lacks is deleted.
+			maps.DeleteFunc(after, func(stored StoredVersion, _ bool) bool { return stored.CRD == name })
 			continue
 		}
-		was, _ := old[name].decoded()
-		for _, version := range was.Status.StoredVersions {
+		for _, version := range was.crd().Status.StoredVersions {
 			after[StoredVersion{name, version}] = true
 		}
-		if changes := p.compare(comparison{old[name], now, slices.Contains(to.converted(), name)}); len(changes) > 0 {
+		var dropped []string
+		for stored := range after {
+			if stored.CRD == name && validations.GetCRDVersionByName(now.crd(), stored.Version) == nil {
+				dropped = append(dropped, "version "+stored.Version+", which an earlier release stored, is removed")
+				delete(after, stored)
+			}
+		}
+		slices.Sort(dropped)
+		if changes := p.compare(comparison{was, now, slices.Contains(to.converted(), name)}); len(changes) > 0 {
 			refusals = append(refusals, Refusal{CRD: name, Changes: changes})
-		} else if changes := now.lacks(before); len(changes) > 0 {
-			refusals = append(refusals, Refusal{CRD: name, Changes: changes, OnlyWithHistory: true})
+		} else if len(dropped) > 0 {
+			refusals = append(refusals, Refusal{CRD: name, Changes: dropped, OnlyWithHistory: true})
 		}
 	}
-	slices.SortFunc(refusals, func(a, b Refusal) int { return strings.Compare(a.CRD, b.CRD) })
-	return refusals, after, err
+	return refusals, after, cmp.Or(oldErr, currentErr)
+}
+
+// changed returns, by name, the CRDs that the other bundle does not have just so. It
+// leaves out those of an older API, as the preflight does.
+func (b *Bundle) changed(other *Bundle) (byName map[string]*definition, err error) {
+	byName = map[string]*definition{}
+	for _, d := range b.crds {
+		if slices.Contains(other.crds, d) {
+			continue
+		}
+		if crd, decodeErr := d.decoded(); decodeErr != nil {
+			err = fmt.Errorf("decoding a CRD: %w", decodeErr)
+		} else if crd.APIVersion == apiextensionsv1.SchemeGroupVersion.String() {
+			byName[crd.Name] = d
+		}
+	}
+	return byName, err
+}
+
+// crd is for a definition that is known to decode.
+func (d *definition) crd() *apiextensionsv1.CustomResourceDefinition {
+	crd, _ := d.decoded()
+	return crd
 }
 
 func (p *Preflight) compare(c comparison) []string {
 	changes, done := p.verdicts[c]
 	if !done {
-		was, _ := c.was.decoded()
-		now, _ := c.now.decoded()
-		changes = refusedChanges(was, now, c.converted)
+		changes = refusedChanges(c.was.crd(), c.now.crd(), c.converted)
 		p.verdicts[c] = changes
 	}
 	return changes
-}
-
-// lacks returns a line for each version in the history that the CRD does not have.
-func (d *definition) lacks(history History) []string {
-	crd, _ := d.decoded()
-	var lines []string
-	for stored := range history {
-		if stored.CRD == crd.Name && validations.GetCRDVersionByName(crd, stored.Version) == nil {
-			lines = append(lines, "version "+stored.Version+", which an earlier release stored, is removed")
-		}
-	}
-	slices.Sort(lines)
-	return lines
 }
