@@ -111,6 +111,9 @@ func (m *Manifests) nothingToCheck(checked finding.Checked) finding.Finding {
 	case passedOver:
 		f.Message = "found no Subscription, though there may be one in what was passed over"
 	}
+	if f.Severity == finding.Error {
+		f.Fix = "name the files or folders that hold the manifests; if they come through a pipe, check the command before it"
+	}
 	if m.Bundles() > 0 {
 		f.Fix = "bundles are not bootstrap manifests; make a set from one with olmgraph manifests generate"
 	}

@@ -48,6 +48,7 @@ func (s stripper) unlist(deleted map[string]*objects.File) (failed []finding.Fin
 				failed = append(failed, finding.Finding{
 					Rule: ruleStaleFile, Severity: finding.Error, Position: finding.Position{File: l.file.Path},
 					Message: "this file cannot go while " + f.Path + " lists it, and that folder has errors",
+					Fix:     "mend those errors, and strip again",
 				})
 				continue
 			}

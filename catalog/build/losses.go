@@ -72,7 +72,7 @@ func (r *Result) explainLosses(sources []*bundle.Bundle, o Options, flat bool) {
 		if emptied && allDropped(other.Channel) {
 			r.Findings[i].Fix = "lower pruneBelow, or if the channel is to go, first drop it from the catalog with olmgraph prune"
 		} else if emptied || other.Severity == finding.Error && lost[other.Bundle] {
-			f.Severity, r.Findings[i].Fix = finding.Error, ""
+			f.Severity, r.Findings[i].Fix = finding.Error, "restore or withdraw what the sources lack"
 		}
 	}
 	if len(names) == 0 {

@@ -115,5 +115,8 @@ func couldMean(text string, b graph.Bundle) bool {
 
 // ambiguous is the finding for an error of graph.LookupOne about a setting.
 func ambiguous(setting string, err error, at finding.Position) finding.Finding {
-	return finding.Finding{Rule: "invalid-config", Severity: finding.Error, Position: at, Message: fmt.Sprintf("in %s, %v", setting, err)}
+	return finding.Finding{
+		Rule: "invalid-config", Severity: finding.Error, Position: at, Message: fmt.Sprintf("in %s, %v", setting, err),
+		Fix: "write the full name of one bundle",
+	}
 }

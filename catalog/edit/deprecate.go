@@ -56,6 +56,7 @@ func (e Deprecate) change(_ context.Context, s *transaction) error {
 		s.refuse(p, finding.Finding{
 			Rule: ruleGone, Position: r.record.Pos, Bundle: r.Name, Message: fmt.Sprintf("%s is withdrawn", r.Name),
 			Detail: "opm rejects the deprecation of a bundle that is not in the catalog.",
+			Fix:    "leave it withdrawn, or add it to the catalog again before deprecating it",
 		})
 	default:
 		relink.Deprecate(p, d)

@@ -52,6 +52,9 @@ func check(t testing.TB, c *catalog.Catalog, o lint.Options) []finding.Finding {
 		if page := rules.Must(f.Rule); f.Adjusted == (finding.Adjustment{}) && !page.Allows(f.Severity) {
 			t.Errorf("the page of %s does not say when it is a %s", f.Rule, f.Severity)
 		}
+		if f.Severity == finding.Error && f.Fix == "" {
+			t.Errorf("this error has no fix: %s", f.Message)
+		}
 	}
 	return findings
 }

@@ -187,6 +187,7 @@ func (r *Recipe) Lack() ([]finding.Finding, error) {
 			Rule: "invalid-bundle", Severity: finding.Error, Position: finding.Position{File: in.Name},
 			Message: "there is no bundle in or below this folder",
 			Detail:  "A bundle is a folder with manifests/ and metadata/, or a folder of manifests beside a package file.",
+			Fix:     "name the folder that holds the bundles",
 		})
 	}
 	return findings, nil

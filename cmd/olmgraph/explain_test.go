@@ -56,6 +56,9 @@ func checkExample(t *testing.T, r *rules.Rule) string {
 	if !regexp.MustCompile(`(?m)\b` + string(r.Severity) + `: .*\[` + r.ID + `\]$`).MatchString(got) {
 		t.Errorf("the example gives no %s of this rule:\n%s", r.Severity, got)
 	}
+	for _, line := range errorsWithNoFix(got) {
+		t.Errorf("this error has no fix: %s", line)
+	}
 	if diff := cmp.Diff(r.Example.Console, got); diff != "" && *update {
 		page := "../../internal/rules/pages/" + r.ID + ".txtar"
 		text, err := os.ReadFile(page)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -37,7 +38,7 @@ func TestMain(m *testing.M) {
 //
 //	$REPO                    the root of the repository
 //	$CORPUS, [corpus]        the corpus folder, and whether there is one
-//	exits CODE PROGRAM ARG…  exec, expecting that exit code
+//	exits CODE PROGRAM ARG…  exec, expecting that exit code and a fix for each error
 //	cpdir FROM TO            copy a folder, writable
 func TestScripts(t *testing.T) {
 	repo, err := filepath.Abs("../..")
@@ -77,6 +78,22 @@ func exits(ts *testscript.TestScript, negated bool, args []string) {
 	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("exit code %d, want %s", code, args[0])
 	}
+	for _, line := range errorsWithNoFix(ts.ReadFile("stdout") + ts.ReadFile("stderr")) {
+		ts.Fatalf("this error has no fix: %s", line)
+	}
+}
+
+// printedError matches an error in text output, with the lines that belong to it.
+var printedError = regexp.MustCompile(`(?m)^((?:\S.*: )?error: .* \[[a-z0-9-]+\])\n((?: .*\n)*)`)
+
+// errorsWithNoFix returns the first line of each error that does not say what to do.
+func errorsWithNoFix(output string) (lines []string) {
+	for _, m := range printedError.FindAllStringSubmatch(output, -1) {
+		if !strings.Contains(m[2], " fix: ") {
+			lines = append(lines, m[1])
+		}
+	}
+	return lines
 }
 
 func cpdir(ts *testscript.TestScript, negated bool, args []string) {

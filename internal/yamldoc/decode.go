@@ -69,7 +69,7 @@ func (d *decoding) value(n Node, name string, v reflect.Value) {
 		return
 	case t.PkgPath() != "" && reflect.PointerTo(t).Implements(unmarshalerType), t.Kind() == reflect.Interface:
 		if err := json.Unmarshal(n.JSON(), v.Addr().Interface()); err != nil {
-			d.fail(n, fmt.Sprintf("%s is not valid: %v", name, err), "")
+			d.fail(n, fmt.Sprintf("%s is not valid: %v", name, err), "correct the value")
 		}
 		return
 	case kind == Null:
@@ -136,7 +136,7 @@ func (d *decoding) list(n Node, name string, v reflect.Value) {
 		if d.want(String, n, name) {
 			data, err := base64.StdEncoding.DecodeString(n.Text())
 			if err != nil {
-				d.fail(n, fmt.Sprintf("%s is not base64: %v", name, err), "")
+				d.fail(n, fmt.Sprintf("%s is not base64: %v", name, err), "encode it again, in standard base64 with padding")
 				data = nil
 			}
 			v.SetBytes(data)
@@ -175,7 +175,7 @@ func (d *decoding) number(n Node, name string, v reflect.Value) {
 		v.SetFloat(f)
 	}
 	if err != nil {
-		d.fail(n, fmt.Sprintf("%s must be a number that fits %s, not %s", name, v.Kind(), n.Text()), "")
+		d.fail(n, fmt.Sprintf("%s must be a number that fits %s, not %s", name, v.Kind(), n.Text()), "write a whole number in that range")
 	}
 }
 
@@ -191,7 +191,7 @@ func (d *decoding) want(kind Kind, n Node, name string) bool {
 	case got == String && strings.Contains(n.Text(), nbsp) && (kind == Map || kind == List):
 		d.fail(n, msgNBSP, fixNBSP)
 	default:
-		d.fail(n, fmt.Sprintf("%s must be %s, not %s", name, kind, got), "")
+		d.fail(n, fmt.Sprintf("%s must be %s, not %s", name, kind, got), fmt.Sprintf("write %s there", kind))
 	}
 	return got == kind
 }

@@ -3,6 +3,7 @@ package yamldoc
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"regexp"
 	"sort"
 	"strconv"
@@ -36,7 +37,7 @@ type Error struct {
 func (e *Error) Discreet() *Error {
 	d := Error{Rule: e.Rule, Pos: e.Pos, Message: e.Message, Fix: e.Fix}
 	if d.Pos.Source = ""; e.discreet != "" {
-		d.Message, d.Fix = e.discreet, ""
+		d.Message, d.Fix = e.discreet, "correct the file at this place; its text is not shown, as it may be secret"
 	}
 	return &d
 }
@@ -57,6 +58,14 @@ func (e *Error) Finding() finding.Finding {
 // Unreadable returns the finding for a file or folder that could not be read.
 func Unreadable(name string, err error) finding.Finding {
 	e := Error{Rule: RuleUnreadable, Pos: finding.Position{File: name}, Message: fmt.Sprintf("cannot be read: %v", disk.Cause(err))}
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		e.Fix = "restore it, or delete the link or the entry that names it"
+	case errors.Is(err, fs.ErrPermission):
+		e.Fix = "give this user permission to read it"
+	default:
+		e.Fix = "replace it with a readable file of a usual size, or move it elsewhere"
+	}
 	return e.Finding()
 }
 
@@ -66,6 +75,7 @@ const (
 	fixNBSP        = "replace it with a plain space; it usually comes from text copied out of a web page"
 	msgPlaceholder = "a template placeholder, {{ ... }}, was never filled in"
 	fixPlaceholder = "render the template first, for example with helm template"
+	fixTooDeep     = "nest it less deeply"
 	fixTruncated   = "check that the file was written or downloaded completely"
 )
 
@@ -112,7 +122,7 @@ func (d *Doc) badCharacter() *Error {
 	for i, r := range text {
 		switch _, size := utf8.DecodeRuneInString(text[i:]); {
 		case r == 0:
-			return d.errorAt(i, "this is binary data, not YAML or JSON", "")
+			return d.errorAt(i, "this is binary data, not YAML or JSON", "move the file elsewhere, or save it as UTF-8 if it is text")
 		case r == utf8.RuneError && size == 1:
 			return d.errorAt(i, fmt.Sprintf("byte 0x%02X is not valid UTF-8", text[i]), "save the file as UTF-8")
 		case r < ' ' && !strings.ContainsRune(space, r), r >= 0x7f && r < 0xa0 && r != 0x85, r == 0xfffe, r == 0xffff:
@@ -149,7 +159,7 @@ func (d *Doc) yamlError(err error) *Error {
 	atEnd := d.End == len(d.File.Text) && strings.TrimLeft(text[to:], space) == ""
 	switch {
 	case strings.Contains(problem, "exceeded max depth"):
-		return d.errorAt(at, msgTooDeep, "")
+		return d.errorAt(at, msgTooDeep, fixTooDeep)
 	case strings.Contains(problem, "unknown anchor"):
 		return d.errorAt(at, "invalid YAML: "+problem, "a value that begins with * needs quotes").quoting("invalid YAML: an alias refers to no anchor")
 	case errors.Is(err, errTrailing):
@@ -165,7 +175,7 @@ func (d *Doc) yamlError(err error) *Error {
 	case strings.Contains(problem, "comment or line break"), strings.Contains(problem, "indentation indicator"):
 		return d.errorAt(at, "invalid YAML: "+problem, "a value that begins with > or | needs quotes")
 	}
-	return d.errorAt(at, "invalid YAML: "+problem, "")
+	return d.errorAt(at, "invalid YAML: "+problem, "check the quotes, brackets and indentation on this line and the one above")
 }
 
 // faultyLine returns the index of the line that caused err. The parser names

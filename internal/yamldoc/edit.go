@@ -2,6 +2,7 @@ package yamldoc
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -271,7 +272,7 @@ func (e *Editor) errorAt(n Node, message, fix string) *Error {
 	if !n.Exists() {
 		pos.File = e.file.Name
 	}
-	return &Error{Rule: RuleUneditable, Pos: pos, Message: message, Fix: fix}
+	return &Error{Rule: RuleUneditable, Pos: pos, Message: message, Fix: cmp.Or(fix, "make this change by hand")}
 }
 
 func textNode(s string) *yaml.Node {

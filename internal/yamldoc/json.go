@@ -56,9 +56,9 @@ func (d *Doc) jsonError() *Error {
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		at := max(int(syntax.Offset)-1, 0)
 		if strings.HasSuffix(syntax.Error(), "exceeded max depth") {
-			return d.errorAt(at, msgTooDeep, "")
+			return d.errorAt(at, msgTooDeep, fixTooDeep)
 		}
-		return d.errorAt(at, "invalid JSON: "+syntax.Error(), "").quoting("invalid JSON")
+		return d.errorAt(at, "invalid JSON: "+syntax.Error(), "check the commas, quotes and brackets here").quoting("invalid JSON")
 	}
 	return d.errorAt(max(len(strings.TrimRight(text, space))-1, 0), "the file ends in the middle of a JSON value", fixTruncated)
 }

@@ -118,18 +118,18 @@ type checker struct {
 // check visits y, which was reached through the alias via unless that is nil.
 func (c *checker) check(y *yaml.Node, depth int, via *yaml.Node) *Error {
 	if depth > MaxDepth {
-		return c.fail(y, msgTooDeep, "")
+		return c.fail(y, msgTooDeep, fixTooDeep)
 	}
 	if via != nil {
 		const perNode = 16
 		if c.expanded += perNode + len(y.Value); c.expanded > min(MaxAliasBytes, MaxAliasGrowth*(c.doc.End-c.doc.Start)) {
-			return c.fail(via, fmt.Sprintf("aliases expand this document past the limit of %d times its size or %d MiB", MaxAliasGrowth, MaxAliasBytes>>20), "")
+			return c.fail(via, fmt.Sprintf("aliases expand this document past the limit of %d times its size or %d MiB", MaxAliasGrowth, MaxAliasBytes>>20), "use fewer aliases within what other aliases repeat")
 		}
 	}
 	switch y.Kind {
 	case yaml.AliasNode:
 		if slices.Contains(c.following, y) {
-			return c.fail(y, "this alias contains itself", "")
+			return c.fail(y, "this alias contains itself", "write the value out in place of the alias")
 		}
 		c.following = append(c.following, y)
 		defer func() { c.following = c.following[:len(c.following)-1] }()
@@ -160,13 +160,13 @@ func (c *checker) checkField(key, value *yaml.Node) *Error {
 		if pos := c.doc.node(key).Pos(); strings.Contains(pos.Source, "{{") {
 			return c.fail(key, msgPlaceholder, fixPlaceholder)
 		}
-		return c.fail(key, "a key must be text, not a list or a mapping", "")
+		return c.fail(key, "a key must be text, not a list or a mapping", "put the key in quotes")
 	case k.Style == 0 && strings.HasPrefix(k.Value, nbsp):
 		return c.fail(key, msgNBSP, fixNBSP)
 	case isMerge(k):
 		for _, source := range mergeSources(value) {
 			if target(source).Kind != yaml.MappingNode {
-				return c.fail(source, "only mappings can be merged with <<", "")
+				return c.fail(source, "only mappings can be merged with <<", "give << a mapping, or a list of mappings")
 			}
 		}
 	case resolve(k).kind == Null:

@@ -166,7 +166,7 @@ func (k *Kustomization) parse() {
 	k.readSteps(root, &spec)
 	spec.FixKustomization()
 	for _, problem := range spec.EnforceFields() {
-		k.fault(root, problem, "")
+		k.fault(root, problem, "correct apiVersion and kind, or delete both")
 	}
 }
 
@@ -224,7 +224,7 @@ func (k *Kustomization) locate(name string, at yamldoc.Node, effect Effect) (dis
 	case errors.Is(err, fs.ErrNotExist):
 		k.fault(at, name+" does not exist", "correct the path, or remove the entry")
 	default:
-		k.fault(at, fmt.Sprintf("%s cannot be read: %v", name, disk.Cause(err)), "")
+		k.fault(at, fmt.Sprintf("%s cannot be read: %v", name, disk.Cause(err)), "make it readable, or remove the entry")
 	}
 	return p, false
 }
@@ -236,7 +236,7 @@ func (k *Kustomization) open(name string, at yamldoc.Node, role Role, effect Eff
 		return nil
 	}
 	if p.IsFolder() {
-		k.fault(at, name+" is a folder, not a file", "")
+		k.fault(at, name+" is a folder, not a file", "name a file in it")
 		return nil
 	}
 	f := k.reader.file(p, role)

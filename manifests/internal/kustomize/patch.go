@@ -68,7 +68,7 @@ func (k *Kustomization) addPatch(p types.Patch, at yamldoc.Node, late bool) {
 	var file *objects.File
 	switch {
 	case (p.Path == "") == (p.Patch == ""):
-		k.fault(at, "a patch needs either path or patch", "")
+		k.fault(at, "a patch needs either path or patch", "give it one of the two")
 	case p.Path != "":
 		file = k.open(p.Path, at, Patch, MayChange)
 	case at.Kind() == yamldoc.Map:
@@ -95,7 +95,7 @@ func (k *Kustomization) addPatchBody(p types.Patch, body yamldoc.Node, late bool
 	if body.Kind() == yamldoc.List {
 		p.Patch = string(body.JSON())
 	} else if err := checkObjects(p.Patch); err != nil {
-		k.fault(body, "kustomize cannot read this patch: "+cause(err), "")
+		k.fault(body, "kustomize cannot read this patch: "+cause(err), "write part of an object with its kind and name, or a list of JSON patch operations")
 		return
 	}
 	s := k.add(body, func(d *draft) {

@@ -58,6 +58,7 @@ func (k *Kustomization) Render(ctx context.Context) (*Rendered, error) {
 func (k *Kustomization) failure(cause string) finding.Finding {
 	return finding.Finding{
 		Rule: Rule, Severity: finding.Error, Position: finding.Position{File: k.File.Path, Line: 1}, Message: "kustomize fails here: " + cause,
+		Fix: "correct this, or what it refers to; kustomize build shows the same failure",
 	}
 }
 

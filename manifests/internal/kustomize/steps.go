@@ -114,7 +114,7 @@ func (k *Kustomization) addResource(name string, at yamldoc.Node) {
 	f := k.open(name, at, Resource, MayAdd)
 	for _, root := range k.documents(f) {
 		if root.Get("kind").Text() == "" && string(root.JSON()) != "{}" {
-			k.fault(root, "this document has no kind, but "+at.Pos().Location()+" lists its file as a resource", "")
+			k.fault(root, "this document has no kind, but "+at.Pos().Location()+" lists its file as a resource", "give it apiVersion and kind, or move it out of that file")
 		}
 	}
 	if f == nil {
@@ -126,7 +126,7 @@ func (k *Kustomization) addResource(name string, at yamldoc.Node) {
 			text = o.Node.Doc().Text()
 		}
 		if err := checkObjects(text); err != nil {
-			k.fault(o.Node, "kustomize cannot read this object: "+cause(err), "")
+			k.fault(o.Node, "kustomize cannot read this object: "+cause(err), "give it apiVersion, kind and metadata.name, and no key twice")
 			continue
 		}
 		s := k.add(at, func(d *draft) { d.Resources = append(d.Resources, d.file(text)) })

@@ -144,7 +144,7 @@ func parsed[T any](c *checker, t yamldoc.Text, fallback *T, parse func(string) (
 	}
 	value, err := parse(t.Value)
 	if err != nil {
-		c.fail(t.Node, err.Error(), "")
+		c.fail(t.Node, err.Error(), "correct the value, or delete the setting")
 	}
 	return value
 }
@@ -221,7 +221,7 @@ func (s *PackageSettings) read(c *checker, shared build.Options) build.Options {
 			image = "image@" + image
 		}
 		if err := imageref.Check(image); err != nil {
-			c.fail(digest.Node, fmt.Sprintf("%q is neither a digest nor an image: %v", digest.Value, err), "")
+			c.fail(digest.Node, fmt.Sprintf("%q is neither a digest nor an image: %v", digest.Value, err), "write sha256: and its 64 digits, or a whole image reference")
 		}
 		o.Digests[bundle] = digest.Value
 	}

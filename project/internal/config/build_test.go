@@ -45,7 +45,7 @@ func TestVersion1KeepsItsMeaning(t *testing.T) {
 func TestBuildSettingsFaults(t *testing.T) {
 	for text, want := range map[string]string{
 		"mode: semvar": `1: "semvar" is not a mode; write semver`,
-		"channels: [{name: a, versions: newest}]": `1: the range "newest" does not parse; write one such as ">=1.2.0 <2.0.0"; `,
+		"channels: [{name: a, versions: newest}]": `1: the range "newest" does not parse; write one such as ">=1.2.0 <2.0.0"; correct the value, or delete the setting`,
 		"withdrawn: [{bundle: a, resaon: b}]":     `1: unknown key "resaon"; write reason`,
 		"withdrawn: [a]\npackages: {b: {}}":       "1: withdrawn is about one package, but this file has a packages key; move it under its package there",
 		"deprecations: [{bundle: a}]":             "1: this deprecation has no message; add one that tells users what to do",

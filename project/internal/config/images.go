@@ -26,7 +26,7 @@ func (c *checker) readMirrors(n yamldoc.Node) []source.Mirror {
 	for _, f := range n.Fields() {
 		m := source.Mirror{Repository: f.Name}
 		if err := m.Check(); err != nil {
-			c.fail(f.Key, err.Error(), "")
+			c.fail(f.Key, err.Error(), "write a registry or a repository, with no tag or digest")
 			continue
 		}
 		var items []yamldoc.Text
@@ -38,7 +38,7 @@ func (c *checker) readMirrors(n yamldoc.Node) []source.Mirror {
 		}
 		for _, item := range items {
 			if err := (source.Mirror{Repository: f.Name, From: []string{item.Value}}).Check(); err != nil {
-				c.fail(item.Node, err.Error(), "")
+				c.fail(item.Node, err.Error(), "write a registry or a repository, with no tag or digest")
 			}
 			m.From = append(m.From, item.Value)
 		}

@@ -39,7 +39,7 @@ func (s *StatusSettings) checkStatus(c *checker) {
 			p.Failed = append(p.Failed, c.probeValue(value))
 		}
 		if err := p.Validate(); err != nil && len(c.findings) == before {
-			c.fail(node, "in this probe, "+err.Error(), "")
+			c.fail(node, "in this probe, "+err.Error(), "complete the probe, or delete it")
 		}
 		s.Probes = append(s.Probes, p)
 	}
@@ -47,7 +47,7 @@ func (s *StatusSettings) checkStatus(c *checker) {
 
 func (c *checker) probeValue(n yamldoc.Node) string {
 	if n.Kind() == yamldoc.Map || n.Kind() == yamldoc.List {
-		c.fail(n, "a probe compares with text, a number or a boolean, not "+n.Kind().String(), "")
+		c.fail(n, "a probe compares with text, a number or a boolean, not "+n.Kind().String(), "write the one value that the field should have")
 	}
 	return n.Text()
 }
