@@ -1,12 +1,8 @@
 package conformance
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,9 +12,7 @@ import (
 	ocv1 "github.com/operator-framework/operator-controller/api/v1"
 	"github.com/operator-framework/operator-controller/olmv1"
 	"github.com/operator-framework/operator-registry/alpha/declcfg"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"pgregory.net/rapid"
-	"sigs.k8s.io/yaml"
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/route"
@@ -211,18 +205,7 @@ func checkRivals(t *rapid.T, dir string, blobs []object, x *graph.Extension, spe
 // rangePattern returns the pattern and the length limit that the real CRD has for
 // a ClusterExtension's version.
 func rangePattern(t *testing.T) (*regexp.Regexp, int) {
-	dir, err := exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "github.com/operator-framework/operator-controller").Output()
-	if err != nil {
-		t.Fatal(err)
-	}
-	text, err := os.ReadFile(filepath.Join(string(bytes.TrimSpace(dir)), "helm/olmv1/base/operator-controller/crd/standard/olm.operatorframework.io_clusterextensions.yaml"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	var crd apiextensionsv1.CustomResourceDefinition
-	if err := yaml.Unmarshal(text, &crd); err != nil {
-		t.Fatal(err)
-	}
+	crd := readV1CRD(t, "operator-controller", "clusterextensions")
 	schema := *crd.Spec.Versions[0].Schema.OpenAPIV3Schema
 	for _, name := range []string{"spec", "source", "catalog", "version"} {
 		schema = schema.Properties[name]

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 
@@ -108,20 +107,27 @@ func checkCSVs(s *set, pairs []pair) []finding.Finding {
 	return findings
 }
 
-// checkSpec reports what the API server would refuse or drop in a Subscription.
-func (n *namespace) checkSpec(sub object) []finding.Finding {
+// decodeSpec fills spec from the object's, and reports what does not fit. A key that
+// the API server drops is a warning of the rule.
+func (o object) decodeSpec(rule string, spec any) []finding.Finding {
 	var findings []finding.Finding
 	dec := yamldoc.Decoder{Exact: true, Unknown: func(field yamldoc.Field, known []string) {
-		f := about(sub, ruleSubscriptionField, finding.Warning, "", "a Subscription has no field %s here, so it does nothing", field.Name)
-		f.Position = field.Key.Pos()
-		if i := slices.IndexFunc(known, func(key string) bool { return strings.EqualFold(key, field.Name) }); i >= 0 {
-			f.Fix = "write " + known[i]
+		f := o.finding(rule, finding.Warning, fmt.Sprintf("a %s has no field %s here, so it does nothing", o.Kind, field.Name))
+		f.Position, f.Package, f.Channel = field.Key.Pos(), o.spec("name"), o.spec("channel")
+		if likely, ok := printable.Closest(field.Name, known); ok {
+			f.Fix = "write " + likely
 		}
 		findings = append(findings, f)
 	}}
-	for _, err := range dec.Decode(sub.Node.Get("spec"), new(v1alpha1.SubscriptionSpec)) {
+	for _, err := range dec.Decode(o.Node.Get("spec"), spec) {
 		findings = append(findings, err.Finding())
 	}
+	return findings
+}
+
+// checkSpec reports what the API server would refuse or drop in a Subscription.
+func (n *namespace) checkSpec(sub object) []finding.Finding {
+	findings := sub.decodeSpec(ruleSubscriptionField, new(v1alpha1.SubscriptionSpec))
 	missing := slices.DeleteFunc([]string{"name", "source", "sourceNamespace"}, func(key string) bool { return sub.spec(key) != "" })
 	if len(missing) > 0 && !n.set.unsure {
 		f := about(sub, ruleSubscriptionField, finding.Error, "", "the spec of Subscription %s lacks %s", sub.fullName(), printable.List(missing))

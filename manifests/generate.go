@@ -17,15 +17,23 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/olmgraph/olmgraph/bundle"
+	"github.com/olmgraph/olmgraph/catalog/route"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
+	"github.com/olmgraph/olmgraph/internal/kube/extension"
 	"github.com/olmgraph/olmgraph/internal/kube/objects"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
 // GenerateOptions describe the set to generate.
 type GenerateOptions struct {
+	// OLM is route.V0 if empty. With route.V1 the set is a ClusterExtension and
+	// what that needs, and the operator starts only once OLM v1 runs.
+	OLM route.OLM
+	// NoInstaller leaves out the service account that older releases of OLM v1
+	// install with.
+	NoInstaller bool
 	// Namespace is where the operator runs. It is required unless the CSV
 	// suggests one.
 	Namespace string
@@ -39,10 +47,12 @@ type GenerateOptions struct {
 	// Channel is the Subscription's. The default is the bundle's default
 	// channel if it is in that, and otherwise the first that it is in.
 	Channel string
-	// Manual asks for the approval of each InstallPlan.
+	// Manual asks for the approval of each InstallPlan or, under OLM v1, for
+	// exactly the bundle's version.
 	Manual bool
 	// Source and SourceNamespace name the CatalogSource: by default
 	// PACKAGE-catalog in Namespace. It is generated too if it has a CatalogImage.
+	// Under OLM v1, Source names a ClusterCatalog.
 	Source, SourceNamespace, CatalogImage string
 	// Prefix begins the name of every file.
 	Prefix string
@@ -70,7 +80,7 @@ type File struct {
 var applyOrder = []string{
 	kindNamespace, kindCRD, "PriorityClass", kindServiceAccount, "ClusterRole", "ClusterRoleBinding", "Role", "RoleBinding",
 	"ConfigMap", "Secret", "Service", "NetworkPolicy", kindDeployment, "PodDisruptionBudget",
-	v1alpha1.CatalogSourceKind, kindOperatorGroup, kindSubscription,
+	v1alpha1.CatalogSourceKind, kindOperatorGroup, kindSubscription, extension.CatalogKind, extension.Kind,
 }
 
 // Generate makes manifests that start the operator of a bundle without OLM, and
@@ -87,31 +97,15 @@ func Generate(b *bundle.Bundle, opts GenerateOptions) (*Generated, error) {
 	if g.Channel == "" && len(b.Channels) > 0 {
 		g.Channel = b.Channels[max(slices.Index(b.Channels, b.DefaultChannel), 0)]
 	}
-	out := &Generated{Options: g.GenerateOptions}
-	if err := g.refuses(g.Namespace, g.TargetNamespaces); err != nil {
-		out.Findings = []finding.Finding{{
-			Rule: ruleInstallMode, Severity: finding.Error, Position: b.Pos.Name, Package: g.pkg, Bundle: b.Name,
-			Message: fmt.Sprintf("%s cannot watch %s", b.Name, watched(g.TargetNamespaces)),
-			Detail:  fmt.Sprintf("Its CSV would fail with UnsupportedOperatorGroup: %v.", err),
-			Fix:     "watch what it supports: " + printable.List(g.supported()),
-			Hints:   []finding.Hint{{Text: "name the namespaces", Option: "target-namespaces"}, {Text: "watch them all", Option: "all-namespaces"}},
-		}}
-		if g.inGlobalNamespace() {
-			out.Findings[0].Fix = "give it a namespace of its own, as the OperatorGroup of " + g.Namespace + " watches them all"
-			out.Findings[0].Hints = []finding.Hint{{Text: "name one", Option: "namespace"}}
-		}
+	if g.OLM == route.V1 {
+		g.addExtension(b, opts.Source != "")
+	} else {
+		g.addBootstrap(b, opts.Source != "")
+	}
+	out := &Generated{Options: g.GenerateOptions, Findings: g.findings}
+	if finding.Count(out.Findings, finding.Error) > 0 {
 		return out, nil
 	}
-	g.addNamespaces()
-	later := g.addShipped()
-	g.addServiceAccounts()
-	g.addRBAC()
-	g.addDeployments()
-	g.addOLM()
-
-	g.gaps(b, later, opts.Source != "")
-	g.namespaceGaps()
-	out.Findings = g.findings
 	files, err := g.files()
 	if err != nil {
 		return nil, err
@@ -122,10 +116,40 @@ func Generate(b *bundle.Bundle, opts GenerateOptions) (*Generated, error) {
 	return out, nil
 }
 
+// addBootstrap writes the operator, and what hands it over to OLM v0.
+func (g *generator) addBootstrap(b *bundle.Bundle, sourceNamed bool) {
+	if err := g.refuses(g.Namespace, g.TargetNamespaces); err != nil {
+		f := finding.Finding{
+			Rule: ruleInstallMode, Severity: finding.Error, Position: g.at, Package: g.pkg, Bundle: b.Name,
+			Message: fmt.Sprintf("%s cannot watch %s", b.Name, watched(g.TargetNamespaces)),
+			Detail:  fmt.Sprintf("Its CSV would fail with UnsupportedOperatorGroup: %v.", err),
+			Fix:     "watch what it supports: " + printable.List(g.supported()),
+			Hints:   []finding.Hint{{Text: "name the namespaces", Option: "target-namespaces"}, {Text: "watch them all", Option: "all-namespaces"}},
+		}
+		if g.inGlobalNamespace() {
+			f.Fix = "give it a namespace of its own, as the OperatorGroup of " + g.Namespace + " watches them all"
+			f.Hints = []finding.Hint{{Text: "name one", Option: "namespace"}}
+		}
+		g.findings = append(g.findings, f)
+		return
+	}
+	g.addNamespaces()
+	later := g.addShipped()
+	g.addServiceAccounts()
+	g.addRBAC()
+	g.addDeployments()
+	g.addOLM()
+	g.gaps(b, later, sourceNamed)
+	g.namespaceGaps()
+}
+
 // settle fills in the defaults, and checks what will become names.
 func (g *generator) settle() error {
 	if g.AllNamespaces && len(g.TargetNamespaces) > 0 {
 		return errors.New("the operator can watch all namespaces or some, not both")
+	}
+	if err := g.settleOLM(); err != nil {
+		return err
 	}
 	if err := g.settleNamespace(); err != nil {
 		return err
@@ -143,8 +167,11 @@ func (g *generator) settle() error {
 			g.TargetNamespaces = []string{g.Namespace}
 		}
 	}
-	g.Source, g.SourceNamespace = cmp.Or(g.Source, g.pkg+"-catalog"), cmp.Or(g.SourceNamespace, g.Namespace)
-	for _, name := range append(g.namespaces(), g.SourceNamespace) {
+	g.Source = cmp.Or(g.Source, g.pkg+"-catalog")
+	if g.OLM == route.V0 {
+		g.SourceNamespace = cmp.Or(g.SourceNamespace, g.Namespace)
+	}
+	for _, name := range append(g.namespaces(), cmp.Or(g.SourceNamespace, g.Namespace)) {
 		if validation.IsDNS1123Label(name) != nil {
 			return fmt.Errorf("%q cannot name a namespace, which takes up to 63 lower-case letters, digits and inner hyphens", name)
 		}

@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"github.com/olmgraph/olmgraph/catalog/route"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
@@ -77,7 +78,7 @@ func (g *generator) settleNamespace() error {
 // inGlobalNamespace reports whether the operator goes where OLM brings the
 // Namespace and its OperatorGroup.
 func (g *generator) inGlobalNamespace() bool {
-	return g.Namespace == openShiftOperators || g.Namespace == upstreamOperators && g.SourceNamespace != openShiftCatalogs
+	return g.Namespace == openShiftOperators || g.Namespace == upstreamOperators && g.OLM == route.V0 && g.SourceNamespace != openShiftCatalogs
 }
 
 // groupName is that of the operator's OperatorGroup.

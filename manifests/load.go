@@ -15,6 +15,7 @@ import (
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
 	"github.com/olmgraph/olmgraph/internal/files/git"
+	"github.com/olmgraph/olmgraph/internal/kube/extension"
 	"github.com/olmgraph/olmgraph/internal/kube/objects"
 )
 
@@ -121,6 +122,9 @@ func (m *Manifests) checked(opts Options, sets []*set, unused []*objects.File) f
 	for _, s := range sets {
 		for _, sub := range s.ofKind(objects.OLMGroup, kindSubscription) {
 			packages[sub.spec("name")] = true
+		}
+		for _, e := range s.ofKind(extension.Group, extension.Kind) {
+			packages[e.packageOfExtension()] = true
 		}
 	}
 	delete(packages, "")

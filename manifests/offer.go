@@ -9,6 +9,7 @@ import (
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 
+	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
@@ -54,6 +55,7 @@ type offers map[string]*offer
 func newOffers(opts Options) offers {
 	all := offers{}
 	for name, c := range opts.catalogs() {
+		c = withObjects(c, opts.Bundles)
 		o := &offer{Catalog: c, boundTo: name, source: c.Source(), graphs: map[string]*graph.Graph{}}
 		o.source.Name = cmp.Or(name, c.Name)
 		for name == unbound && opts.Sources[o.source.Name] != nil {
@@ -65,6 +67,32 @@ func newOffers(opts Options) offers {
 		all[name] = o
 	}
 	return all
+}
+
+// withObjects returns a copy of the catalog in which each bundle that lacks its CSV
+// has the objects of its namesake among the supplied.
+func withObjects(c *catalog.Catalog, supplied []*bundle.Bundle) *catalog.Catalog {
+	whole := *c
+	whole.Packages = slices.Clone(c.Packages)
+	for _, b := range supplied {
+		i := slices.IndexFunc(c.Packages, func(p *catalog.Package) bool { return p.Name == b.Package })
+		if i < 0 {
+			continue
+		}
+		p := *whole.Packages[i]
+		p.Bundles = slices.Clone(p.Bundles)
+		for k, entry := range p.Bundles {
+			if entry.Name != b.Name || entry.Unpacked != nil {
+				continue
+			}
+			if _, hasCSV := entry.CSV(); !hasCSV {
+				unpacked := *entry
+				unpacked.Unpacked, p.Bundles[k] = b, &unpacked
+			}
+		}
+		whole.Packages[i] = &p
+	}
+	return &whole
 }
 
 // of returns the catalog that stands for a Subscription's source, or nil.

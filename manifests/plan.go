@@ -9,6 +9,7 @@ import (
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
+	"github.com/olmgraph/olmgraph/internal/kube/extension"
 	"github.com/olmgraph/olmgraph/internal/kube/objects"
 )
 
@@ -25,10 +26,12 @@ type Options struct {
 	Bundles []*bundle.Bundle
 }
 
-// Forecast is what OLM v0 will do with the manifests on a new cluster.
+// Forecast is what OLM will do with the manifests on a new cluster.
 type Forecast struct {
 	// Plans are in order within each set and namespace.
 	Plans []InstallPlan `json:"plans"`
+	// Extensions are what OLM v1 installs.
+	Extensions []ExtensionInstall `json:"extensions"`
 	// Objects are those of the sets that get an InstallPlan, without
 	// Namespaces and OLM's own kinds.
 	Objects  []Takeover        `json:"objects"`
@@ -72,26 +75,27 @@ func (m *Manifests) Check(opts Options) []finding.Finding { return m.Plan(opts).
 // namespace is taken to hold nothing but what the manifests put there.
 func (m *Manifests) Plan(opts Options) *Forecast {
 	j := newJudge(opts)
-	j.Forecast = &Forecast{Plans: []InstallPlan{}, Objects: []Takeover{}, Checked: m.checked(opts, m.sets, m.unlisted)}
+	j.Forecast = &Forecast{Plans: []InstallPlan{}, Extensions: []ExtensionInstall{}, Objects: []Takeover{}, Checked: m.checked(opts, m.sets, m.unlisted)}
 	all := overlayFindings{findings: finding.Distinct(slices.Concat(m.loadFindings(), m.faults))}
-	subscribed := false
+	installs := false
 	for _, s := range m.sets {
 		pairs, before := s.pairs(opts), len(j.Plans)
 		j.Findings = slices.Concat(checkCSVs(s, pairs), checkGlobalGroups(s))
 		namespaces := s.namespaces()
 		for _, n := range namespaces {
 			j.judgeNamespace(n, pairs)
-			subscribed = true
 		}
 		j.checkOverlaps(namespaces)
-		if s.partial && len(j.offers) > 0 && len(namespaces) > 0 {
+		j.judgeExtensions(s, namespaces)
+		asks := len(namespaces)+len(s.ofKind(extension.Group, extension.Kind)) > 0
+		if installs = installs || asks; s.partial && len(j.offers) > 0 && asks {
 			j.passOver("InstallPlans of "+s.name()+" not predicted", "part of it was not read")
 		}
 		j.Objects = append(j.Objects, j.takeovers(s, j.Plans[before:])...)
 		all.add(s, j.Findings)
 	}
 	j.Findings = all.list()
-	if !subscribed && len(j.Findings) == 0 {
+	if !installs && len(j.Findings) == 0 {
 		j.report(m.nothingToCheck(j.Checked))
 	}
 	finding.Sort(j.Findings)
@@ -99,9 +103,9 @@ func (m *Manifests) Plan(opts Options) *Forecast {
 	return j.Forecast
 }
 
-// nothingToCheck is the finding for manifests that have no Subscription.
+// nothingToCheck is the finding for manifests that ask OLM for nothing.
 func (m *Manifests) nothingToCheck(checked finding.Checked) finding.Finding {
-	f := finding.Finding{Rule: ruleNothingToCheck, Severity: finding.Warning, Message: "the manifests have no Subscription, so OLM installs nothing"}
+	f := finding.Finding{Rule: ruleNothingToCheck, Severity: finding.Warning, Message: "the manifests have no Subscription or ClusterExtension, so OLM installs nothing"}
 	passedOver := len(m.unchecked)+len(m.unlisted) > 0
 	switch {
 	case checked.Sets == 0 && passedOver:
@@ -109,7 +113,7 @@ func (m *Manifests) nothingToCheck(checked finding.Checked) finding.Finding {
 	case checked.Sets == 0:
 		f.Severity, f.Message = finding.Error, "found no Kubernetes objects"
 	case passedOver:
-		f.Message = "found no Subscription, though there may be one in what was passed over"
+		f.Message = "found no Subscription or ClusterExtension, though there may be one in what was passed over"
 	}
 	if f.Severity == finding.Error {
 		f.Fix = "name the files or folders that hold the manifests; if they come through a pipe, check the command before it"
@@ -138,11 +142,25 @@ func (j *judge) account(sets []*set) {
 		j.passOver("Objects of "+printable.Count(inImages, "bundle")+" not read", "the catalog names their images, but does not hold their CSVs")
 	}
 	if len(j.elsewhere) > 0 {
-		j.passOver("Subscriptions to "+printable.List(slices.Sorted(maps.Keys(j.elsewhere)))+" not resolved", "they draw on another catalog")
+		j.passOver(asking(sets)+" to "+printable.List(slices.Sorted(maps.Keys(j.elsewhere)))+" not resolved", "they draw on another catalog")
 	}
 	if len(j.offers) == 0 && j.Checked.Packages > 0 {
-		j.passOver("Subscriptions not resolved", "no catalog is given")
+		j.passOver(asking(sets)+" not resolved", "no catalog is given")
 	}
+}
+
+// asking names the kinds by which the sets ask for packages.
+func asking(sets []*set) string {
+	has := func(group, kind string) bool {
+		return slices.ContainsFunc(sets, func(s *set) bool { return len(s.ofKind(group, kind)) > 0 })
+	}
+	switch {
+	case !has(extension.Group, extension.Kind):
+		return "Subscriptions"
+	case !has(objects.OLMGroup, kindSubscription):
+		return "ClusterExtensions"
+	}
+	return "Subscriptions and ClusterExtensions"
 }
 
 // csvNames returns the names of the CSVs in the sets.
@@ -187,11 +205,6 @@ func (j *judge) release(step Step) *release {
 	r := &release{name: step.Bundle}
 	if b := j.offers[step.Source].bundle(step.Package, step.Bundle); b != nil {
 		r = catalogRelease(b)
-	}
-	for _, b := range j.Bundles {
-		if b.Name == step.Bundle && b.Package == step.Package && !r.csv.Exists() {
-			r = bundleRelease(b)
-		}
 	}
 	j.releases[key] = r
 	return r

@@ -32,5 +32,11 @@ const (
 	ruleNotAdopted          = "deployment-not-adopted"
 	ruleNotChecked          = "not-checked"
 
+	ruleExtensionField     = "extension-field"
+	ruleExtensionNamespace = "extension-namespace"
+	ruleExtensionConflict  = "extension-conflict"
+	ruleRefused            = "olm-v1-refuses"
+	ruleTie                = "olm-v1-tie"
+
 	ruleNeedsOLM = "needs-olm"
 )

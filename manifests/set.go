@@ -9,6 +9,7 @@ import (
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
+	"github.com/olmgraph/olmgraph/internal/kube/extension"
 	"github.com/olmgraph/olmgraph/internal/kube/objects"
 	"github.com/olmgraph/olmgraph/internal/kube/pairing"
 	"github.com/olmgraph/olmgraph/manifests/internal/kustomize"
@@ -216,6 +217,8 @@ func join(parts []*set) *set {
 			switch {
 			case o.Is(objects.OLMGroup, kindSubscription):
 				id = identity{kind: o.Kind, name: o.spec("name")}
+			case o.Is(extension.Group, extension.Kind): // the package's other folder may have a Subscription instead
+				id = identity{kind: kindSubscription, name: o.packageOfExtension()}
 			case o.Is(objects.OLMGroup, kindCSV):
 				id = identity{kind: o.Kind, name: csvVersion.ReplaceAllString(o.Name, "")}
 			case o.Name == "":

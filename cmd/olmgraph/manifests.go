@@ -18,6 +18,6 @@ is rendered with nothing fetched and no plugin run. Bundles are left alone.`,
   olmgraph manifests check manifests --catalog catalog
   olmgraph manifests generate bundles/widget.v1.0.0 --namespace widget-system`,
 	}
-	cmd.AddCommand(newManifestsStrip(), newManifestsCheck(), newManifestsPlan(), newManifestsGenerate())
+	cmd.AddCommand(newManifestsStrip(), newManifestsCheck(), newManifestsPlan(), newManifestsGenerate(), newManifestsMigration())
 	return cmd
 }

@@ -108,10 +108,10 @@ func newManifestsCheck() *cobra.Command {
 one OperatorGroup, a CatalogSource that a Subscription cannot see, and approval
 modes that hold more than was meant.
 
-With --catalog it also resolves each Subscription as OLM v0 would, finds
-operators that provide one API from overlapping OperatorGroups, and compares the
-bootstrap Deployments with the bundle that is to adopt them. A catalog of bundle
-images does not hold their CSVs; --bundles supplies those.
+With --catalog it also resolves each Subscription as OLM v0 would, and each
+ClusterExtension as OLM v1 would. It finds operators that collide on one cluster,
+and compares the bootstrap Deployments with the bundle that is to adopt them. A
+catalog of bundle images does not hold their CSVs; --bundles supplies those.
 
 ` + boundHelp,
 		Example: `  olmgraph manifests check manifests

@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/olmgraph/olmgraph/bundle"
+	"github.com/olmgraph/olmgraph/catalog/route"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/manifests"
 )
@@ -23,6 +24,10 @@ CRDs, service accounts, RBAC and Deployments) and what hands it over to OLM late
 --catalog-image, a CatalogSource). The Namespace follows the CSV's suggested
 namespace template. No custom resource is made.
 
+With --olm v1 it makes a ClusterExtension instead, with its Namespace, the service
+account that older releases of OLM v1 install with and, with --catalog-image, a
+ClusterCatalog. The operator then starts only once OLM v1 runs.
+
 SOURCE is a bundle's folder or docker://IMAGE. The result is a stream on standard
 output or, with --output-dir, a file for each object, named to sort in the order
 to apply them.`,
@@ -37,17 +42,20 @@ to apply them.`,
 			return runGenerate(cmd, args[0], opts, outputDir)
 		},
 	}
+	opts.OLM = route.V0
+	choiceFlag(cmd, (*string)(&opts.OLM), "olm", "", "the version of OLM to write for", string(route.V0), string(route.V1))
 	flags := cmd.Flags()
+	flags.BoolVar(&opts.NoInstaller, "no-installer", false, "with --olm v1, leave out the installer's service account and its RBAC")
 	flags.StringVarP(&opts.Namespace, "namespace", "n", "", "the namespace `NS` in which the operator runs (default the one that the CSV suggests)")
 	flags.StringToStringVar(&opts.NamespaceLabels, "namespace-labels", nil, "labels for that Namespace, as `KEY=VALUE`, beside those of the CSV's template")
 	flags.StringToStringVar(&opts.NamespaceAnnotations, "namespace-annotations", nil, "annotations for that Namespace, as `KEY=VALUE`")
 	flags.StringSliceVar(&opts.TargetNamespaces, "target-namespaces", nil, "the namespaces that it watches (default its own if the bundle supports that, else all)")
 	flags.BoolVar(&opts.AllNamespaces, "all-namespaces", false, "watch all namespaces")
 	flags.StringVar(&opts.Channel, "channel", "", "the channel to subscribe to (default one that the bundle declares)")
-	choiceFlag(cmd, &approval, "approval", "", "approval of InstallPlans", "Automatic", "Manual")
-	flags.StringVar(&opts.Source, "source", "", "the name of the CatalogSource (default PACKAGE-catalog)")
+	choiceFlag(cmd, &approval, "approval", "", "approval of InstallPlans; under OLM v1, Manual pins the version", "Automatic", "Manual")
+	flags.StringVar(&opts.Source, "source", "", "the name of the CatalogSource or ClusterCatalog (default PACKAGE-catalog)")
 	flags.StringVar(&opts.SourceNamespace, "source-namespace", "", "the namespace of the CatalogSource (default NS)")
-	flags.StringVar(&opts.CatalogImage, "catalog-image", "", "generate the CatalogSource too, for this `IMAGE`")
+	flags.StringVar(&opts.CatalogImage, "catalog-image", "", "generate the CatalogSource or ClusterCatalog too, for this `IMAGE`")
 	flags.StringVar(&outputDir, "output-dir", "", "write files into `DIR`")
 	flags.StringVar(&opts.Prefix, "prefix", "", "begin each file's name with this")
 	return cmd
@@ -78,7 +86,11 @@ func runGenerate(cmd *cobra.Command, source string, opts manifests.GenerateOptio
 	if err := cmp.Or(err, showFindings(cmd, set.Findings), verdict(set.Findings, false)); err != nil {
 		return err
 	}
-	say(summary, "Generated %s%s: %s watches %s and follows %s.", printable.Count(len(set.Files), "manifest"), place, b.Name,
+	what := b.Name
+	if opts.OLM == route.V1 && !opts.Manual {
+		what += ", or the newest release after it,"
+	}
+	say(summary, "Generated %s%s: %s watches %s and follows %s.", printable.Count(len(set.Files), "manifest"), place, what,
 		cmp.Or(printable.List(set.Options.TargetNamespaces), "all namespaces"), "channel "+cmp.Or(set.Options.Channel, "(any)"))
 	return nil
 }

@@ -22,7 +22,8 @@ func newManifestsPlan() *cobra.Command {
 		Short: "List the InstallPlans that OLM will make",
 		Long: `Plan lists, in order, the InstallPlans that OLM v0 will make on a new cluster,
 with dependencies and the approvals needed, and what becomes of each bootstrap
-object. It also gives the findings of check, on standard error.
+object. For each ClusterExtension it gives the bundle that OLM v1 will install.
+It also gives the findings of check, on standard error.
 
 ` + boundHelp,
 		Example: `  olmgraph manifests plan manifests --catalog catalog
@@ -57,8 +58,12 @@ object. It also gives the findings of check, on standard error.
 func printForecast(w io.Writer, sets []string, f *manifests.Forecast) {
 	for _, set := range sets {
 		plans := slices.DeleteFunc(slices.Clone(f.Plans), func(p manifests.InstallPlan) bool { return p.Set != set })
-		if len(plans) == 0 {
+		installs := slices.DeleteFunc(slices.Clone(f.Extensions), func(e manifests.ExtensionInstall) bool { return e.Set != set })
+		if len(plans)+len(installs) == 0 {
 			say(w, "%s: no InstallPlan is predicted.", set)
+		}
+		for _, e := range installs {
+			say(w, "%s: ClusterExtension %s installs %s in namespace %s (%s)", set, e.Name, e.Bundle, e.Namespace, originOf(e.Step))
 		}
 		for len(plans) > 0 {
 			n := slices.IndexFunc(plans, func(p manifests.InstallPlan) bool { return p.Namespace != plans[0].Namespace })
@@ -85,10 +90,7 @@ func printPlans(w io.Writer, plans []manifests.InstallPlan) {
 	for i, plan := range plans {
 		number := fmt.Sprintf("%d.", i+1)
 		for _, step := range plan.Steps {
-			what, why := "install "+step.Bundle, "channel "+step.Channel
-			if step.Source != "" {
-				why += " of " + step.Source
-			}
+			what, why := "install "+step.Bundle, originOf(step)
 			if step.From != "" {
 				what = "upgrade " + step.From + " -> " + step.Bundle
 			}
@@ -99,6 +101,15 @@ func printPlans(w io.Writer, plans []manifests.InstallPlan) {
 			number = ""
 		}
 	}
+}
+
+// originOf names the channel of a step and, if it is bound, its source.
+func originOf(step manifests.Step) string {
+	text := "channel " + cmp.Or(step.Channel, "(none)")
+	if step.Source != "" {
+		text += " of " + step.Source
+	}
+	return text
 }
 
 func printTakeovers(w io.Writer, all []manifests.Takeover) {

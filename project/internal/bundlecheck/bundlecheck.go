@@ -159,7 +159,7 @@ func describe(b *bundle.Bundle, o bundle.Object, e errors.Error) finding.Finding
 	}
 	f := finding.Finding{Rule: rule, Severity: finding.Note, Message: message, Package: b.Package, Bundle: b.Name}
 	if f.Position = cmp.Or(locate(o, e), finding.Position{File: o.File}); e.Level == errors.LevelError {
-		f.Severity = finding.Error
+		f.Severity, f.Fix = finding.Error, "correct that in the bundle"
 	}
 	return f
 }
