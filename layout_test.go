@@ -29,9 +29,10 @@ var shared = map[string][]string{
 	"internal/testkit": nil,
 }
 
-// family places the packages of catalog/internal, which several layers share, just
-// above the highest layer that each may use.
+// family places the packages that several layers share, and that use public ones,
+// just above the highest layer that each may use.
 var family = map[string]string{
+	"internal/kube/install":     "catalog",
 	"catalog/internal/save":     "catalog/lint",
 	"catalog/internal/relink":   "catalog/lint",
 	"catalog/internal/template": "catalog/build",
@@ -39,12 +40,12 @@ var family = map[string]string{
 
 // owner returns the layer or the shared folder that a package belongs to.
 func owner(pkg string) string {
+	if layer, ok := family[pkg]; ok {
+		return layer
+	}
 	if rest, ok := strings.CutPrefix(pkg, "internal/"); ok {
 		folder, _, _ := strings.Cut(rest, "/")
 		return "internal/" + folder
-	}
-	if layer, ok := family[pkg]; ok {
-		return layer
 	}
 	layer, _, _ := strings.Cut(pkg, "/internal/")
 	return layer

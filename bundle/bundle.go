@@ -42,6 +42,7 @@ type Bundle struct {
 	Pos     Positions
 
 	folder         disk.Path
+	files          []string
 	properties     []property.Property
 	metadata       property.Property
 	relatedImages  []declcfg.RelatedImage
@@ -62,12 +63,19 @@ func (b *Bundle) ReadBeside(name string) (path string, data []byte, err error) {
 	return file.String(), data, err
 }
 
+// Files returns the contents of the files that OLM unpacks: those of manifests/ and
+// metadata/, but for the annotations. The result must not be changed.
+func (b *Bundle) Files() []string { return b.files }
+
 // Object is one manifest of a bundle.
 type Object struct {
 	APIVersion, Kind, Name string
 	// JSON may be shared between bundles and must not be changed.
 	JSON json.RawMessage
 	File string
+
+	// text is the whole of File.
+	text string
 }
 
 // Positions say where a bundle declares things. What is absent has the zero
@@ -114,7 +122,7 @@ func (r *Reader) Read(s *Source) (*Bundle, []finding.Finding) {
 			Images: map[string]finding.Position{}, Properties: map[string]finding.Position{},
 		},
 	}}
-	b.Channels, b.findings = m.channels, slices.Clone(m.findings)
+	b.Channels, b.findings, b.files = m.channels, slices.Clone(m.findings), slices.Clone(m.files)
 	b.refusalsByV1 = m.refusalsByV1()
 	if csv, provided := b.readManifests(s, &r.manifests); csv.Exists() {
 		b.readCSV(csv, provided, m)

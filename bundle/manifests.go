@@ -27,10 +27,10 @@ type api struct {
 // manifest is what one file of manifests/ holds.
 type manifest struct {
 	log
-	file     string
-	objects  []Object
-	provided []api
-	csvs     []yamldoc.Node
+	file, text string
+	objects    []Object
+	provided   []api
+	csvs       []yamldoc.Node
 	// stray is true if it holds anything but objects.
 	stray bool
 }
@@ -52,7 +52,7 @@ func (c *manifestCache) parse(file *yamldoc.File) *manifest {
 }
 
 func parseManifest(file *yamldoc.File) *manifest {
-	m := &manifest{file: file.Name}
+	m := &manifest{file: file.Name, text: file.Text}
 	// Only what is named or worded as a manifest has to be one.
 	meant := disk.IsDataFile(file.Name) || strings.HasPrefix(file.Text, "apiVersion:")
 	for root, err := range file.Roots() {
@@ -71,7 +71,7 @@ func parseManifest(file *yamldoc.File) *manifest {
 }
 
 func (m *manifest) add(root yamldoc.Node, kind string) {
-	o := Object{APIVersion: root.Get("apiVersion").Text(), Kind: kind, Name: root.Get("metadata", "name").Text(), JSON: root.EscapedJSON()}
+	o := Object{APIVersion: root.Get("apiVersion").Text(), Kind: kind, Name: root.Get("metadata", "name").Text(), JSON: root.EscapedJSON(), text: m.text}
 	if len(m.objects) > 0 {
 		m.warn(ruleIgnored, root.Pos(), fmt.Sprintf("opm, and OLM when it unpacks an image, read only the first document of a file and would miss %s %s", kind, o.Name),
 			"give each object a file of its own")
@@ -128,6 +128,7 @@ func (b *reading) readManifests(s *Source, cache *manifestCache) (csv yamldoc.No
 		if m.stray {
 			b.refuseStray(file.Name)
 		}
+		b.files = append(b.files, m.text)
 		b.findings, provided = append(b.findings, m.findings...), append(provided, m.provided...)
 		for _, o := range m.objects {
 			if o.File = file.Name; o.Kind != kindCSV || !slices.ContainsFunc(b.Objects, isCSV) {

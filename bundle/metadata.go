@@ -23,6 +23,8 @@ type metadata struct {
 	log
 	// ofBundle is true if any data file mentions a bundle annotation.
 	ofBundle bool
+	// files are the contents of all but annotations.yaml.
+	files []string
 
 	pkg, defaultChannel                        string
 	channels                                   []string
@@ -47,6 +49,9 @@ func readMetadata(dir disk.Path) metadata {
 		if err != nil {
 			m.findings = append(m.findings, yamldoc.Unreadable(e.String(), err))
 			continue
+		}
+		if e.Base() != "annotations.yaml" {
+			m.files = append(m.files, file.Text)
 		}
 		m.ofBundle = m.ofBundle || disk.IsDataFile(e.Base()) && strings.Contains(file.Text, annotationPrefix)
 		for root, err := range file.Roots() {

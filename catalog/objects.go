@@ -9,6 +9,7 @@ import (
 	"github.com/operator-framework/operator-registry/alpha/property"
 
 	"github.com/olmgraph/olmgraph/bundle"
+	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
@@ -54,6 +55,14 @@ func (o Object) Stored() []byte {
 		return o.unpacked.JSON
 	}
 	return o.Property.Value
+}
+
+// Pos is bundle.Object.Pos. It is zero for an object that is only inline.
+func (o Object) Pos(path string) finding.Position {
+	if o.unpacked == nil {
+		return finding.Position{}
+	}
+	return o.unpacked.Pos(path)
 }
 
 // JSON returns the object as JSON, whether it was written as JSON or as YAML. It

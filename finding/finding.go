@@ -15,7 +15,7 @@ type Severity string
 
 const (
 	// Error means that opm would refuse the input, or that a cluster would be
-	// stranded, downgraded, looped or fail to resolve.
+	// stranded, downgraded, looped, or fail to resolve or install.
 	Error Severity = "error"
 	// Warning marks what is probably a mistake.
 	Warning Severity = "warning"

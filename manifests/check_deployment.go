@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
+	"github.com/olmgraph/olmgraph/internal/kube/install"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
@@ -150,5 +150,5 @@ func sameSelector(a, b yamldoc.Node) bool {
 	var first, second metav1.LabelSelector
 	a.Get("selector").Decode(&first)
 	b.Get("selector").Decode(&second)
-	return equality.Semantic.DeepEqual(first, second)
+	return install.SameSelector(&first, &second)
 }

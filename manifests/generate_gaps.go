@@ -9,7 +9,6 @@ import (
 	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
-	"github.com/olmgraph/olmgraph/internal/kube/objects"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
@@ -23,14 +22,15 @@ func (g *generator) gap(severity finding.Severity, message, detail, fix string, 
 // gaps reports what the set lacks until OLM runs. later names the objects that
 // were left out.
 func (g *generator) gaps(b *bundle.Bundle, later []string, sourceNamed bool) {
+	g.findings = append(g.findings, g.installWarnings()...)
 	if served := g.servedByOLM(); len(served) > 0 {
 		g.gap(finding.Warning, "the webhooks and API services of "+b.Name+" have no certificates until OLM runs",
 			"Only OLM sets up "+printable.List(served)+". Until then nothing calls them, and an operator that insists on its certificates does not start.",
 			"let the operator start without certificates, or add a Secret and a volume for them to the generated files")
 	}
-	if absent := g.absentVolumes(); len(absent) > 0 {
-		g.gap(finding.Warning, "the pods mount "+printable.List(absent)+", which the bundle does not ship",
-			"A pod does not start until its volumes exist.", "add them to the set, unless something else creates them at bootstrap")
+	if absent := g.created.UnshippedNeeds(); len(absent) > 0 {
+		g.gap(finding.Warning, "the pods need "+printable.List(absent)+", which the bundle does not ship",
+			"A pod does not start until they exist.", "add them to the set, unless something else creates them at bootstrap")
 	}
 	if needs := requirements(b); len(needs) > 0 {
 		g.gap(finding.Warning, fmt.Sprintf("%s requires %s, which only OLM will install", b.Name, printable.List(needs)),
@@ -58,26 +58,6 @@ func (r *release) servedByOLM() (names []string) {
 	for _, api := range spec.Get("apiservicedefinitions", "owned").Items() {
 		names = append(names, "APIService "+api.Get("version").Text()+"."+api.Get("group").Text())
 	}
-	return slices.Compact(names)
-}
-
-// absentVolumes names the Secrets and ConfigMaps that the pods cannot do
-// without, and that are not among the objects.
-func (r *release) absentVolumes() (names []string) {
-	for _, d := range r.deployments() {
-		for _, volume := range d.Get("spec", "template", "spec", "volumes").Items() {
-			kind, source, key := "Secret", volume.Get("secret"), "secretName"
-			if !source.Exists() {
-				kind, source, key = "ConfigMap", volume.Get("configMap"), "name"
-			}
-			name := source.Get(key).Text()
-			if name != "" && name != "kube-root-ca.crt" && source.Get("optional").Resolved() != "true" &&
-				!slices.ContainsFunc(r.objects, func(o *objects.Object) bool { return o.Is("", kind) && o.Name == name }) {
-				names = append(names, kind+" "+name)
-			}
-		}
-	}
-	slices.Sort(names)
 	return slices.Compact(names)
 }
 

@@ -97,7 +97,7 @@ func (g *generator) addShipped() (later []string) {
 }
 
 func (g *generator) addServiceAccounts() {
-	names := g.accounts()
+	names := g.created.Accounts()
 	for _, d := range g.deployments() {
 		names[accountOf(d.Get("spec"))] = true
 	}

@@ -40,6 +40,8 @@ func (j *judge) predict(n *namespace) [][]Step {
 				continue
 			}
 			ok, first := j.checkInstallMode(n, step), step.From == ""
+			blamed := subs[max(0, slices.IndexFunc(subs, func(sub object) bool { return sub.spec("name") == step.Package }))]
+			ok = j.checkInstall(n, blamed, step) && ok
 			if first {
 				ok = j.checkDeployments(n, step, pinned[step.Package]) && ok
 			}

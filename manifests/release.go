@@ -8,6 +8,7 @@ import (
 
 	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/internal/kube/install"
 	"github.com/olmgraph/olmgraph/internal/kube/objects"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
@@ -24,6 +25,8 @@ type release struct {
 	// images are the related ones, which include those of the Deployments.
 	images []string
 	apis   []property.GVK
+	// created is what OLM makes of it, or nil if nothing has the bundle.
+	created *install.Set
 	// owned are the APIs that the CSV lists as its own or, if that is not
 	// known, the same as apis.
 	owned []property.GVK
@@ -32,7 +35,7 @@ type release struct {
 // catalogRelease takes what it can from b. What does not decode is for
 // validate to report.
 func catalogRelease(b *catalog.Bundle) *release {
-	r := &release{name: b.Name}
+	r := &release{name: b.Name, created: new(install.Cache).Of(b)}
 	for _, related := range b.RelatedImages {
 		if related.Image != b.Image {
 			r.images = append(r.images, related.Image)
@@ -62,7 +65,7 @@ func catalogRelease(b *catalog.Bundle) *release {
 }
 
 func bundleRelease(b *bundle.Bundle) *release {
-	r := &release{name: b.Name}
+	r := &release{name: b.Name, created: install.OfBundle(b)}
 	for _, o := range b.Objects {
 		r.add(o.JSON)
 	}
@@ -141,17 +144,4 @@ func (r *release) deployment(name string) yamldoc.Node {
 		}
 	}
 	return yamldoc.Node{}
-}
-
-// accounts returns the service accounts that OLM makes for the CSV.
-func (r *release) accounts() map[string]bool {
-	names := map[string]bool{}
-	for _, key := range []string{"permissions", "clusterPermissions"} {
-		for _, permission := range r.strategy().Get(key).Items() {
-			if name := permission.Get("serviceAccountName").Text(); name != "" && name != "default" {
-				names[name] = true
-			}
-		}
-	}
-	return names
 }

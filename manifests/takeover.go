@@ -87,7 +87,7 @@ func (r *release) fateOf(o object, pkg string, deployments []object) Fate {
 		return Adopt
 	case o.Is("", kindServiceAccount):
 		runs := func(d object) bool { return r.starts(d, pkg) && accountOf(d.Node.Get("spec")) == o.Name }
-		if r.accounts()[o.Name] || !r.csv.Exists() && o.Name != "default" && slices.ContainsFunc(deployments, runs) {
+		if r.created != nil && r.created.Accounts()[o.Name] || !r.csv.Exists() && o.Name != "default" && slices.ContainsFunc(deployments, runs) {
 			return Adopt
 		}
 	}

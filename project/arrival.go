@@ -98,6 +98,7 @@ func slim(c *catalog.Catalog) *catalog.Catalog {
 		pkg.Bundles = nil
 		for _, b := range p.Bundles {
 			own := *b
+			own.Unpacked = nil
 			own.Properties = slices.DeleteFunc(slices.Clone(b.Properties), func(p catalog.Property) bool {
 				return p.Type == property.TypeBundleObject || p.Type == property.TypeCSVMetadata
 			})

@@ -100,6 +100,7 @@ func (p *Project) OptionsFor(t Target) source.Options {
 		}
 		o.Heads, o.Without = t.Heads, t.Without
 	})
+	own.Options.Lint.OpenShift = t.OpenShift
 	options := source.Options{Build: own.Options, Output: t.Output, OpenShift: t.OpenShift, Metadata: objects != nil && !*objects}
 	for _, other := range p.nearest(t) {
 		options.Neighbours = append(options.Neighbours, other.Output)

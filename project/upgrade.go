@@ -36,7 +36,7 @@ func checkUpgrade(ctx context.Context, step, published platformUpgrade, o lint.O
 }
 
 func compare(ctx context.Context, from, to versionCatalog, o lint.Options) ([]finding.Finding, error) {
-	o.Against = from.Catalog
+	o.Against, o.Unpack = from.Catalog, nil
 	compared, err := lint.Check(ctx, to.Catalog, o)
 	if err != nil {
 		return nil, err

@@ -37,8 +37,7 @@ type Validation struct {
 }
 
 // Validate checks one catalog, or what a build would make of any number of
-// templates and bundle folders. Bundles are also held to upstream's validators.
-// Of a repository it checks the bundles, and says what else it saw. The error is
+// templates and bundle folders. Of a repository it checks the bundles, and says what else it saw. The error is
 // a *source.KindError if an input is none of these.
 func (p *Project) Validate(ctx context.Context, o ValidateOptions, inputs ...*source.Input) (*Validation, error) {
 	if len(inputs) == 0 {
@@ -84,6 +83,7 @@ func validateSources(ctx context.Context, options source.Options, against *sourc
 		withObjects := Project{Options: options.Build}
 		withObjects.Adjust(func(o *build.Options) { o.BundleObjects = true })
 		options.Build = withObjects.Options
+		options.Build.Lint.Sources = true
 	}
 	v := &Validation{Catalog: &catalog.Catalog{Name: inputs[0].Name}, asChecked: &catalog.Catalog{Name: inputs[0].Name}}
 	if against != nil {
@@ -128,7 +128,7 @@ func (v *Validation) checkPackages(ctx context.Context, recipe *source.Recipe, o
 		if err != nil {
 			return nil, err
 		}
-		findings, err := withValidators(ctx, built.Result, options.Build.Lint)
+		findings, err := withBundleFaults(ctx, built.Result, options.Build.Lint)
 		if err != nil {
 			return nil, err
 		}
@@ -149,7 +149,7 @@ func (v *Validation) checkPackages(ctx context.Context, recipe *source.Recipe, o
 // checkTogether judges what one package at a time cannot show, and accounts for
 // all that was checked.
 func (v *Validation) checkTogether(ctx context.Context, o lint.Options, unbuilt []string) error {
-	o.Against, o.Excerpt = v.Published, len(unbuilt) > 0
+	o.Against, o.Excerpt, o.Unpack = v.Published, len(unbuilt) > 0, nil
 	whole, err := lint.Run(ctx, v.asChecked, o)
 	for _, f := range whole.Findings {
 		if f.Rule == "unmet-dependency" || f.Rule == "package-removed" {

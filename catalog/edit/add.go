@@ -157,6 +157,7 @@ func (s *transaction) linkOptionsFor(r *build.Result, o build.Options, p *catalo
 
 // create builds a package that the catalog lacks.
 func (a Add) create(ctx context.Context, s *transaction, r *build.Result, o build.Options, given []relink.Given) error {
+	o.Lint.Against = &catalog.Catalog{Name: s.catalog.Name} // nothing of it is published
 	if err := r.Link(ctx, o); err != nil {
 		return err
 	}

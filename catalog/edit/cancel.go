@@ -14,6 +14,7 @@ import (
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
+	"github.com/olmgraph/olmgraph/internal/rules"
 )
 
 // publishedPackage returns the package as it has shipped, or nil.
@@ -162,6 +163,12 @@ func (s *transaction) lintChange(ctx context.Context, before, after *catalog.Cat
 	}
 	old, err := lint.Check(ctx, before, o)
 	finding.MarkPreexisting(findings, old)
+	// A fault that bundles share is told of the newest, which may be the one that went.
+	for i, f := range findings {
+		if ofBundle := rules.Must(f.Rule).Topic == "Installs" && f.Channel == ""; ofBundle && after.Package(f.Package).Bundle(f.Bundle).Unpacked == nil {
+			findings[i].Preexisting = true
+		}
+	}
 	return findings, err
 }
 

@@ -218,7 +218,20 @@ func (s *transaction) try(ctx context.Context, saver Saver) error {
 	s.Before = s.replaceUnshipped(s.Before, func(u unshipped) *catalog.Package { return u.without })
 	s.noteUnseen()
 	s.After = save.Only(saved.After, names...)
+	s.keepUnpacked()
 	return s.check(ctx)
+}
+
+// keepUnpacked gives the bundles that were read back the objects that the edit had at hand.
+func (s *transaction) keepUnpacked() {
+	for _, p := range s.packages {
+		saved := s.After.Package(p.Name)
+		for _, b := range p.Bundles {
+			if b.Unpacked != nil && saved != nil && saved.Bundle(b.Name) != nil {
+				saved.Bundle(b.Name).Unpacked = b.Unpacked
+			}
+		}
+	}
 }
 
 // check lints the edited packages, with the others, which may depend on them or

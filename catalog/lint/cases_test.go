@@ -87,7 +87,7 @@ func verdictOn(findings []finding.Finding) string {
 
 func TestPublishedCatalogs(t *testing.T) {
 	for version, want := range map[string]map[string]int{
-		"v4.16": {"crd-incompatible": 25, "stored-version-dropped": 1, "unmet-dependency": 2},
+		"v4.16": {"crd-incompatible": 24, "stored-version-dropped": 1, "unmet-dependency": 2},
 		"v4.20": {"stranded": 7, "downgrade": 3, "crd-version-dropped": 2, "unmet-dependency": 4},
 	} {
 		c, got := load(t, corpus.Path(t, "community/catalogs/"+version)), map[string]int{}

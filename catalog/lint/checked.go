@@ -3,8 +3,6 @@ package lint
 import (
 	"slices"
 
-	"github.com/operator-framework/operator-registry/alpha/property"
-
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
@@ -16,8 +14,8 @@ type gaps struct {
 	channels int
 	// entries are those of the other channels whose version is unknown.
 	entries int
-	// hops are between bundles with CRDs, of which one has them only in its image.
-	hops int
+	// packed are the bundles whose objects, or some of them, are only in their images.
+	packed int
 	// dependents are the bundles whose dependencies were not looked for.
 	dependents int
 }
@@ -50,7 +48,7 @@ func account(c *catalog.Catalog, passes map[string]*pass, o Options, silenced []
 	}
 	note(missed.channels, "upgrades in ", "channel", " not checked", "OLM v0 cannot resolve a channel that is empty, has a cycle or has several heads")
 	note(missed.entries, "upgrades from ", "entry", " not checked", "the bundle is missing or has no valid version")
-	note(missed.hops, "CRDs of ", "hop", " not compared", "their objects are in images")
+	note(missed.packed, "installs of ", "bundle", " not checked", "their objects are in images")
 	whyNoProviders := "a provider may be in text that cannot be read"
 	if o.Excerpt {
 		whyNoProviders = "only some of the catalog's packages were looked at"
@@ -73,14 +71,7 @@ func (g *gaps) add(p *pass) {
 			}
 		}
 	}
-	for _, a := range p.installs() {
-		for _, m := range a.moves {
-			from, to := m.from.text, a.to.text
-			if has(from, property.TypeGVK) && has(to, property.TypeGVK) && (onlyInImage(from) || onlyInImage(to)) {
-				g.hops++
-			}
-		}
-	}
+	g.packed += p.packed
 	if p.providers.complete {
 		return
 	}
@@ -93,11 +84,6 @@ func (g *gaps) add(p *pass) {
 
 func has(b *catalog.Bundle, propertyType string) bool {
 	return slices.ContainsFunc(b.Properties, func(p catalog.Property) bool { return p.Type == propertyType })
-}
-
-// onlyInImage reports whether the bundle's objects would have to be pulled.
-func onlyInImage(b *catalog.Bundle) bool {
-	return b.Image != "" && b.Unpacked == nil && !has(b, property.TypeBundleObject)
 }
 
 // whyUnpaired says why n packages of c have no counterpart in the baseline.

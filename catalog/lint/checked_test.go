@@ -22,7 +22,7 @@ func TestChecked(t *testing.T) {
 		"no CRDs":        {text: two, options: against(three), bundles: 2, published: 3},
 		"objects in images": {
 			text: three + bundle("1.0.0", gvk("v1")) + bundle("1.1.0", crd("v1")...) + bundle("1.2.0", crd("v1")...), bundles: 3,
-			unchecked: is("CRDs of 1 hop not compared: their objects are in images"),
+			unchecked: is("installs of 1 bundle not checked: their objects are in images"),
 		},
 		"dependencies": {text: needy + db, bundles: 3},
 		"excerpt": {

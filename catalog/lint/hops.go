@@ -10,9 +10,10 @@ import (
 	"github.com/operator-framework/operator-registry/alpha/property"
 
 	"github.com/olmgraph/olmgraph/catalog"
-	"github.com/olmgraph/olmgraph/catalog/lint/internal/crd"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
+	"github.com/olmgraph/olmgraph/internal/kube/crd"
+	"github.com/olmgraph/olmgraph/internal/kube/install"
 )
 
 const storedVersionHarm = "OLM fails the InstallPlan where the cluster's CRD still lists a dropped version in status.storedVersions."
@@ -21,11 +22,28 @@ const storedVersionHarm = "OLM fails the InstallPlan where the cluster's CRD sti
 // none where no bundle shows an API or a manifest.
 func (p *pass) installs() []arrival {
 	for _, b := range p.pkg.Bundles {
-		if has(b, property.TypeGVK) || has(b, property.TypeBundleObject) || has(b, property.TypeCSVMetadata) {
+		if has(b, property.TypeGVK) || !install.OnlyInImage(b) || has(b, property.TypeCSVMetadata) {
 			return p.moves()
 		}
 	}
 	return nil
+}
+
+func (p *pass) changedCRDs(from, to *catalog.Bundle) []install.CRDChange {
+	return install.ChangedCRDs(p.objects.Of(from), p.objects.Of(to))
+}
+
+// installModes returns nil if the catalog does not show the bundle's modes.
+func (p *pass) installModes(b *catalog.Bundle) []v1alpha1.InstallMode {
+	if p.modes == nil {
+		p.modes = map[*catalog.Bundle][]v1alpha1.InstallMode{}
+	}
+	modes, seen := p.modes[b]
+	if !seen {
+		modes = p.objects.InstallModes(b)
+		p.modes[b] = modes
+	}
+	return modes
 }
 
 // loss gathers the moves to one bundle that lose the same thing.
@@ -89,7 +107,7 @@ var apiVersionDropped = &check{
 				byVersion := map[string]bool{}
 				for api, certain := range droppedAPIs(m.from, a.to) {
 					// With both CRDs at hand, another rule knows better.
-					if slices.ContainsFunc(p.manifests.changedCRDs(m.from.text, a.to.text), func(c crdChange) bool { return c.was.Group == api.Group && c.was.Kind == api.Kind }) {
+					if slices.ContainsFunc(p.changedCRDs(m.from.text, a.to.text), func(c install.CRDChange) bool { return c.Was.Group == api.Group && c.Was.Kind == api.Kind }) {
 						continue
 					}
 					version := api.Group + "/" + api.Version
@@ -125,10 +143,10 @@ var storedVersionDropped = &check{
 		for _, a := range p.installs() {
 			lost := losses{}
 			for _, m := range a.moves {
-				for _, c := range p.manifests.changedCRDs(m.from.text, a.to.text) {
-					for _, v := range c.was.Versions {
-						if c.now.Version(v.Name) == nil && (v.Storage || p.everStored(c.was.Name, v.Name, m.from.Bundle)) {
-							lost.add(fmt.Sprintf("version %s of CRD %s", v.Name, c.was.Name), m, v.Storage)
+				for _, c := range p.changedCRDs(m.from.text, a.to.text) {
+					for _, v := range c.Was.Versions {
+						if c.Now.Version(v.Name) == nil && (v.Storage || p.everStored(c.Was.Name, v.Name, m.from.Bundle)) {
+							lost.add(fmt.Sprintf("version %s of CRD %s", v.Name, c.Was.Name), m, v.Storage)
 						}
 					}
 				}
@@ -158,11 +176,8 @@ func (p *pass) everStored(name, version string, b graph.Bundle) bool {
 		if older.Compare(b) >= 0 {
 			break
 		}
-		objects := p.manifests.of(p.bundles[older.Name])
-		if len(objects) == 0 || slices.ContainsFunc(objects, func(o *object) bool {
-			c := o.asCRD()
-			return c != nil && c.Name == name && c.Version(version) != nil && c.Version(version).Storage
-		}) {
+		objects := p.objects.Of(p.bundles[older.Name])
+		if c := objects.CRD(name); !objects.Whole() || c != nil && c.Version(version) != nil && c.Version(version).Storage {
 			return true
 		}
 	}
@@ -172,43 +187,32 @@ func (p *pass) everStored(name, version string, b graph.Bundle) bool {
 var crdIncompatible = &check{
 	rule: "crd-incompatible",
 	run: func(p *pass) {
-		compared := map[crdChange][]crd.Break{}
+		compared := map[install.CRDChange][]crd.Break{}
 		for _, a := range p.installs() {
 			lost, breaks := losses{}, map[string][]crd.Break{}
 			for _, m := range a.moves {
-				for _, c := range p.manifests.changedCRDs(m.from.text, a.to.text) {
+				for _, c := range p.changedCRDs(m.from.text, a.to.text) {
 					if _, done := compared[c]; !done {
-						compared[c] = crd.Compare(c.was, c.now)
+						compared[c] = crd.Compare(c.Was, c.Now)
 					}
 					if len(compared[c]) > 0 {
-						lost.add(c.was.Name, m, true)
-						breaks[c.was.Name] = compared[c]
+						lost.add(c.Was.Name, m, true)
+						breaks[c.Was.Name] = compared[c]
 					}
 				}
 			}
 			for name, l := range lost {
 				f := a.finding(l.certain)
 				f.Message += " changes CRD " + name + " incompatibly"
-				f.AppendDetail(listBreaks(breaks[name])...)
+				for _, line := range crd.Describe(breaks[name]) {
+					f.AppendDetail("- " + line)
+				}
 				f.AppendDetail(harmOf(breaks[name]) + alsoFrom(l.certain[:len(l.certain)-1]))
-				f.Fix = "make such changes in a new version of the API"
+				f.Fix = "keep the schema compatible, or make such changes in a new version of the API that has a conversion webhook"
 				p.report(f)
 			}
 		}
 	},
-}
-
-// listBreaks returns a line for each of the first few breaks.
-func listBreaks(breaks []crd.Break) []string {
-	const most = 3
-	var lines []string
-	for _, one := range breaks[:min(len(breaks), most)] {
-		lines = append(lines, fmt.Sprintf("- %s", one))
-	}
-	if len(breaks) > most {
-		lines = append(lines, fmt.Sprintf("- and %d more", len(breaks)-most))
-	}
-	return lines
 }
 
 func harmOf(breaks []crd.Break) string {
@@ -222,14 +226,14 @@ var installModeLost = &check{
 	rule: "install-mode-lost",
 	run: func(p *pass) {
 		for _, a := range p.installs() {
-			now := p.manifests.installModes(a.to.text)
+			now := p.installModes(a.to.text)
 			if len(now) == 0 {
 				continue
 			}
 			lost := losses{}
 			for _, m := range a.moves {
 				var names []string
-				for _, mode := range p.manifests.installModes(m.from.text) {
+				for _, mode := range p.installModes(m.from.text) {
 					if mode.Supported && !slices.Contains(now, v1alpha1.InstallMode{Type: mode.Type, Supported: true}) {
 						names = append(names, string(mode.Type))
 					}

@@ -18,7 +18,8 @@ func Check(ctx context.Context, c *catalog.Catalog, o Options) ([]finding.Findin
 }
 
 // Run returns every finding about the catalog, those from loading it included,
-// sorted, and says what was and was not checked. The only error is that of ctx.
+// sorted, and says what was and was not checked. The error is that of ctx, or of
+// Options.Unpack.
 func Run(ctx context.Context, c *catalog.Catalog, o Options) (finding.Report, error) {
 	now, err := newPasses(ctx, c, o)
 	if err != nil {
@@ -33,20 +34,17 @@ func Run(ctx context.Context, c *catalog.Catalog, o Options) (finding.Report, er
 			p.published = published[name]
 		}
 	}
-	perPackage, err := parallel.Map(ctx, c.Packages, func(pkg *catalog.Package) [2][]finding.Finding {
-		p := now[pkg.Name]
-		results := p.run(o)
-		if p.published == nil || len(results) == 0 {
-			return [2][]finding.Finding{results}
-		}
-		return [2][]finding.Finding{results, p.published.run(o)}
-	})
+	if err := unpack(ctx, c, now, o); err != nil {
+		return finding.Report{}, err
+	}
+	outcomes, err := parallel.Map(ctx, c.Packages, func(pkg *catalog.Package) outcome { return now[pkg.Name].examine(ctx, o) })
 	if err != nil {
 		return finding.Report{}, err
 	}
-	results, before := slices.Concat(c.Problems, c.Remarks), []finding.Finding(nil)
-	for _, both := range perPackage {
-		results, before = append(results, both[0]...), append(before, both[1]...)
+	results := slices.Concat(c.Problems, c.Remarks)
+	var before, installs []finding.Finding
+	for _, out := range outcomes {
+		results, before, installs = append(results, out.compared...), append(before, out.before...), append(installs, out.installs...)
 	}
 	if len(c.Packages) == 0 && len(c.Problems) == 0 {
 		results = append(results, emptyCatalogFinding(c))
@@ -69,7 +67,7 @@ func Run(ctx context.Context, c *catalog.Catalog, o Options) (finding.Report, er
 	if o.Against != nil {
 		finding.MarkPreexisting(results, dropEchoes(slices.Concat(o.Against.Problems, o.Against.Remarks, before)))
 	}
-	results = append(results, noRegistryListed(o)...)
+	results = slices.Concat(results, installs, noRegistryListed(o))
 	// A changed scalar keeps a template from being rendered, but no rule from being run.
 	results, silenced := o.adjust(results, "changed-scalar")
 	return finding.Report{Findings: results, Checked: account(c, now, o, silenced)}, nil

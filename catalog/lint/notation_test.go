@@ -56,7 +56,8 @@ func check(t testing.TB, c *catalog.Catalog, o lint.Options) []finding.Finding {
 			t.Errorf("this error has no fix: %s", f.Message)
 		}
 	}
-	return findings
+	// The examples leave out CSV metadata. A script tests that rule.
+	return slices.DeleteFunc(findings, func(f finding.Finding) bool { return f.Rule == "head-without-metadata" })
 }
 
 func brief(f finding.Finding) string {

@@ -2,11 +2,14 @@ package lint
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/kube/install"
+	"github.com/olmgraph/olmgraph/internal/kube/openshift"
 	"github.com/olmgraph/olmgraph/internal/rules"
 )
 
@@ -28,6 +31,16 @@ type Options struct {
 	// AllowedRegistries are the registries, or namespaces or repositories in them,
 	// that the rule registry-not-allowed allows. To turn that on with none is an error.
 	AllowedRegistries []string
+	// OpenShift lists the versions that the catalog serves, such as v4.16. Without
+	// any, its clusters may run any Kubernetes that is still supported.
+	OpenShift []string
+	// Sources says that the catalog was built from its author's bundles in order to
+	// check them. With no baseline the newest release then counts as unpublished, and
+	// upstream's validators judge every bundle, and give their advice too.
+	Sources bool
+	// Unpack, if set, is given the bundles of the upgrades that the baseline lacks
+	// whose objects are only in their images. It sets the Unpacked of each.
+	Unpack func(ctx context.Context, bundles []*catalog.Bundle) error
 }
 
 // Ignore matches the findings of a rule. A field that is empty matches any.
@@ -36,6 +49,17 @@ type Ignore struct{ Rule, Package, Channel, Bundle string }
 func (i Ignore) matches(f *finding.Finding) bool {
 	fits := func(want, got string) bool { return want == "" || want == got }
 	return fits(i.Rule, f.Rule) && fits(i.Package, f.Package) && fits(i.Channel, f.Channel) && fits(i.Bundle, f.Bundle)
+}
+
+// platform leaves out what is no version.
+func (o Options) platform() install.Platform {
+	var all install.Platform
+	for _, text := range o.OpenShift {
+		versions, _ := openshift.ParseList(text)
+		all = append(all, versions...)
+	}
+	slices.SortFunc(all, openshift.Version.Compare)
+	return all
 }
 
 // wants reports whether the rule must be run.
@@ -93,11 +117,11 @@ func isFirm(f *finding.Finding) bool {
 // mean that something is missing from the result.
 func isVerdict(rule string) bool {
 	switch rule {
-	case "bundle-validator", invalidName.rule, duplicateProperty.rule:
+	case invalidName.rule, duplicateProperty.rule:
 		return true
 	case publishedUnreadable.rule, "nothing-to-check", "invalid-kustomization":
 		return false
 	}
 	page, known := rules.Lookup(rule)
-	return known && slices.Contains([]string{"Edges", "Hops", "Dependencies", "Changes", "Policy", "Manifests", "Fleet"}, page.Topic)
+	return known && slices.Contains([]string{"Edges", "Hops", "Installs", "Dependencies", "Changes", "Policy", "Manifests", "Fleet"}, page.Topic)
 }

@@ -2,12 +2,17 @@ package lint
 
 import (
 	"cmp"
+	"context"
 	"iter"
+	"slices"
 	"sync"
+
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/kube/install"
 )
 
 // pass is one package as the rules see it, indexed once for all of them. Only
@@ -35,7 +40,11 @@ type pass struct {
 	moves       func() []arrival
 	skipRanges  func() []skipRange
 	unrefused   func() *graph.Graph
-	manifests   manifestCache
+	modes       map[*catalog.Bundle][]v1alpha1.InstallMode
+	// objects is set while the rules run, and is shared with published.
+	objects *install.Cache
+	// packed counts the bundles whose objects could not all be looked at.
+	packed int
 
 	check   *check
 	results []finding.Finding
@@ -133,6 +142,32 @@ func (p *pass) report(f finding.Finding) {
 	p.results = append(p.results, f)
 }
 
+// outcome holds the findings of one package.
+type outcome struct {
+	// compared are still to be compared with those of the baseline, which are before.
+	compared, before []finding.Finding
+	// installs know for themselves what is pre-existing.
+	installs []finding.Finding
+}
+
+// examine runs all rules on the package. The caller must look at the error of ctx.
+func (p *pass) examine(ctx context.Context, o Options) outcome {
+	var out outcome
+	p.objects = new(install.Cache)
+	out.compared = p.run(o)
+	if unchanged := p.published != nil && p.published.pkg == p.pkg; !unchanged {
+		refused := slices.ContainsFunc(out.compared, func(f finding.Finding) bool { return f.Refused })
+		out.installs, p.packed = p.checkInstalls(ctx, o, !refused), p.countPacked()
+	}
+	if p.published != nil && len(out.compared) > 0 {
+		p.published.objects = p.objects
+		out.before = p.published.run(o)
+		p.published.objects = nil
+	}
+	p.objects = nil // so that only the packages under way are decoded in memory
+	return out
+}
+
 // run applies the rules that the options leave on.
 func (p *pass) run(o Options) []finding.Finding {
 	for _, p.check = range opmChecks {
@@ -146,6 +181,5 @@ func (p *pass) run(o Options) []finding.Finding {
 			p.check.run(p)
 		}
 	}
-	p.manifests = manifestCache{}
 	return p.results
 }

@@ -20,7 +20,7 @@ func TestRefusedSaysWhatOpmRejects(t *testing.T) {
 }
 
 func TestMissingNameHasNoEcho(t *testing.T) {
-	const bundle = "{schema: olm.bundle, name: w.v1.0.0, package: w, image: w, properties: [{type: olm.package, value: {packageName: w, version: 1.0.0}}]}\n"
+	const bundle = "{schema: olm.bundle, name: w.v1.0.0, package: w, image: w:1, properties: [{type: olm.package, value: {packageName: w, version: 1.0.0}}]}\n"
 	for _, text := range []string{
 		"schema: olm.package\ndefaultChannel: s\n",
 		"schema: olm.package\nname: w\ndefaultChannel: s\n---\nschema: olm.channel\npackage: w\nentries: [{name: w.v1.0.0}]\n---\n" + bundle,

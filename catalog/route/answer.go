@@ -29,6 +29,9 @@ type Hop struct {
 	HeldBack *HeldBack `json:"heldBack,omitempty"`
 	// Providers are what OLM v0 installs with this hop, or since the last.
 	Providers []Provider `json:"providers,omitempty"`
+	// Failures say why the hop will not install, as errors, or may not, as warnings.
+	// The hops after it are those that OLM makes if it does. Only Ask sets them.
+	Failures []finding.Finding `json:"failures,omitempty"`
 }
 
 // HeldBack is a bundle that a dependency or conflict rules out.
@@ -108,6 +111,9 @@ type Answer struct {
 	OnwardFrom *Stop `json:"onwardFrom,omitempty"`
 	// Differs is what the other version of OLM does, if that is not the same.
 	Differs *Course `json:"differs,omitempty"`
+	// Unchecked counts the hops that may have Failures which are not known, as the
+	// objects of their bundles are only in images.
+	Unchecked int `json:"uncheckedHops,omitempty"`
 	// Notes are whole sentences for a reader.
 	Notes []string `json:"notes,omitempty"`
 	// Hints point at what else the question could say to get a better answer.
@@ -115,8 +121,11 @@ type Answer struct {
 }
 
 // Arrives reports whether the cluster gets to the bundle that was asked for,
-// or if none was, to the head.
+// or if none was, to the head. It does not if a hop on the way fails to install.
 func (a *Answer) Arrives() bool {
+	if a.failsOnTheWay() {
+		return false
+	}
 	if a.Target != nil && a.Target.Asked {
 		return a.Target.Reached
 	}

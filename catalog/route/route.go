@@ -57,6 +57,10 @@ type Question struct {
 	// Version and ReleaseField are as in graph.ExtensionSpec, for OLM v1.
 	Version      string
 	ReleaseField bool
+
+	// Unpack, if set, is given the bundles on the way whose objects are only in their
+	// images. It sets the Unpacked of each, so that their hops can be judged.
+	Unpack func(ctx context.Context, bundles []*catalog.Bundle) error
 }
 
 // station is a cluster between two hops.
@@ -106,7 +110,7 @@ func (q Question) check() error {
 }
 
 // Ask answers the question. An error means that the question is at fault, or is
-// that of ctx.
+// that of ctx or of its Unpack.
 func Ask(ctx context.Context, q Question) (*Answer, error) {
 	if q.OLM == "" {
 		q.OLM = V0
@@ -156,6 +160,9 @@ func Ask(ctx context.Context, q Question) (*Answer, error) {
 		}
 	}
 	s.preferChangeOfChannel(a)
+	if err := s.judgeInstalls(ctx, a); err != nil {
+		return nil, err
+	}
 	return a, ctx.Err()
 }
 

@@ -111,6 +111,11 @@ func (r *Recipe) Packages(ctx context.Context, o Options) iter.Seq2[*Built, erro
 		if len(r.inputs) == 0 {
 			return
 		}
+		if r.OpenShift != "" {
+			o.Build.Lint.OpenShift = []string{r.OpenShift}
+		} else if len(o.OpenShift) > 0 {
+			o.Build.Lint.OpenShift = o.OpenShift
+		}
 		opener := r.inputs[0].opener
 		emit := func(p *Built) error {
 			if err := opener.gitFailure(); err != nil {

@@ -74,6 +74,7 @@ changing the Subscription's channel leads on toward the newest release.`,
 	addSourceFlags(cmd)
 	addRenderFlags(cmd)
 	addOfflineFlag(cmd)
+	addPullFlag(cmd, "the hops that the build adds")
 	outputFlag(cmd, &b.format, string(catalog.YAML), string(catalog.JSON))
 	cmd.Flags().StringVar(&b.dir, "output-dir", "", "write into this `folder`, not to standard output")
 	cmd.Flags().BoolVar(&b.options.DryRun, "check", false, "write nothing, and fail with a diff if the folder is out of date")

@@ -56,6 +56,7 @@ func (f *editFlags) add(cmd *cobra.Command) {
 	addTargetFlag(cmd, &f.options.Targets)
 	addSupplyFlag(cmd)
 	addOfflineFlag(cmd)
+	addPullFlag(cmd, "the hops that the edit adds")
 }
 
 func (f *editFlags) onTargets() bool { return f.allTargets || len(f.options.Targets) > 0 }

@@ -27,6 +27,7 @@ func newPath() *cobra.Command {
 		Long: `Path lists each hop that OLM makes from an installed bundle, the edge that causes
 it and where it ends. If that is short of the head, it says why and what mends
 it. If newer releases are in other channels, it gives the shortest way to them.
+A hop that will fail to install is marked, with the cause and a fix.
 It also says when the other version of OLM would do something else.
 
 The exit code is 1 unless the cluster gets to the head or, with --to, to that bundle.
@@ -55,6 +56,11 @@ The exit code is 1 unless the cluster gets to the head or, with --to, to that bu
 				q.Channels = []string{q.Package.DefaultChannel}
 			}
 			q.Channels = slices.DeleteFunc(q.Channels, func(name string) bool { return name == "" })
+			if q.Unpack = unpacker(cmd); q.Unpack != nil {
+				if _, err := loadProject(cmd); err != nil { // for its mirrors
+					return err
+				}
+			}
 			return showPath(cmd, q, format)
 		},
 	}
@@ -73,6 +79,7 @@ The exit code is 1 unless the cluster gets to the head or, with --to, to that bu
 	outputFlag(cmd, &format, "text", "json")
 	addCatalogFlags(cmd)
 	addOfflineFlag(cmd)
+	addPullFlag(cmd, "the hops")
 	return cmd
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/build"
 	"github.com/olmgraph/olmgraph/catalog/source"
 	"github.com/olmgraph/olmgraph/graph"
@@ -27,6 +29,7 @@ const (
 	flagNoBridges     = "no-bridges"
 	flagBundleObjects = "bundle-objects"
 	flagPin           = "pin"
+	flagPull          = "pull"
 	flagCatalog       = "catalog"
 )
 
@@ -40,6 +43,18 @@ func addConfigFlag(cmd *cobra.Command) {
 
 func addOfflineFlag(cmd *cobra.Command) {
 	cmd.Flags().Bool(flagOffline, false, "fail rather than contact an image registry")
+}
+
+func addPullFlag(cmd *cobra.Command, hops string) {
+	cmd.Flags().Bool(flagPull, false, "pull the bundle images of "+hops+", to check that they will install")
+}
+
+// unpacker returns what pulls bundles for a check, or nil if that was not asked for.
+func unpacker(cmd *cobra.Command) func(context.Context, []*catalog.Bundle) error {
+	if pull, _ := cmd.Flags().GetBool(flagPull); !pull { // false if the command lacks the flag
+		return nil
+	}
+	return openerOf(cmd).Unpack
 }
 
 // addBundleFlags adds what every command that links bundles has.
@@ -128,6 +143,7 @@ func loadProject(cmd *cobra.Command) (*project.Project, error) {
 	if p.Pin {
 		state.opener.Pin, p.Options.Pin = true, state.opener.Digests
 	}
+	p.Options.Lint.Unpack = unpacker(cmd)
 	state.project = p
 	return p, nil
 }

@@ -40,8 +40,9 @@ and fix. olmgraph explain lists the rules.
 With --against it also checks the change from what is published. Faults that
 were already there become notes, unless opm refuses the catalog for them.
 
-Given templates or bundles, it checks the catalog that build would make of them,
-and runs the bundle validators of operator-framework/api. Given nothing, it
+Given templates or bundles, it checks the catalog that build would make of them.
+Wherever it has a bundle's objects, it predicts whether they will install, and
+runs the bundle validators of operator-framework/api. Given nothing, it
 checks the output of olmgraph.yaml or, before that is built, its sources. It checks
 all targets there, and the upgrades of OpenShift between them; --against is then
 a copy of the project's folder, such as git:origin/main:.
@@ -59,6 +60,7 @@ a copy of the project's folder, such as git:origin/main:.
 	addSourceFlags(cmd)
 	addRenderFlags(cmd)
 	addOfflineFlag(cmd)
+	addPullFlag(cmd, "the hops that the change adds, or with no baseline of all")
 	addTargetFlag(cmd, &v.targets)
 	v.perVersion.add(cmd, "CATALOG has a folder for each OpenShift version: check each, and the upgrade to the next")
 	flags := cmd.Flags()

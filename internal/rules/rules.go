@@ -36,7 +36,7 @@ import (
 
 // Topics are the headings under which rules are listed, in order.
 var Topics = []string{
-	"Text", "Structure", "Edges", "Hops", "Dependencies", "Changes", "Policy",
+	"Text", "Structure", "Edges", "Hops", "Installs", "Dependencies", "Changes", "Policy",
 	"Bundles", "Edits", "Templates", "Manifests", "Status", "Fleet",
 }
 

@@ -5,9 +5,11 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/olmgraph/olmgraph/catalog/route"
+	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/show/report"
@@ -58,6 +60,9 @@ func Write(w io.Writer, q route.Question, a *route.Answer, color bool) error {
 	if a.Differs != nil {
 		notes = append(notes, difference(a))
 	}
+	if a.Unchecked > 0 {
+		notes = append(notes, fmt.Sprintf("Whether %s will install was not checked, as the objects are in images. --pull fetches them.", printable.Count(a.Unchecked, "hop")))
+	}
 	if len(notes) > 0 {
 		p.line("", "")
 	}
@@ -101,16 +106,34 @@ func (p printer) hop(h route.Hop, withChannel bool, held map[string]bool) {
 	if h.Downgrade {
 		style, cause = report.Red, cause+" (a downgrade)"
 	}
+	if h.Fails() {
+		style, cause = report.Red, cause+" (fails to install)"
+	}
 	p.line(style, "  -> %-*s  %s", p.width, h.Bundle, cause)
 	for _, provider := range h.Providers {
 		if !provider.Before {
 			p.provider("with", provider)
 		}
 	}
+	for _, f := range h.Failures {
+		p.failure(f)
+	}
 	if h.HeldBack != nil && !held[h.HeldBack.Bundle] {
 		held[h.HeldBack.Bundle] = true
 		p.line(report.Yellow, "       %s is held back: %s", h.HeldBack.Bundle, h.HeldBack.Reason)
 	}
+}
+
+func (p printer) failure(f finding.Finding) {
+	if f.Severity != finding.Error {
+		p.line(report.Yellow, "       may fail: %s [%s]", f.Message, f.Rule)
+		return
+	}
+	p.line(report.Red, "       %s [%s]", f.Message, f.Rule)
+	for line := range strings.Lines(f.Detail) {
+		p.line("", "       %s", strings.TrimSuffix(line, "\n"))
+	}
+	p.line("", "       fix: %s", f.Fix)
 }
 
 func (p printer) provider(when string, v route.Provider) {
@@ -152,7 +175,11 @@ func (p printer) ending(a *route.Answer) {
 	if a.Outcome == graph.AtHead {
 		style = report.Green
 	}
-	p.line(style, "It %s.", verdict(&a.Course))
+	if i := slices.IndexFunc(a.Hops, route.Hop.Fails); i >= 0 {
+		p.line(report.Red, "It gets no further than the hop to %s, which fails to install. Past that, it %s.", a.Hops[i].Bundle, verdict(&a.Course))
+	} else {
+		p.line(style, "It %s.", verdict(&a.Course))
+	}
 	if a.Reason != "" {
 		p.line("", "  %s", a.Reason)
 	}
@@ -175,6 +202,8 @@ func (p printer) onward(a *route.Answer, held map[string]bool) {
 	}
 	p.line("", "")
 	switch {
+	case t.Reached && len(a.Onward) == 0 && !a.Arrives():
+		p.line(report.Red, "Only that failure keeps it from %s.", name)
 	case t.Reached && len(a.Onward) == 0:
 		p.line(report.Green, "It gets to %s with no change of channel.", name)
 	case t.Reached:

@@ -31,13 +31,16 @@ func Rest(ctx context.Context, files ...catalog.File) ([]byte, error) {
 			for _, e := range channel.Entries {
 				if v, ok := graph.VersionInName(e.Name); ok && !has[e.Name] {
 					has[e.Name] = true
-					b.WriteString(Blob(p.Name, e.Name, v.String()))
+					b.WriteString(Blob(p.Name, e.Name, v.String()) + Metadata)
 				}
 			}
 		}
 	}
 	return []byte(b.String()), nil
 }
+
+// Metadata is the property that a Blob needs to be the head of a channel.
+const Metadata = "  - {type: olm.csv.metadata, value: {}}\n"
 
 // Blob returns a plain olm.bundle. More properties may be appended to it.
 func Blob(pkg, name, version string) string {

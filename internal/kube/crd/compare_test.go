@@ -7,7 +7,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/olmgraph/olmgraph/catalog/lint/internal/crd"
+	"github.com/olmgraph/olmgraph/internal/kube/crd"
 )
 
 func toJSON(t testing.TB, spec string) []byte {
@@ -16,6 +16,14 @@ func toJSON(t testing.TB, spec string) []byte {
 		t.Fatal(err)
 	}
 	return data
+}
+
+func parse(t *testing.T, spec string) *crd.CRD {
+	c, err := crd.Parse(toJSON(t, spec))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
 }
 
 func withSpec(schema string) string {
@@ -41,7 +49,7 @@ func TestCompare(t *testing.T) {
 	} {
 		compare(t, withSpec(c[0]), withSpec(c[1]), c[2])
 	}
-	compare(t, "{}", "{scope: Cluster}", "the scope changes from Namespaced to Cluster")
+	compare(t, withSpec("{}"), withSpec("{required: [a], properties: {a: {default: 1}}}"), "")
 	compare(t, withSpec("{type: string}"), strings.Replace(withSpec("{type: object}"), "true", "false", 1), "")
 	compare(t, "{version: v1, validation: {openAPIV3Schema: {properties: {kind: {}, spec: {type: string}}}}}", withSpec("{type: object}"), "v1 spec changes from string to object")
 }
@@ -49,7 +57,7 @@ func TestCompare(t *testing.T) {
 func compare(t *testing.T, was, now, want string) {
 	t.Helper()
 	var got []string
-	for _, b := range crd.Compare(crd.Parse(toJSON(t, was)), crd.Parse(toJSON(t, now))) {
+	for _, b := range crd.Compare(parse(t, was), parse(t, now)) {
 		got = append(got, fmt.Sprint(b))
 	}
 	if strings.Join(got, "; ") != want {
@@ -60,7 +68,7 @@ func compare(t *testing.T, was, now, want string) {
 func FuzzCRDFitsItself(f *testing.F) {
 	f.Add(toJSON(f, withSpec("{properties: {a: {enum: [1], minimum: 1}}, required: [a], additionalProperties: false}")))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if c := crd.Parse(data); c != nil && len(c.Versions) < 2 && len(crd.Compare(c, c)) > 0 {
+		if c, err := crd.Parse(data); err == nil && len(c.Versions) < 2 && len(crd.Compare(c, c)) > 0 {
 			t.Error(crd.Compare(c, c))
 		}
 	})

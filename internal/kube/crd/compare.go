@@ -21,18 +21,48 @@ type Break struct {
 func (b Break) String() string { return b.Path + " " + b.Change }
 
 // Compare returns the breaks in the versions that both CRDs serve, removals
-// last. It does not judge CEL rules, formats, defaults or a changed pattern.
+// last. It does not judge CEL rules, formats or a changed pattern.
 func Compare(was, now *CRD) []Break {
 	var c comparison
-	if was.Scope != now.Scope {
-		c.breaks = append(c.breaks, Break{Path: "the scope", Change: fmt.Sprintf("changes from %s to %s", was.Scope, now.Scope)})
-	}
 	for _, old := range was.Versions {
 		if v := now.Version(old.Name); v != nil && old.Served && v.Served {
 			c.path = []string{old.Name + " "}
 			c.schemas(old.Schema.Root, v.Schema.Root)
 		}
 	}
+	return c.sorted()
+}
+
+// Disagreements returns the ways in which an object that is valid in one served
+// version is invalid in another, if nothing converts it. A field that one of them
+// lacks does no harm, as it is pruned.
+func (c *CRD) Disagreements() []Break {
+	var all comparison
+	for i, written := range c.Versions {
+		for j, read := range c.Versions {
+			if i != j && written.Served && read.Served {
+				all.path = []string{"from " + written.Name + " to " + read.Name + ", "}
+				all.schemas(written.Schema.Root, read.Schema.Root)
+			}
+		}
+	}
+	return slices.DeleteFunc(all.sorted(), func(b Break) bool { return b.Removal })
+}
+
+// Describe returns a line for each of the first few breaks, and one that counts the rest.
+func Describe(breaks []Break) []string {
+	const most = 3
+	var lines []string
+	for _, one := range breaks[:min(len(breaks), most)] {
+		lines = append(lines, one.String())
+	}
+	if len(breaks) > most {
+		lines = append(lines, fmt.Sprintf("and %d more", len(breaks)-most))
+	}
+	return lines
+}
+
+func (c *comparison) sorted() []Break {
 	slices.SortFunc(c.breaks, func(a, b Break) int {
 		if a.Removal != b.Removal && a.Removal {
 			return 1
@@ -71,7 +101,9 @@ func (c *comparison) schemas(was, now *schema) {
 	}
 	c.values(was, now)
 	for _, name := range now.Required {
-		if !slices.Contains(was.Required, name) {
+		// The API server fills in a default whenever it reads an object.
+		defaulted := now.Properties[name] != nil && now.Properties[name].Default != nil
+		if !slices.Contains(was.Required, name) && !defaulted {
 			c.add("."+name, "is now required")
 		}
 	}
@@ -82,7 +114,9 @@ func (c *comparison) schemas(was, now *schema) {
 			c.add("."+name, "is removed").Removal = true
 		}
 	}
-	c.below("[]", was.Items, now.Items)
+	if was.Items != nil && now.Items != nil {
+		c.below("[]", was.Items.schema, now.Items.schema)
+	}
 	if was.AdditionalProperties != nil && now.AdditionalProperties != nil {
 		c.below(".*", was.AdditionalProperties.schema, now.AdditionalProperties.schema)
 	}

@@ -1,0 +1,99 @@
+package install
+
+import (
+	"compress/gzip"
+	"encoding/base64"
+	"fmt"
+	"io"
+
+	"github.com/olmgraph/olmgraph/finding"
+)
+
+const (
+	// sizeLimit is that of the ConfigMap into which OLM unpacks a bundle.
+	sizeLimit = 1 << 20
+	// nearLimit is where upstream's validator starts to warn.
+	nearLimit = sizeLimit * 85 / 100
+)
+
+// sizeFaults measures the bundle as opm stores it for OLM: each file gzipped, and
+// then in base64. Objects that are only inline are measured as JSON, which comes
+// out a little smaller than their files would.
+func (s *Set) sizeFaults() []Fault {
+	if !s.mayBeLarge() {
+		return nil
+	}
+	var size int
+	for _, file := range s.files() {
+		size += storedSize(file, gzip.DefaultCompression)
+	}
+	f := Fault{
+		Rule: RuleTooLarge, Severity: finding.Error, place: place{in: s.csv}, What: "is too large for OLM to unpack",
+		Detail: fmt.Sprintf("Its files take %d KiB once gzipped and in base64, and the ConfigMap that OLM unpacks them into holds %d KiB.", size>>10, sizeLimit>>10),
+		Fix:    "shrink its largest files, for example by generating the CRDs without descriptions",
+	}
+	switch {
+	case size <= nearLimit:
+		return nil
+	case size <= sizeLimit:
+		f.Severity, f.What = finding.Note, "is close to the size that OLM can unpack"
+	}
+	return []Fault{f}
+}
+
+// mayBeLarge rules out most bundles without compressing them, and most others by a
+// fast compression that is done once for each content.
+func (s *Set) mayBeLarge() bool {
+	shipped := []*Object{s.csv}
+	for i := range s.objects {
+		if s.objects[i].path == "" {
+			shipped = append(shipped, &s.objects[i])
+		}
+	}
+	var plain, held int
+	for _, o := range shipped {
+		held += len(o.source.Stored())
+	}
+	if s.bundle.Unpacked != nil {
+		for _, file := range s.bundle.Unpacked.Files() {
+			plain += len(file)
+		}
+	}
+	if base64.StdEncoding.EncodedLen(max(plain, held)) < nearLimit {
+		return false
+	}
+	if plain > 3*held { // much of it is in comments, or in files that are no manifests
+		return true
+	}
+	var fast int
+	for _, o := range shipped {
+		fast += o.packed.get(func() int { return storedSize(string(o.source.JSON()), gzip.BestSpeed) })
+	}
+	return fast > nearLimit/2
+}
+
+func (s *Set) files() []string {
+	if s.bundle.Unpacked != nil && len(s.bundle.Unpacked.Files()) > 0 {
+		return s.bundle.Unpacked.Files()
+	}
+	var files []string
+	for _, manifest := range s.bundle.Manifests() {
+		files = append(files, string(manifest.JSON()))
+	}
+	return files
+}
+
+func storedSize(file string, level int) int {
+	var size counter
+	w, _ := gzip.NewWriterLevel(&size, level) // the level is valid
+	_, _ = io.WriteString(w, file)            // a counter cannot fail
+	_ = w.Close()
+	return base64.StdEncoding.EncodedLen(int(size))
+}
+
+type counter int
+
+func (c *counter) Write(p []byte) (int, error) {
+	*c += counter(len(p))
+	return len(p), nil
+}
