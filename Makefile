@@ -46,7 +46,7 @@ promises: $(APIDIFF)
 $(APIDIFF):
 	GOBIN="$(@D)" go install golang.org/x/exp/cmd/apidiff@$(APIDIFF_VERSION)
 
-# Holds olmgraph to opm and to OLM's resolver.
+# Holds olmgraph to opm, OLM v0 and OLM v1.
 conformance:
 	cd conformance && go test -count=1 -timeout 30m ./...
 

@@ -64,24 +64,25 @@ func agreeOnHops(t failer, bundles []v1Bundle, met tally) {
 	}
 }
 
-// drawSchema returns a schema that differs from another in a keyword or two, or not at all.
-func drawSchema(t *rapid.T, like object) object {
+// keywordValues holds what a schema's keywords may be changed to.
+var keywordValues = map[string][]any{
+	"description": {"New.", "Newer."}, "title": {"A"}, "type": {"integer", "number"}, "format": {"uri"},
+	"default": {object{"a": 1, "b": 2}, "a"}, "enum": {[]string{"a"}, []string{"a", "b"}}, "pattern": {"^a", "^b"},
+	"maxLength": {5, 9}, "minimum": {0, 1}, "nullable": {true}, "required": {[]string{"a"}, []string{"a", "b"}},
+	"properties":                           {object{"a": object{"type": "string"}}, object{"a": object{"type": "string"}, "b": object{}}},
+	"additionalProperties":                 {object{"description": "Any."}, object{"description": "All."}},
+	"x-kubernetes-preserve-unknown-fields": {true},
+}
+
+// drawSchema returns a schema that may differ from another in some of the keywords.
+func drawSchema(t *rapid.T, like object, keywords []string) object {
 	schema := maps.Clone(like)
-	for range oneOf(t, "changes", 0, 0, 1, 1, 2) {
-		change := oneOf(t, "keyword",
-			object{"description": "New."}, object{"description": "Newer."}, object{"title": "A"}, object{"type": "integer"}, object{"format": "uri"},
-			object{"default": object{"a": 1, "b": 2}}, object{"enum": []string{"a"}}, object{"enum": []string{"a", "b"}}, object{"pattern": "^a"},
-			object{"maxLength": 5}, object{"maxLength": 9}, object{"minimum": 0}, object{"nullable": true},
-			object{"required": []string{"a"}}, object{"required": []string{"a", "b"}},
-			object{"properties": object{"a": object{"type": "string"}}}, object{"properties": object{"a": object{"type": "string"}, "b": object{}}},
-			object{"additionalProperties": object{"description": "Any."}}, object{"x-kubernetes-preserve-unknown-fields": true},
-		)
-		for keyword, value := range change {
-			if _, has := schema[keyword]; has && chance(t, 2, "dropped") {
-				delete(schema, keyword)
-			} else {
-				schema[keyword] = value
-			}
+	for _, keyword := range keywords {
+		switch oneOf(t, "change", "none", "set", "set", "drop") {
+		case "set":
+			schema[keyword] = oneOf(t, keyword, keywordValues[keyword]...)
+		case "drop":
+			delete(schema, keyword)
 		}
 	}
 	return schema
@@ -92,9 +93,12 @@ func TestV1Preflight(t *testing.T) {
 	met := tally{}
 	rapid.Check(t, func(t *rapid.T) {
 		schemas := map[string]object{"v1alpha1": {"type": "object"}, "v1": {"type": "object"}}
+		// With many keywords at once, one refusal would hide a wrong verdict on another.
+		all := slices.Sorted(maps.Keys(keywordValues))
+		keywords := []string{oneOf(t, "keyword", all...), oneOf(t, "second keyword", all...)}[:oneOf(t, "keywords", 1, 1, 2)]
 		var bundles []v1Bundle
 		for _, version := range []string{"1.0.0", "1.1.0", "1.2.0"} {
-			files := quietly(t, func(t *rapid.T) fstest.MapFS { return drawRelease(t, version, schemas) })
+			files := quietly(t, func(t *rapid.T) fstest.MapFS { return drawRelease(t, version, schemas, keywords) })
 			logFiles(t, files)
 			bundles = append(bundles, readV1Bundle(t, files, "bundle"))
 		}
@@ -105,10 +109,10 @@ func TestV1Preflight(t *testing.T) {
 
 // drawRelease returns a bundle whose CRD has some of the versions, and changes their
 // schemas for the next.
-func drawRelease(t *rapid.T, version string, schemas map[string]object) fstest.MapFS {
+func drawRelease(t *rapid.T, version string, schemas map[string]object, keywords []string) fstest.MapFS {
 	var versions []object
 	for i, name := range oneOf(t, "versions", []string{"v1"}, []string{"v1"}, []string{"v1alpha1"}, []string{"v1", "v1alpha1"}, []string{"v1", "v1alpha1"}, []string{"v1alpha1", "v1"}) {
-		schemas[name] = drawSchema(t, schemas[name])
+		schemas[name] = drawSchema(t, schemas[name], keywords)
 		root := object{"type": "object", "properties": object{"spec": schemas[name]}}
 		versions = append(versions, object{"name": name, "storage": i == 0, "served": !chance(t, 8, "unserved"), "schema": object{"openAPIV3Schema": root}})
 	}

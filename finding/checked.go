@@ -22,8 +22,19 @@ type Checked struct {
 	// Targets names the catalogs, where they are those of a project.
 	Targets []string `json:"targets,omitempty"`
 	// Sets counts sets of manifests.
-	Sets      int         `json:"sets,omitempty"`
-	Unchecked []Unchecked `json:"unchecked"`
+	Sets int `json:"sets,omitempty"`
+	// OLMv1 is nil unless the rules of OLM v1 were on.
+	OLMv1     *Installable `json:"olmV1,omitempty"`
+	Unchecked []Unchecked  `json:"unchecked"`
+}
+
+// Installable says which packages OLM v1 installs for a ClusterExtension that names
+// only the package, on a cluster that has no other.
+type Installable struct {
+	// Packages counts those that it installs.
+	Packages int `json:"installable"`
+	// Refused names the others, sorted.
+	Refused []string `json:"refused"`
 }
 
 // Unchecked is something that a check could not do. Its two parts read as one

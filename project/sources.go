@@ -11,6 +11,7 @@ import (
 	"github.com/olmgraph/olmgraph/catalog/build"
 	"github.com/olmgraph/olmgraph/catalog/lint"
 	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/rules"
 )
 
@@ -45,18 +46,43 @@ func withBundleFaults(ctx context.Context, r *build.Result, o lint.Options) ([]f
 
 // dropObjects takes out of p what makes a package large, so that all fit in memory.
 // It returns a copy of p in which the bundles that had objects have no image either.
-func dropObjects(p *catalog.Package) *catalog.Package {
+// The bundles that are named in whole keep everything in the copy.
+func dropObjects(p *catalog.Package, whole []string) *catalog.Package {
 	bare := *p
 	bare.Bundles = nil
 	for _, b := range p.Bundles {
-		hadObjects := len(b.Manifests()) > 0
+		hadObjects, intact := len(b.Manifests()) > 0, *b
 		b.Unpacked = nil
-		b.Properties = slices.DeleteFunc(b.Properties, func(p catalog.Property) bool { return p.Type == property.TypeBundleObject })
+		b.Properties = slices.DeleteFunc(slices.Clone(b.Properties), func(p catalog.Property) bool { return p.Type == property.TypeBundleObject })
 		own := *b
-		if hadObjects {
+		if slices.Contains(whole, b.Name) {
+			own = intact
+		} else if hadObjects {
 			own.Image = ""
 		}
 		bare.Bundles = append(bare.Bundles, &own)
 	}
 	return &bare
 }
+
+// installedByV1 returns the bundles that OLM v1 picks for a fresh install, from any
+// one channel or from all, if its rules are on. They are compared across packages.
+func installedByV1(p *catalog.Package, o lint.Options) []string {
+	if !o.OLMv1 && o.Severities[ruleV1Refuses] == "" {
+		return nil
+	}
+	specs := []graph.ExtensionSpec{{}}
+	for _, c := range p.Channels {
+		specs = append(specs, graph.ExtensionSpec{Channels: []string{c.Name}})
+	}
+	var names []string
+	g := p.Graph()
+	for _, spec := range specs {
+		if x, err := g.Extension(spec); err == nil && len(x.Pool()) > 0 {
+			names = append(names, x.Pool()[0].Name)
+		}
+	}
+	return names
+}
+
+const ruleV1Refuses = "olm-v1-refuses"

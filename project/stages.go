@@ -171,6 +171,12 @@ func (p *Project) validateStages(ctx context.Context, o ValidateOptions, stages 
 		}
 	}
 	all.Checked.Packages = len(packages)
+	if v1 := all.Checked.OLMv1; v1 != nil {
+		// A package counts only if OLM v1 can install it from every catalog that has it.
+		slices.Sort(v1.Refused)
+		v1.Refused = slices.Compact(v1.Refused)
+		v1.Packages = len(packages) - len(v1.Refused)
+	}
 	if o.Against != nil {
 		all.Checked.Against = o.Against.Name
 	}
@@ -220,6 +226,11 @@ func add(all *finding.Report, own finding.Report, t Target) {
 		if !slices.Contains(all.Checked.OpenShift, v) {
 			all.Checked.OpenShift = append(all.Checked.OpenShift, v)
 		}
+	}
+	if all.Checked.OLMv1 == nil {
+		all.Checked.OLMv1 = own.Checked.OLMv1
+	} else if own.Checked.OLMv1 != nil {
+		all.Checked.OLMv1.Refused = append(all.Checked.OLMv1.Refused, own.Checked.OLMv1.Refused...)
 	}
 	all.Checked.Bundles += own.Checked.Bundles
 	all.Checked.Published += own.Checked.Published

@@ -134,7 +134,7 @@ func (v *Validation) checkPackages(ctx context.Context, recipe *source.Recipe, o
 		}
 		v.Findings = append(v.Findings, findings...)
 		if built.Package != nil {
-			v.asChecked.Packages = append(v.asChecked.Packages, dropObjects(built.Package))
+			v.asChecked.Packages = append(v.asChecked.Packages, dropObjects(built.Package, installedByV1(built.Package, options.Build.Lint)))
 			v.Catalog.Packages = append(v.Catalog.Packages, built.Package)
 		} else if built.Name != "" {
 			unbuilt = append(unbuilt, built.Name)
@@ -152,7 +152,8 @@ func (v *Validation) checkTogether(ctx context.Context, o lint.Options, unbuilt 
 	o.Against, o.Excerpt, o.Unpack = v.Published, len(unbuilt) > 0, nil
 	whole, err := lint.Run(ctx, v.asChecked, o)
 	for _, f := range whole.Findings {
-		if f.Rule == "unmet-dependency" || f.Rule == "package-removed" {
+		sharesObject := f.Rule == ruleV1Refuses && f.Bundle == "" && f.Channel == ""
+		if f.Rule == "unmet-dependency" || f.Rule == "package-removed" || sharesObject {
 			v.Findings = append(v.Findings, f)
 		}
 	}

@@ -49,6 +49,7 @@ func account(c *catalog.Catalog, passes map[string]*pass, o Options, silenced []
 	note(missed.channels, "upgrades in ", "channel", " not checked", "OLM v0 cannot resolve a channel that is empty, has a cycle or has several heads")
 	note(missed.entries, "upgrades from ", "entry", " not checked", "the bundle is missing or has no valid version")
 	note(missed.packed, "installs of ", "bundle", " not checked", "their objects are in images")
+	accountForV1(&checked, passes, o)
 	whyNoProviders := "a provider may be in text that cannot be read"
 	if o.Excerpt {
 		whyNoProviders = "only some of the catalog's packages were looked at"

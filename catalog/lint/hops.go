@@ -217,9 +217,9 @@ var crdIncompatible = &check{
 
 func harmOf(breaks []crd.Break) string {
 	if breaks[0].Removal {
-		return "OLM v1 refuses such an upgrade. OLM v0 makes it, and what clusters have in those fields is lost."
+		return "OLM v0 makes such an upgrade, and what clusters have in those fields is lost."
 	}
-	return "OLM v1 refuses such an upgrade, and OLM v0 fails it where an existing object no longer fits."
+	return "OLM v0 fails such an upgrade where an existing object no longer fits."
 }
 
 var installModeLost = &check{

@@ -13,6 +13,7 @@ import (
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/parallel"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
+	"github.com/olmgraph/olmgraph/internal/kube/crdsafety"
 	"github.com/olmgraph/olmgraph/internal/kube/install"
 )
 
@@ -94,6 +95,15 @@ func unpack(ctx context.Context, c *catalog.Catalog, passes map[string]*pass, o 
 				}
 			}
 		}
+		if !o.wants(crdsafety.Rule) {
+			continue
+		}
+		for h := range p.v1Hops() {
+			if p.ageOfV1Hop(h, o) != published {
+				want(h.from.text)
+				want(p.bundles[h.To.Name])
+			}
+		}
 	}
 	if len(wanted) == 0 {
 		return nil
@@ -105,7 +115,7 @@ func unpack(ctx context.Context, c *catalog.Catalog, passes map[string]*pass, o 
 // Served is false if opm refuses the package.
 func (p *pass) checkInstalls(ctx context.Context, o Options, served bool) []finding.Finding {
 	remedies := install.Remedies{Cache: p.objects, Platform: o.platform(), Bundle: func(name string) *catalog.Bundle { return p.bundles[name] }}
-	findings := slices.Concat(p.bundleFaults(ctx, remedies, o), p.upgradeFaults(remedies, o))
+	findings := slices.Concat(p.bundleFaults(ctx, remedies, o), p.upgradeFaults(remedies, o), p.refusedContents(o), p.unsafeCRDs(o))
 	if served {
 		findings = append(findings, p.bareHeads(o)...)
 	}

@@ -25,9 +25,9 @@ func Run(ctx context.Context, c *catalog.Catalog, o Options) (finding.Report, er
 	if err != nil {
 		return finding.Report{}, err
 	}
+	var published map[string]*pass
 	if o.Against != nil {
-		published, err := newPasses(ctx, o.Against, o)
-		if err != nil {
+		if published, err = newPasses(ctx, o.Against, o); err != nil {
 			return finding.Report{}, err
 		}
 		for name, p := range now {
@@ -45,6 +45,9 @@ func Run(ctx context.Context, c *catalog.Catalog, o Options) (finding.Report, er
 	var before, installs []finding.Finding
 	for _, out := range outcomes {
 		results, before, installs = append(results, out.compared...), append(before, out.before...), append(installs, out.installs...)
+	}
+	if o.wants(v1Refusal.rule) && len(now) > 1 {
+		results, before = append(results, sharedObjects(now)...), append(before, sharedObjects(published)...)
 	}
 	if len(c.Packages) == 0 && len(c.Problems) == 0 {
 		results = append(results, emptyCatalogFinding(c))

@@ -41,6 +41,9 @@ type Options struct {
 	// Unpack, if set, is given the bundles of the upgrades that the baseline lacks
 	// whose objects are only in their images. It sets the Unpacked of each.
 	Unpack func(ctx context.Context, bundles []*catalog.Bundle) error
+	// OLMv1 turns on all the rules of OLM v1, each with its own severities. To turn on
+	// olm-v1-refuses in Severities does so too.
+	OLMv1 bool
 }
 
 // Ignore matches the findings of a rule. A field that is empty matches any.
@@ -63,7 +66,12 @@ func (o Options) platform() install.Platform {
 }
 
 // wants reports whether the rule must be run.
-func (o Options) wants(rule string) bool { return !rules.Must(rule).OptIn || o.Severities[rule] != "" }
+func (o Options) wants(rule string) bool {
+	if strings.HasPrefix(rule, "olm-v1-") && (o.OLMv1 || o.Severities["olm-v1-refuses"] != "") {
+		return true
+	}
+	return !rules.Must(rule).OptIn || o.Severities[rule] != ""
+}
 
 // Adjust applies Severities and Ignore to findings, makes notes of those that are
 // Preexisting, and sorts them. Run does so itself. Findings may be adjusted again,

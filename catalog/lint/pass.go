@@ -45,6 +45,9 @@ type pass struct {
 	objects *install.Cache
 	// packed counts the bundles whose objects could not all be looked at.
 	packed int
+	// pooled is the package under OLM v1 with no channel named, as channel.v1 is.
+	pooled      func() *graph.Extension
+	v1Preflight func() *preflight
 
 	check   *check
 	results []finding.Finding
@@ -69,6 +72,7 @@ func newPass(pkg *catalog.Package) *pass {
 	p := &pass{pkg: pkg, graph: pkg.Graph(), withdrawals: sync.OnceValue(pkg.Withdrawals)}
 	p.names, p.moves, p.unrefused = sync.OnceValue(p.indexNames), sync.OnceValue(p.findMoves), sync.OnceValue(p.withoutContent)
 	p.skipRanges = sync.OnceValue(p.findSkipRanges)
+	p.pooled, p.v1Preflight = sync.OnceValue(func() *graph.Extension { return p.extension() }), sync.OnceValue(p.runPreflight)
 	p.bundles, p.versions = make(map[string]*catalog.Bundle, len(pkg.Bundles)), make(map[string]graph.Bundle, len(pkg.Bundles))
 	for _, b := range pkg.Bundles {
 		if p.bundles[b.Name] != nil {
@@ -100,10 +104,7 @@ func (p *pass) newChannel(text *catalog.Channel) *channel {
 	c.opmStrands = sync.OnceValue(func() []*catalog.Entry { return opmStrands(c) })
 	c.typos = sync.OnceValue(func() []typo { return p.findTypos(c) })
 	c.downgrades = sync.OnceValue(func() []finding.Finding { return p.findDowngrades(c) })
-	c.v1 = sync.OnceValue(func() *graph.Extension {
-		x, _ := p.unrefused().Extension(graph.ExtensionSpec{Channels: []string{c.Name}}) // only a version range can fail
-		return x
-	})
+	c.v1 = sync.OnceValue(func() *graph.Extension { return p.extension(c.Name) })
 	return c
 }
 

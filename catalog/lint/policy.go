@@ -7,8 +7,6 @@ import (
 	"sort"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/validation"
-
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
@@ -113,27 +111,4 @@ func noRegistryListed(o Options) []finding.Finding {
 		Rule: "invalid-config", Severity: finding.Error, Message: registryNotAllowed.rule + " is on, but no registry is listed",
 		Fix: "list them under allowedRegistries in olmgraph.yaml",
 	}}
-}
-
-var v1Refusal = &check{
-	rule: "olm-v1-refuses",
-	run: func(p *pass) {
-		for name, b := range p.versions {
-			if reasons := b.Refusals(); len(reasons) > 0 {
-				p.report(finding.Finding{
-					Position: p.bundles[name].Pos, Bundle: name, Message: fmt.Sprintf("OLM v1 cannot install %s: %s", name, printable.List(reasons)),
-					Detail: "OLM v1 does not fall back on another bundle, so no upgrade passes through this one.",
-					Fix:    "change that in the next release, and let its skipRange pass over this one",
-				})
-			}
-		}
-		for _, c := range p.channels {
-			if c.Name != "" && len(validation.IsDNS1123Subdomain(c.Name)) > 0 {
-				p.report(finding.Finding{
-					Position: c.Pos, Channel: c.Name, Message: fmt.Sprintf("a ClusterExtension cannot name the channel %q", c.Name),
-					Fix: "offer the same entries in a channel named with lower-case letters, digits, dots and hyphens",
-				})
-			}
-		}
-	},
 }

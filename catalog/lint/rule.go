@@ -32,7 +32,8 @@ var clusterChecks = []*check{
 	apiVersionDropped, storedVersionDropped, crdIncompatible, installModeLost,
 	invalidDependency, unmetDependency,
 	channelRemoved, bundleChanged, defaultChannelChanged, switchLost, prunedPathLost, startingCSVLost,
-	minorHop, unpinnedImage, registryNotAllowed, v1Refusal,
+	minorHop, unpinnedImage, registryNotAllowed,
+	v1Refusal, v1Tie,
 }
 
 // Who is hurt, as a finding's detail ends.

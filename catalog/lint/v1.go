@@ -24,6 +24,12 @@ func (p *pass) withoutContent() *graph.Graph {
 	return graph.New(bare)
 }
 
+// extension returns the package as a ClusterExtension with these channels sees it.
+func (p *pass) extension(channels ...string) *graph.Extension {
+	x, _ := p.unrefused().Extension(graph.ExtensionSpec{Channels: channels}) // only a version range can fail
+	return x
+}
+
 // reachesNewestUnderV1 reports whether OLM v1 takes b to the best of the channel.
 func reachesNewestUnderV1(c *channel, b graph.Bundle) bool {
 	b.Content = nil
@@ -31,12 +37,12 @@ func reachesNewestUnderV1(c *channel, b graph.Bundle) bool {
 }
 
 // mayDiffer reports whether the two versions of OLM can disagree about a
-// channel that v0 takes every cluster through. Without deprecations or builds,
-// an edge that leads up serves both.
+// channel that v0 takes every cluster through. Without deprecations, builds or
+// releases, an edge that leads up serves both.
 func (p *pass) mayDiffer(c *channel) bool {
 	return c.chain.Err() == nil && slices.ContainsFunc(c.chain.Entries(), func(e graph.Entry) bool {
 		b := p.versions[e.Name]
-		return b.Deprecated || len(b.Version.Semver.Build) > 0
+		return b.Deprecated || len(b.Version.Semver.Build) > 0 || b.Version.Release != ""
 	})
 }
 
@@ -102,6 +108,8 @@ func stallFinding(c *channel, end, next graph.Bundle, names []string) finding.Fi
 	why := "does not rank above it there"
 	if next.Deprecated {
 		why = "is deprecated, and OLM v1 would rather stay than install a deprecated bundle"
+	} else if c.v1().Compare(next, end) == 0 {
+		why = "ties with it under OLM v1, which usually stays"
 	}
 	f := finding.Finding{
 		Position: c.byName[end.Name].Pos, Channel: c.Name, Bundle: end.Name,
@@ -110,4 +118,41 @@ func stallFinding(c *channel, end, next graph.Bundle, names []string) finding.Fi
 		Fix:     fmt.Sprintf("cover version %s with the skipRange of a later entry that is not deprecated", end.Version.Semver),
 	}
 	return f
+}
+
+var v1Tie = &check{
+	rule: "olm-v1-tie",
+	run: func(p *pass) {
+		x := p.pooled()
+		pool := x.Pool()
+		for start, end := 0, 0; start < len(pool); start = end {
+			first := pool[start]
+			for end < len(pool) && pool[end].Deprecated == first.Deprecated && x.Compare(pool[end], first) == 0 {
+				end++
+			}
+			tied := slices.DeleteFunc(slices.Clone(pool[start:end]), func(b graph.Bundle) bool { return p.versions[b.Name].Name == "" })
+			// OLM v1 picks a deprecated bundle only where it has no other.
+			if len(tied) > 1 && (!first.Deprecated || start == 0) {
+				p.report(p.tieFinding(tied))
+			}
+		}
+	},
+}
+
+func (p *pass) tieFinding(tied []graph.Bundle) finding.Finding {
+	var names []string
+	for _, b := range tied {
+		names = append(names, b.Name)
+	}
+	why := "Their build metadata is not of a form that it orders."
+	if slices.ContainsFunc(tied, func(b graph.Bundle) bool { return b.Version.Release != "" }) {
+		why = "It reads the release field only with the BundleReleaseSupport feature gate."
+	}
+	newest := slices.MaxFunc(tied, graph.Bundle.Compare)
+	return finding.Finding{
+		Position: p.bundles[newest.Name].Pos, Bundle: newest.Name,
+		Message: fmt.Sprintf("%s tie under OLM v1", printable.List(names)),
+		Detail:  fmt.Sprintf("%s It usually takes %s, but chooses anew at each reconcile, so a cluster can move to and fro between them.", why, names[0]),
+		Fix:     fmt.Sprintf("deprecate all of them but %s, or give a rebuild a version of its own", newest.Name),
+	}
 }

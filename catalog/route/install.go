@@ -44,6 +44,9 @@ func (s subject) judgeInstalls(ctx context.Context, a *Answer) error {
 	if err := s.unpack(ctx, legs); err != nil {
 		return err
 	}
+	if s.OLM == V1 {
+		s.preflight(ctx, a, legs)
+	}
 	remedies := install.Remedies{Cache: new(install.Cache), Bundle: func(name string) *catalog.Bundle { return bundles[name] }}
 	said := map[string]bool{}
 	for _, l := range legs {

@@ -111,9 +111,16 @@ func runExample(t *testing.T, files map[string]string, sketched []string) string
 	return replayConsole(t, dir, files["console"])
 }
 
+// crdVersion finds the first version of a CRD, which a sketched CSV then owns.
+var crdVersion = regexp.MustCompile(`\bname: (v\d\w*)`)
+
 func restOf(t *testing.T, folder string, files map[string]string) map[string]string {
 	if _, err := graph.ParseVersion(path.Base(folder), ""); err == nil {
-		return notation.Bundle(path.Base(folder))
+		rest := notation.Bundle(path.Base(folder))
+		if version := crdVersion.FindStringSubmatch(files[folder+"/manifests/crd.yaml"]); version != nil {
+			rest["manifests/csv.yaml"] += "  customresourcedefinitions: {owned: [{name: widgets.example.com, kind: Widget, version: " + version[1] + "}]}\n"
+		}
+		return rest
 	}
 	var given []catalog.File
 	for _, name := range slices.Sorted(maps.Keys(files)) {

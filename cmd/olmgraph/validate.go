@@ -10,6 +10,7 @@ import (
 
 	"github.com/olmgraph/olmgraph/catalog/diff"
 	"github.com/olmgraph/olmgraph/catalog/lint"
+	"github.com/olmgraph/olmgraph/catalog/route"
 	"github.com/olmgraph/olmgraph/catalog/source"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/show/report"
@@ -24,6 +25,7 @@ type validateCommand struct {
 	against    string
 	targets    []string
 	enable     []string
+	olm        string
 	fix        bool
 }
 
@@ -40,6 +42,9 @@ and fix. olmgraph explain lists the rules.
 With --against it also checks the change from what is published. Faults that
 were already there become notes, unless opm refuses the catalog for them.
 
+With --olm v1 it also finds the bundles and the CRD changes that OLM v1 refuses,
+and ends by saying how many packages that can install.
+
 Given templates or bundles, it checks the catalog that build would make of them.
 Wherever it has a bundle's objects, it predicts whether they will install, and
 runs the bundle validators of operator-framework/api. Given nothing, it
@@ -52,6 +57,7 @@ a copy of the project's folder, such as git:origin/main:.
   olmgraph validate catalog --against git:origin/main:catalog -o github
   olmgraph validate catalog --fix
   olmgraph validate bundles
+  olmgraph validate catalog --olm v1
   olmgraph validate catalog --enable unpinned-image --strict`,
 		Args: positional,
 		RunE: v.run,
@@ -66,8 +72,9 @@ a copy of the project's folder, such as git:origin/main:.
 	flags := cmd.Flags()
 	_ = flags.MarkHidden("bundle-objects") // the check always has the objects
 	flags.StringVar(&v.against, "against", "", "also check the change from this published `catalog`")
+	choiceFlag(cmd, &v.olm, "olm", "", "whose rules apply; v1 adds its own to those of v0", string(route.V0), string(route.V1))
 	flags.BoolVar(&v.fix, "fix", false, "make the fixes that have only one reading, then check again")
-	flags.StringSliceVar(&v.enable, "enable", nil, "turn on a policy `rule`: minor-line-skipped, unpinned-image, registry-not-allowed or olm-v1-refuses (repeatable)")
+	flags.StringSliceVar(&v.enable, "enable", nil, "turn on a policy `rule`: minor-line-skipped, unpinned-image or registry-not-allowed (repeatable)")
 	_ = cmd.RegisterFlagCompletionFunc("enable", completeRules) // fails only for a flag that does not exist
 	return cmd
 }
@@ -225,8 +232,11 @@ func (v *validateCommand) show(cmd *cobra.Command, result *project.Validation, i
 	return err
 }
 
-// withEnabled turns on the rules of --enable, whatever the settings say.
+// withEnabled applies --olm and turns on the rules of --enable, whatever the settings say.
 func (v *validateCommand) withEnabled(cmd *cobra.Command, o lint.Options) (lint.Options, error) {
+	if v.olm != "" {
+		o.OLMv1 = v.olm == string(route.V1)
+	}
 	severities := map[string]finding.Severity{}
 	for _, id := range v.enable {
 		r, err := findRule(id)

@@ -25,8 +25,7 @@ func (r Refusal) Finding(from, to string) finding.Finding {
 	f := finding.Finding{
 		Rule: Rule, Severity: finding.Error, Bundle: to,
 		Message: fmt.Sprintf("OLM v1 refuses the upgrade from %s to %s for its changes to CRD %s", from, to, r.CRD),
-		Fix: "undo them in a release that skips this one, or make them in a new version of the API with a conversion webhook; " +
-			"to accept them, an admin sets spec.install.preflight.crdUpgradeSafety.enforcement to None",
+		Fix:     "undo them, or make them in a new version of the API with a conversion webhook; if this release is published, do so in a new one that skips it",
 	}
 	const most = 3
 	for _, line := range r.Changes[:min(len(r.Changes), most)] {
@@ -40,7 +39,7 @@ func (r Refusal) Finding(from, to string) finding.Finding {
 		f.Fix = "keep the version in the CRD, with served: false if you like, until a release has removed it from status.storedVersions"
 		f.AppendDetail("That stops the clusters whose CRD still lists the version in status.storedVersions.")
 	} else {
-		f.AppendDetail("Its CRD preflight stops every cluster here, whatever objects the cluster has.")
+		f.AppendDetail("Its CRD preflight stops every cluster here, whatever objects it has, unless its ClusterExtension sets crdUpgradeSafety.enforcement to None.")
 	}
 	return f
 }

@@ -38,6 +38,15 @@ func Covered(c finding.Checked) string {
 	return text
 }
 
+// installable returns a sentence, after a space, on how many packages OLM v1 can
+// install. It is empty if that was not checked.
+func installable(c finding.Checked) string {
+	if c.OLMv1 == nil {
+		return ""
+	}
+	return fmt.Sprintf(" OLM v1 can install %d of %s.", c.OLMv1.Packages, printable.Count(c.OLMv1.Packages+len(c.OLMv1.Refused), "package"))
+}
+
 // Gaps returns a sentence for each thing that could not be checked.
 func Gaps(c finding.Checked) []string {
 	sentences := make([]string, len(c.Unchecked))

@@ -87,7 +87,7 @@ func block(language string, room, items int, item func(i int) string) string {
 // markdown prints a page for a job summary or a comment.
 func markdown(w io.Writer, r Report) error {
 	var page, minor strings.Builder
-	fmt.Fprintf(&page, "## olmgraph: %s\n\nChecked %s.\n", Tally(r.Findings), prose(Covered(r.Checked)))
+	fmt.Fprintf(&page, "## olmgraph: %s\n\nChecked %s.%s\n", Tally(r.Findings), prose(Covered(r.Checked)), installable(r.Checked))
 	if gaps := Gaps(r.Checked); len(gaps) > 0 {
 		page.WriteString("\n" + block("text", roomForGaps, len(gaps), func(i int) string { return printable.Line(gaps[i]) }))
 	}

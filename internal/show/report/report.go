@@ -76,7 +76,7 @@ func Tally(findings []finding.Finding) string {
 
 // Closing is the sentence that sums up a report.
 func (r Report) Closing() string {
-	return "Checked " + Covered(r.Checked) + ": " + Tally(r.Findings) + "."
+	return "Checked " + Covered(r.Checked) + ": " + Tally(r.Findings) + "." + installable(r.Checked)
 }
 
 // explanation is the message, detail and fix, on safe lines.

@@ -19,6 +19,8 @@ type RuleSettings struct {
 	Ignore []yamldoc.Node `json:"ignore"`
 	// AllowedRegistries turns on the rule that it is for.
 	AllowedRegistries []yamldoc.Text `json:"allowedRegistries"`
+	// OLM is v0, or v1 for the rules of OLM v1 as well.
+	OLM yamldoc.Text `json:"olm"`
 
 	lint lint.Options
 }
@@ -51,6 +53,10 @@ func (s *RuleSettings) checkRules(c *checker) {
 		s.readIgnore(c, item)
 	}
 	s.readAllowedRegistries(c)
+	s.lint.OLMv1 = s.OLM.Value == "v1"
+	if s.OLM.Node.Exists() && !s.lint.OLMv1 && s.OLM.Value != "v0" {
+		c.fail(s.OLM.Node, fmt.Sprintf("%q is no version of OLM", s.OLM.Value), "write v0, or v1 to turn on the rules of OLM v1 as well")
+	}
 }
 
 func (s *RuleSettings) readAllowedRegistries(c *checker) {
