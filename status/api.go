@@ -24,8 +24,11 @@ import (
 const (
 	pageSize       = 500
 	requestTimeout = 30 * time.Second
-	// attempts bounds the repeats of a throttled request or an expired list.
+	// attempts bounds the readings of a list that expires or changes meanwhile.
 	attempts = 3
+	// retries bounds the repeats of a request, as client-go does.
+	retries      = 10
+	longestPause = time.Minute
 )
 
 // api makes GET requests over client-go's transport. Its clients are not used:
@@ -45,7 +48,10 @@ type query struct{ namespace, labels, fields string }
 func (q query) namespaces() []string { return []string{q.namespace} }
 
 // refusal is a response with an error code.
-type refusal struct{ code int }
+type refusal struct {
+	code       int
+	retryAfter string
+}
 
 func (r *refusal) Error() string {
 	text := strings.TrimSpace(fmt.Sprintf("the server answered %d %s", r.code, http.StatusText(r.code)))
@@ -97,9 +103,14 @@ func newAPI(config *rest.Config) (api, error) {
 func (a api) get(ctx context.Context, params url.Values, path ...string) (yamldoc.Node, error) {
 	u := a.server.JoinPath(path...)
 	u.RawQuery = params.Encode()
-	for attempt := 1; ; attempt++ {
-		root, pause, err := a.getOnce(ctx, u)
-		if pause == 0 || attempt == attempts {
+	for retry := 0; ; retry++ {
+		root, err := a.getOnce(ctx, u)
+		r, refused := errors.AsType[*refusal](err)
+		if !refused {
+			return root, err
+		}
+		pause, again := r.pause(retry)
+		if !again {
 			return root, err
 		}
 		if err := sleep(ctx, pause); err != nil {
@@ -108,11 +119,20 @@ func (a api) get(ctx context.Context, params url.Values, path ...string) (yamldo
 	}
 }
 
-// getOnce also returns how long a throttling server asks to be left alone.
-func (a api) getOnce(ctx context.Context, u *url.URL) (root yamldoc.Node, pause time.Duration, err error) {
+// pause returns how long to wait before a retry, and is false if there is to be
+// none. Like client-go it heeds Retry-After on a 429 or a 5xx.
+func (r *refusal) pause(retry int) (time.Duration, bool) {
+	throttled := r.code == http.StatusTooManyRequests
+	if seconds, err := strconv.ParseInt(r.retryAfter, 10, 32); err == nil && (throttled || r.code >= http.StatusInternalServerError) {
+		return min(time.Duration(seconds)*time.Second, longestPause), retry < retries
+	}
+	return time.Second, throttled && retry+1 < attempts
+}
+
+func (a api) getOnce(ctx context.Context, u *url.URL) (root yamldoc.Node, err error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
 	if err != nil {
-		return root, 0, err
+		return root, err
 	}
 	req.Header.Set("Accept", "application/json")
 	resp, err := a.client.Do(req)
@@ -120,26 +140,22 @@ func (a api) getOnce(ctx context.Context, u *url.URL) (root yamldoc.Node, pause 
 		if wrapped, ok := errors.AsType[*url.Error](err); ok {
 			err = wrapped.Err
 		}
-		return root, 0, interruption{fmt.Errorf("cannot reach %s: %w", a.server.Redacted(), err)}
+		return root, interruption{fmt.Errorf("cannot reach %s: %w", a.server.Redacted(), err)}
 	}
 	defer resp.Body.Close()
 	data, err := io.ReadAll(io.LimitReader(resp.Body, disk.MaxFileSize))
-	if resp.StatusCode == http.StatusTooManyRequests {
-		seconds, _ := strconv.Atoi(resp.Header.Get("Retry-After"))
-		pause = time.Duration(min(max(seconds, 1), 10)) * time.Second
-	}
 	if resp.StatusCode != http.StatusOK {
-		return root, pause, &refusal{resp.StatusCode}
+		return root, &refusal{resp.StatusCode, resp.Header.Get("Retry-After")}
 	}
 	if err != nil {
-		return root, 0, interruption{fmt.Errorf("reading from %s: %w", a.server.Redacted(), err)}
+		return root, interruption{fmt.Errorf("reading from %s: %w", a.server.Redacted(), err)}
 	}
 	for root, err := range yamldoc.New(u.Path, data).Roots() {
 		if err == nil && root.Kind() == yamldoc.Map {
-			return root, 0, nil
+			return root, nil
 		}
 	}
-	return root, 0, interruption{fmt.Errorf("the answer of %s to %s is not a Kubernetes object", a.server.Redacted(), u.Path)}
+	return root, interruption{fmt.Errorf("the answer of %s to %s is not a Kubernetes object", a.server.Redacted(), u.Path)}
 }
 
 func versionPath(gv schema.GroupVersion) []string {
@@ -178,10 +194,7 @@ func (a api) list(ctx context.Context, res resource, q query) ([]*objects.Object
 			return nil, err
 		}
 		for _, item := range page.Get("items").Items() {
-			found = append(found, &objects.Object{
-				APIVersion: res.GroupVersion().String(), Kind: res.Kind, Node: item,
-				Namespace: item.Get("metadata", "namespace").Text(), Name: item.Get("metadata", "name").Text(),
-			})
+			found = append(found, objectOf(item, res.GroupVersionKind))
 		}
 		next := page.Get("metadata", "continue").Text()
 		if next == "" {

@@ -25,6 +25,8 @@ var (
 	deprecated           = newCause("subscription-deprecated", OriginCatalog, "Deprecated")
 	orphanCSV            = newCause("orphan-csv", OriginConfig, "OrphanCSV")
 	startingCSVMissing   = newCause("starting-csv-unpublished", OriginCatalog, "StartingCSVMissing")
+	packageMissing       = newCause("unknown-package", OriginCatalog, "PackageMissing")
+	channelMissing       = newCause("unknown-channel", OriginCatalog, "ChannelMissing")
 	unsatisfiable        = newCause("resolution-fails", OriginCatalog, "Unsatisfiable")
 	stranded             = newCause("stranded", OriginCatalog, "Stranded")
 	upgradesRemain       = newCause("upgrades-remain", OriginCatalog, "UpgradesRemain")
@@ -54,8 +56,18 @@ var (
 	unknownState       = newCause("unknown-state", OriginOLM, "UnknownState")
 )
 
+// ClusterExtensions and ClusterCatalogs, which share the other causes too.
+var (
+	extensionFailed      = newCause("extension-failed", OriginOLM, "ExtensionFailed")
+	invalidConfiguration = newCause("extension-failed", OriginConfig, "InvalidConfiguration")
+	crdUnsafe            = newCause("extension-failed", OriginCatalog, "CRDUnsafe")
+	notServing           = newCause("source-unhealthy", OriginCatalog, "NotServing")
+	catalogDisabled      = newCause("source-unhealthy", OriginConfig, "CatalogDisabled")
+)
+
 // Deployments and pods.
 var (
+	notAdopted               = newCause("not-adopted", OriginOLM, "NotAdopted")
 	deploymentMissing        = newCause("operator-down", OriginOLM, "DeploymentMissing")
 	noPodsAvailable          = newCause("operator-down", OriginOperator, "NoPodsAvailable")
 	scaledToZero             = newCause("operator-down", OriginConfig, "ScaledToZero")
@@ -77,10 +89,12 @@ var (
 
 // Operands.
 var (
-	operandNotFound = newCause("operand-not-ready", OriginOperand, "NotFound")
-	operandNotReady = newCause("operand-not-ready", OriginOperand, "NotReady")
-	operandStale    = newCause("operand-not-ready", OriginOperand, "Stale")
-	operandFailed   = newCause("operand-failed", OriginOperand, "Failed")
+	operandNotFound    = newCause("operand-not-ready", OriginOperand, "NotFound")
+	operandNotReady    = newCause("operand-not-ready", OriginOperand, "NotReady")
+	operandStale       = newCause("operand-not-ready", OriginOperand, "Stale")
+	operandProgressing = newCause("operand-not-ready", OriginOperand, "Progressing")
+	operandDegraded    = newCause("operand-failed", OriginOperand, "Degraded")
+	operandFailed      = newCause("operand-failed", OriginOperand, "Failed")
 )
 
 // What olmgraph was given or asked.
@@ -96,8 +110,9 @@ var (
 	stalled = newCause("stalled", OriginOLM, "Stalled")
 )
 
-// graced are the causes that are only notes during the grace period.
+// graced are the causes that may be only notes during the grace period.
 var graced = []*cause{
 	sourceUnhealthy, resolutionError, operatorGroupInvalid, requirementsNotMet, unhealthy, deploymentMissing,
 	podsUnavailable, crashLooping, imagePullFailed, unschedulable, containerConfig,
+	unpackFailed, applyFailed, invalidBundle, crdUnsafe, extensionFailed,
 }

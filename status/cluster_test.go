@@ -30,6 +30,8 @@ type server struct {
 	requests []string
 	// clusterScoped is the scope of widgets.
 	clusterScoped bool
+	// groups are those that discovery lists, beside apps and that of widgets.
+	groups []string
 	// intercept, if set, may answer a request itself.
 	intercept func(http.ResponseWriter, *http.Request) bool
 }
@@ -59,7 +61,17 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var answer object
 	switch r.URL.Path {
 	case "/apis":
-		answer = object{"groups": []object{{"name": "example.com", "preferredVersion": object{"version": "v2"}, "versions": []object{{"version": "v2"}, {"version": "v1"}}}}}
+		groups := []object{{"name": "example.com", "preferredVersion": object{"version": "v2"}, "versions": []object{{"version": "v2"}, {"version": "v1"}}}}
+		for _, name := range append([]string{"apps"}, s.groups...) {
+			groups = append(groups, object{"name": name, "preferredVersion": object{"version": "v1"}})
+		}
+		answer = object{"groups": groups}
+	case "/apis/apps/v1":
+		var resources []object
+		for _, kind := range []string{"Deployment", "StatefulSet", "DaemonSet"} {
+			resources = append(resources, object{"name": strings.ToLower(kind) + "s", "kind": kind, "namespaced": true})
+		}
+		answer = object{"resources": resources}
 	case "/apis/example.com/v2":
 		answer = object{}
 	case "/apis/example.com/v1":
@@ -105,7 +117,7 @@ func refuse(code int, words string) func(http.ResponseWriter, *http.Request) boo
 func TestAClusterReadsAsItsDump(t *testing.T) {
 	server := newServer(t, nil)
 	for _, c := range allCases() {
-		if strings.Contains(c.want, "NotObserved") {
+		if strings.Contains(c.want, "NotObserved") || c.dumpOnly {
 			continue // a cluster can show that a kind has no objects
 		}
 		server.objects, server.clusterScoped = world(t, c.edits), c.name == "cluster-scoped"
@@ -126,7 +138,7 @@ func TestOnlyWhatIsNeededIsFetched(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, path := range server.requests {
-		if !strings.Contains(path, "/namespaces/ns/") || strings.Contains(path, "widgets") {
+		if !strings.Contains(path, "/namespaces/ns/") && !strings.HasSuffix(path, "/clusterextensions") || strings.Contains(path, "widgets") {
 			t.Errorf("fetched %s", path)
 		}
 	}
@@ -194,6 +206,32 @@ func TestAnExpiredListStartsAgain(t *testing.T) {
 	}
 	if got := readSummary(t, server.cluster("ns")); got != "ok; ok" || server.intercept != nil {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestRetryAfter(t *testing.T) {
+	for _, c := range []struct {
+		code       int
+		retryAfter string
+		failures   int
+		want       string
+	}{
+		{503, "0", 10, "ok"}, {500, "0", 1, "ok"}, {429, "0", 5, "ok"},
+		{503, "0", 11, unobserved}, {503, "", 1, unobserved}, {403, "0", 1, unobserved},
+	} {
+		server, left := newServer(t, world(t, "")), c.failures
+		server.intercept = func(w http.ResponseWriter, r *http.Request) bool {
+			if left == 0 || !strings.HasSuffix(r.URL.Path, "/deployments") {
+				return false
+			}
+			left--
+			w.Header().Set("Retry-After", c.retryAfter)
+			w.WriteHeader(c.code)
+			return true
+		}
+		if got := readSummary(t, server.cluster("ns")); got != c.want || left > 0 {
+			t.Errorf("%+v: got %s, with %d failures left", c, got, left)
+		}
 	}
 }
 

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
@@ -17,7 +19,7 @@ const operatorGroupFix = "give the namespace exactly one OperatorGroup, whose ta
 // checkCSVs checks each CSV, with its Deployments below it in the tree.
 func (w *walk) checkCSVs(level int) {
 	if w.serving == nil {
-		w.checkAbsence()
+		w.checkAbsence(level)
 	}
 	seen := map[string]bool{}
 	for _, c := range w.csvs() {
@@ -43,22 +45,34 @@ func (w *walk) checkCSVs(level int) {
 			w.unread(kindDeployment, at, conditionTypes...)
 		}
 		for _, name := range names {
-			if !seen[name] && w.whyUnread(kindDeployment, w.id.Namespace) == "" {
+			if !seen[name] && w.whyUnread(kindDeployment, w.home) == "" {
 				seen[name] = true
-				w.checkDeployment(name, c, level+1)
+				w.checkDeploymentOf(c, name, level+1)
 			}
 		}
 	}
 }
 
 // checkAbsence is for a Subscription of which no CSV was seen.
-func (w *walk) checkAbsence() {
+func (w *walk) checkAbsence(level int) {
 	installed := w.sub.Status.InstalledCSV
-	// A Subscription that has installed nothing settles it, even if CSVs were not read.
-	if (installed != "" || len(w.blockingOrphans()) > 0) && w.unread(kindCSV, w.top(), conditionTypes...) {
+	// A Subscription that has installed nothing settles it, even if CSVs were not
+	// read, unless something else tells of one.
+	hasOwner := func(d *appsv1.Deployment) bool { return len(d.OwnerReferences) > 0 && w.madeByOwnCSV(d) }
+	toldOf := installed != "" || len(w.blockingOrphans()) > 0 || slices.ContainsFunc(sorted(w.ns.deployments), hasOwner)
+	if toldOf && w.unread(kindCSV, w.top(), conditionTypes...) {
 		return
 	}
-	w.unavailable(fact{cause: notInstalled, at: w.top(), message: fmt.Sprintf("no CSV of package %s is installed", w.sub.Spec.Package)})
+	unread := w.whyUnread(kindDeployment, w.home)
+	if len(w.bootstrap.deployments) > 0 && unread == "" {
+		w.checkBootstrap(level)
+	} else {
+		f := fact{cause: notInstalled, at: w.top(), message: fmt.Sprintf("no CSV of package %s is installed", w.sub.Spec.Package)}
+		if unread != "" {
+			f.detail = "A bootstrap Deployment may run all the same. Deployments were not read: " + unread + "."
+		}
+		w.unavailable(f)
+	}
 	if installed != "" && installed == w.targetName() {
 		w.degraded(fact{
 			cause: csvMissing, at: w.subject(kindCSV, installed, atCSV), fix: w.recreateFix(),
@@ -129,7 +143,7 @@ func (w *walk) checkPhase(c *csv, at subject) {
 			f.cause, f.message = upgradeBlocked, fmt.Sprintf("the running operator holds back the upgrade to %s", c.Name)
 			w.note(f)
 		case status.Phase == v1alpha1.CSVPhasePending && status.Reason == v1alpha1.CSVReasonRequirementsNotMet:
-			f = unmet(c, f)
+			f = w.unmet(c, f)
 			w.progressing(f)
 			w.degradedAfterGrace(f)
 		default:
@@ -154,10 +168,16 @@ func (w *walk) successorOf(c *csv) *csv {
 	return nil
 }
 
-func unmet(c *csv, f fact) fact {
+func (w *walk) unmet(c *csv, f fact) fact {
 	var names, details []string
 	for _, r := range c.Status.RequirementStatus {
 		if r.Status == v1alpha1.RequirementStatusReasonPresent {
+			continue
+		}
+		// OLM lists the CSV itself for its minKubeVersion, and for nothing else.
+		if r.Kind == kindCSV.Kind {
+			names, details = append(names, "minKubeVersion"), append(details, r.Message)
+			f.fix = w.minKubeVersionFix(c, r.Message)
 			continue
 		}
 		names = append(names, r.Kind+" "+r.Name)
@@ -170,12 +190,31 @@ func unmet(c *csv, f fact) fact {
 	return f
 }
 
+var kubeTooOld = regexp.MustCompile(`minKubeVersion \((\S+)\) > server version`)
+
+// minKubeVersionFix goes by OLM's message. It is empty if OLM failed to learn the
+// server's version, which is no fault of the CSV's.
+func (w *walk) minKubeVersionFix(c *csv, message string) string {
+	if strings.Contains(message, "CSV version parsing error") {
+		return "publish a bundle whose minKubeVersion is a whole version, such as 1.30.0"
+	}
+	m := kubeTooOld.FindStringSubmatch(message)
+	if m == nil {
+		return ""
+	}
+	fix := fmt.Sprintf("upgrade the cluster to Kubernetes %s or later, and OLM goes on by itself", m[1])
+	if w.serving != nil && w.serving != c {
+		return fix + "; " + w.serving.Name + " serves until then"
+	}
+	return fix + "; or delete this CSV and its Subscription, and subscribe to a release that supports this cluster, with Manual approval"
+}
+
 func (w *walk) checkFailure(c *csv, f fact) {
 	var what string
 	switch c.Status.Reason {
 	case v1alpha1.CSVReasonRequirementsNotMet:
 		// OLM goes on to Pending, and passes through both during some sound upgrades.
-		w.degradedAfterGrace(unmet(c, f))
+		w.degradedAfterGrace(w.unmet(c, f))
 		return
 	case v1alpha1.CSVReasonComponentUnhealthy, v1alpha1.CSVReasonAPIServiceResourceIssue, v1alpha1.CSVReasonAPIServiceInstallFailed:
 		f.cause, f.message = unhealthy, fmt.Sprintf("OLM finds %s unhealthy (%s)", c.Name, c.Status.Reason)

@@ -26,18 +26,22 @@ const (
 
 // Hook may change a report before it is emitted. It gets a copy of the previous
 // report, or nil if there is none. It may add conditions, but must leave the
-// three standard ones in, and the report's name as it is.
+// three standard ones in, and the report's name as it is. See [Report.AddCondition].
 type Hook func(previous, next *Report) error
 
 // Options adjust Evaluate. The zero value is ready for use.
 type Options struct {
 	// Names, if any, limit the reports to the operators with such a
-	// Subscription, package or CSV.
+	// Subscription, ClusterExtension, package or CSV, and to such ClusterCatalogs.
 	Names []string
 	// Version, if set, is the version or the CSV that should be serving.
 	Version string
-	// Catalog is the one that the cluster subscribes to. It reveals stranded
-	// clusters and the upgrades that remain.
+	// Sources are the catalogs that CatalogSources and ClusterCatalogs serve, by
+	// the names of those. They reveal stranded clusters, packages and channels
+	// that are gone, and the upgrades that remain.
+	Sources map[string]*catalog.Catalog
+	// Catalog stands for the other sources that its packages are taken from. If
+	// there are several, it stands for those that have installed a bundle of its.
 	Catalog *catalog.Catalog
 	// Previous reports supply transition times, and the age of faults that
 	// carry none.
@@ -63,16 +67,19 @@ type evaluation struct {
 	// catalog takes them.
 	neighbours map[string][]*operator
 	forecasts  map[*operator]*forecast
-	source     graph.Source
-	resolver   *graph.Resolver
+	// contents are by the names of CatalogSources. The resolver is nil without catalogs.
+	contents map[string]content
+	resolver *graph.Resolver
 	// probesOf and versioned say which operators the probes and Version are for.
 	probesOf  map[*operator][]*probe
 	versioned map[*operator]bool
 }
 
 // Evaluate returns a report for each Subscription, and for each CSV that has
-// none, by cluster, namespace and name. It returns no reports if a hook fails or leaves
-// an invalid condition, or if it is unclear which operator Version is meant for.
+// none, by namespace and name; then for each ClusterExtension and ClusterCatalog.
+// Several clusters come one after the other. It returns no reports if a hook
+// fails or leaves an invalid condition, or if it is unclear which operator
+// Version is meant for.
 func Evaluate(s *Snapshot, opts Options) ([]Report, error) {
 	opts.Grace, opts.Stall = cmp.Or(opts.Grace, DefaultGrace), cmp.Or(opts.Stall, DefaultStall)
 	var reports []Report
@@ -96,14 +103,11 @@ func (s *clusterState) evaluate(opts Options, now time.Time) ([]Report, error) {
 		neighbours: map[string][]*operator{}, forecasts: map[*operator]*forecast{},
 		probesOf: map[*operator][]*probe{}, versioned: map[*operator]bool{},
 	}
-	operators := s.operators(opts.Catalog)
+	operators := s.reported(opts.allCatalogs()...)
 	for _, op := range operators {
 		e.neighbours[op.id.Namespace] = append(e.neighbours[op.id.Namespace], op)
 	}
-	if opts.Catalog != nil {
-		e.source = opts.Catalog.Source()
-		e.resolver = graph.NewResolver(e.source)
-	}
+	e.bindCatalogs()
 	for _, p := range s.probes {
 		for _, op := range p.subjects(operators) {
 			e.probesOf[op] = append(e.probesOf[op], p)
@@ -111,6 +115,9 @@ func (s *clusterState) evaluate(opts Options, now time.Time) ([]Report, error) {
 	}
 	if len(opts.Names) > 0 {
 		operators = slices.DeleteFunc(operators, func(op *operator) bool { return !slices.ContainsFunc(opts.Names, op.is) })
+	} else if len(s.extensions) == 0 && slices.ContainsFunc(operators, func(op *operator) bool { return op.clusterCatalog == nil }) {
+		// OpenShift comes with ClusterCatalogs, which are nothing to those who use OLM v0 alone.
+		operators = slices.DeleteFunc(operators, func(op *operator) bool { return op.clusterCatalog != nil })
 	}
 	if err := e.assignVersion(operators); err != nil {
 		return nil, err
@@ -121,10 +128,10 @@ func (s *clusterState) evaluate(opts Options, now time.Time) ([]Report, error) {
 	}
 	var reports []Report
 	for _, op := range operators {
-		before := previous[reportKey{s.name, op.id.Namespace, op.id.Name}]
+		before := previous[e.heading(op).key()]
 		r := e.walk(op, before)
 		if err := e.finish(before, r); err != nil {
-			return nil, fmt.Errorf("status of %s/%s: %w", op.id.Namespace, op.id.Name, err)
+			return nil, fmt.Errorf("status of %s: %w", e.heading(op).title(), err)
 		}
 		reports = append(reports, *r)
 	}
@@ -138,7 +145,7 @@ func (s *Snapshot) Unmatched(names []string) []string {
 	asked := len(names)
 	var operators []*operator
 	for _, state := range s.clusters {
-		operators = append(operators, state.operators(nil)...)
+		operators = append(operators, state.reported()...)
 		for _, p := range state.probes {
 			// A probe for one operator is no concern of a run about others.
 			if p.Package != "" && asked == 0 && !slices.Contains(names, p.Package) {
@@ -157,16 +164,17 @@ func (e *evaluation) assignVersion(operators []*operator) error {
 	if e.Version == "" {
 		return nil
 	}
+	operators = slices.DeleteFunc(slices.Clone(operators), func(op *operator) bool { return op.clusterCatalog != nil })
 	if named := slices.DeleteFunc(slices.Clone(operators), func(op *operator) bool {
-		return !op.is(e.Version) && (op.sub == nil || !strings.HasPrefix(e.Version, op.sub.Spec.Package+"."))
+		return !op.is(e.Version) && (op.packageName() == "" || !strings.HasPrefix(e.Version, op.packageName()+"."))
 	}); len(named) > 0 {
 		operators = named
 	}
 	var packages []string
 	for _, op := range operators {
 		e.versioned[op] = true
-		if op.sub != nil {
-			packages = append(packages, op.sub.Spec.Package)
+		if op.sub != nil || op.extension != nil {
+			packages = append(packages, op.packageName())
 		} else if op.target.Status.Phase != v1alpha1.CSVPhaseReplacing {
 			packages = append(packages, op.id.Name)
 		}

@@ -4,8 +4,12 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"time"
 
+	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	appsv1 "k8s.io/api/apps/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/olmgraph/olmgraph/status"
 )
@@ -58,4 +62,43 @@ func ExampleHook() {
 	// Output:
 	// demo.v1.0.0 Progressing: True Config_ApprovalRequired
 	// demo.v1.2.0 Progressing: False AsExpected
+}
+
+func ExampleObjects() {
+	// A controller would list these from its cache.
+	csv := &v1alpha1.ClusterServiceVersion{ObjectMeta: metav1.ObjectMeta{Namespace: "db", Name: "db.v1.0.0"}}
+	csv.Spec.InstallStrategy.StrategySpec.DeploymentSpecs = []v1alpha1.StrategyDeploymentSpec{{Name: "db-operator"}}
+	csv.Status.Phase = v1alpha1.CSVPhaseSucceeded
+	deployment := &appsv1.Deployment{
+		ObjectMeta: metav1.ObjectMeta{Namespace: "db", Name: "db-operator"},
+		Status:     appsv1.DeploymentStatus{ObservedGeneration: 1, Replicas: 1, UpdatedReplicas: 1, AvailableReplicas: 1},
+	}
+	source := status.Objects{Namespace: "db", Items: []runtime.Object{csv, deployment, &v1alpha1.SubscriptionList{}}}
+
+	var options status.Options
+	for hour, backupIsLate := range []bool{false, true, true} {
+		options.Now = time.Date(2030, 1, 1, hour, 0, 0, 0, time.UTC)
+		options.Hooks = []status.Hook{func(_, next *status.Report) error {
+			next.AddCondition(status.OriginOperator, metav1.Condition{Type: "Upgradeable", Status: metav1.ConditionTrue, Reason: "NoMigration"})
+			if backupIsLate {
+				next.AddCondition(status.OriginOperand, metav1.Condition{Type: status.Degraded, Status: metav1.ConditionTrue, Reason: "BackupLate"})
+			}
+			return nil
+		}}
+		snapshot, err := source.Read(context.Background())
+		if err != nil {
+			log.Fatal(err)
+		}
+		if options.Previous, err = status.Evaluate(snapshot, options); err != nil {
+			log.Fatal(err)
+		}
+	}
+	for _, c := range options.Previous[0].Conditions {
+		fmt.Println(c.Type, c.Status, c.Reason, "since", c.LastTransitionTime.Format("15:04"))
+	}
+	// Output:
+	// Available True AsExpected since 00:00
+	// Progressing False AsExpected since 00:00
+	// Degraded True Operand_BackupLate since 01:00
+	// Upgradeable True Operator_NoMigration since 00:00
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
@@ -20,7 +21,7 @@ const longestValue = 80
 func (p *probe) subjects(operators []*operator) []*operator {
 	var installed, owners []*operator
 	for _, op := range operators {
-		if op.serving == nil || p.Package != "" && !op.is(p.Package) {
+		if !op.runs() || p.Package != "" && !op.is(p.Package) {
 			continue
 		}
 		if installed = append(installed, op); slices.ContainsFunc(op.csvs(), p.ownedBy) {
@@ -47,6 +48,10 @@ func (p *probe) ownedBy(c *csv) bool {
 func (p *probe) namespaces(op *operator) []string {
 	if p.Namespace != "" {
 		return []string{p.Namespace}
+	}
+	// Without a CSV, nothing that was read says what the operator watches.
+	if op.serving == nil {
+		return []string{""}
 	}
 	if targets, ok := op.serving.Annotations["olm.targetNamespaces"]; ok {
 		return strings.Split(targets, ",")
@@ -96,7 +101,7 @@ func (w *walk) checkSearch(p *probe, namespaces []string, found, level int) {
 	case refused != "" || unseen != "" && found == 0:
 		w.step(f.at, level, "not read")
 		f.message = fmt.Sprintf("%s was not read: %s", p.subject(), cmp.Or(refused, unseen))
-		w.unknown(f, conditionTypes...)
+		w.unknown(f, p.conditions()...)
 	case unseen != "":
 		// Few operators have an operand in each namespace that they watch.
 		f.message = fmt.Sprintf("there may be more of %s: %s", p.subject(), unseen)
@@ -107,40 +112,159 @@ func (w *walk) checkSearch(p *probe, namespaces []string, found, level int) {
 		if p.unserved {
 			f.detail = "The cluster has no such kind. Its CRD is not installed yet, or the probe misspells the kind or the group."
 		}
+		for _, t := range p.conditions() {
+			if t != Degraded {
+				w.abnormal(f, t)
+			} else if p.Condition == Degraded {
+				w.unknown(f, t)
+			}
+		}
+	}
+}
+
+// conditions returns those that the probe bears on.
+func (p *probe) conditions() []string {
+	if p.Condition != "" {
+		return []string{p.Condition}
+	}
+	return conditionTypes
+}
+
+// abnormal gives a condition the value that it does not have when all is well.
+func (w *walk) abnormal(f fact, conditionType string) {
+	switch conditionType {
+	case Available:
 		w.unavailable(f)
+	case Progressing:
+		w.progressing(f)
+	default:
+		w.degraded(f)
+	}
+}
+
+// operand is a reading with what a report calls it.
+type operand struct {
+	reading
+	at    subject
+	title string
+}
+
+// checkOperand shows no time or generation of the operand's: those are other
+// fields of its status.
+func (w *walk) checkOperand(p *probe, id Object, level int) {
+	o := operand{p.readings[id], subject{id, atOperand, p.readings[id].pos}, id.Kind + " " + strings.TrimPrefix(id.Namespace+"/"+id.Name, "/")}
+	var r rollout
+	if o.rollout != nil {
+		r = *o.rollout
+		r.at, r.title = o.at, o.title
+	}
+	switch {
+	case p.Path != "":
+		w.checkProbedValue(p, o, level)
+	case o.malformed:
+		w.step(o.at, level, "malformed")
+		w.unknown(fact{cause: notObserved, at: o.at, message: o.title + " is malformed"}, conditionTypes...)
+		return
+	case o.rollout != nil:
+		w.step(o.at, level, r.state())
+		w.checkRollout(r, true)
+		return
+	default:
+		w.checkOperandConditions(o, level)
+	}
+	if !slices.Contains(p.conditions(), Progressing) {
+		return
+	}
+	if o.stale {
+		w.progressing(fact{cause: operandStale, at: o.at, message: "the operator has yet to act on the latest change to " + o.title})
+	} else if f, moving := r.motion(); moving && p.Condition == "" {
+		// Its counts are not the probed value, and are not shown.
+		f.cause, f.message = rollingOut, o.title+" is rolling out"
 		w.progressing(f)
 	}
 }
 
-// checkOperand takes no time from the operand, and gives no generation: those
-// are other fields of its status.
-func (w *walk) checkOperand(p *probe, id Object, level int) {
-	r := p.readings[id]
-	f := fact{at: subject{id, atOperand, r.pos}}
-	name := id.Kind + " " + strings.TrimPrefix(id.Namespace+"/"+id.Name, "/")
+func (w *walk) checkProbedValue(p *probe, o operand, level int) {
+	f := fact{at: o.at}
 	state := p.Path + " is not set"
 	switch {
-	case r.shape != "":
-		state = p.Path + " gives " + r.shape
-	case r.found:
-		state = p.Path + " is " + strconv.Quote(abridge(r.value, longestValue))
+	case o.shape != "":
+		state = p.Path + " gives " + o.shape
+	case o.found:
+		state = p.Path + " is " + strconv.Quote(abridge(o.value, longestValue))
 	}
 	w.step(f.at, level, state)
+	failed := o.found && slices.Contains(p.Failed, o.value)
 	switch {
-	case r.shape != "":
-		f.cause, f.message, f.fix = badProbe, fmt.Sprintf("%s cannot be probed: %s", name, state), "make the probe's path lead to one string, number or boolean"
-		w.unknown(f, Available)
-	case r.found && r.value == p.Ready:
-	case r.found && slices.Contains(p.Failed, r.value):
-		f.cause, f.message = operandFailed, fmt.Sprintf("%s has failed: %s", name, state)
+	case o.shape != "":
+		f.cause, f.message, f.fix = badProbe, fmt.Sprintf("%s cannot be probed: %s", o.title, state), "make the probe's path lead to one string, number or boolean"
+		w.unknown(f, cmp.Or(p.Condition, Available))
+	case o.found && o.value == p.Ready:
+	case p.Condition == Progressing || p.Condition == Degraded:
+		// Neither an absent value, nor one that the probe does not list, is a fault.
+		if failed || o.found && len(p.Failed) == 0 {
+			w.abnormal(o.conditionFact(p.Condition, state), p.Condition)
+		} else {
+			w.unknown(o.unknownFact(p.Condition, state), p.Condition)
+		}
+	case failed:
+		f.cause, f.message = operandFailed, fmt.Sprintf("%s has failed: %s", o.title, state)
 		w.unavailable(f)
-		w.degraded(f)
+		if p.Condition == "" {
+			w.degraded(f)
+		}
 	default:
-		f.cause, f.message = operandNotReady, fmt.Sprintf("%s is not ready: %s, and should be %q", name, state, p.Ready)
+		f = o.conditionFact(Available, fmt.Sprintf("%s, and should be %q", state, p.Ready))
 		w.unavailable(f)
-		w.progressing(f)
+		if p.Condition == "" {
+			w.progressing(f)
+		}
 	}
-	if r.stale {
-		w.progressing(fact{cause: operandStale, at: f.at, message: "the operator has yet to act on the latest change to " + name})
+}
+
+// checkOperandConditions carries each conventional condition over by itself.
+func (w *walk) checkOperandConditions(o operand, level int) {
+	var states []string
+	for _, t := range conventionalTypes {
+		value, has := o.conditions[t]
+		if !has {
+			continue
+		}
+		states = append(states, t+"="+string(value))
+		ours, evidence := t, fmt.Sprintf("its %s condition is %s", t, value)
+		if t == conditionReady {
+			ours = Available
+		}
+		if value == metav1.ConditionUnknown {
+			w.unknown(o.unknownFact(ours, evidence), ours)
+		} else if value != normal(ours) {
+			w.abnormal(o.conditionFact(ours, evidence), ours)
+		}
+	}
+	w.step(o.at, level, cmp.Or(strings.Join(states, ", "), "no conventional condition"))
+	if o.conditions[Available] == "" && o.conditions[conditionReady] == "" {
+		w.unknown(fact{
+			cause: badProbe, at: o.at, message: o.title + " has no Available or Ready condition",
+			fix: "if its kind never has one, give the probe a path",
+		}, Available)
+	}
+}
+
+// conditionFact says that the operand makes a condition abnormal.
+func (o operand) conditionFact(conditionType, evidence string) fact {
+	f := fact{cause: operandNotReady, at: o.at, message: o.title + " is not ready: " + evidence}
+	switch conditionType {
+	case Progressing:
+		f.cause, f.message = operandProgressing, o.title+" is progressing: "+evidence
+	case Degraded:
+		f.cause, f.message = operandDegraded, o.title+" is degraded: "+evidence
+	}
+	return f
+}
+
+func (o operand) unknownFact(conditionType, evidence string) fact {
+	return fact{
+		cause: unknownState, origin: OriginOperand, at: o.at,
+		message: fmt.Sprintf("%s does not say whether it is %s: %s", o.title, strings.ToLower(conditionType), evidence),
 	}
 }

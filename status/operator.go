@@ -6,8 +6,10 @@ import (
 	"slices"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/internal/kube/extension"
 	"github.com/olmgraph/olmgraph/internal/kube/pairing"
 )
 
@@ -16,7 +18,13 @@ type csv = v1alpha1.ClusterServiceVersion
 // operator is the objects behind one Report.
 type operator struct {
 	id Object
-	ns *namespace
+	// home is the namespace that it runs in, and ns what that holds.
+	home string
+	ns   *namespace
+	// One of these is set in a report on OLM v1, and then none of the rest.
+	extension      *extension.ClusterExtension
+	clusterCatalog *extension.ClusterCatalog
+
 	// sub is nil for a CSV that has no Subscription.
 	sub *v1alpha1.Subscription
 	// target is the CSV that OLM is heading for, and serving the one in charge.
@@ -27,13 +35,21 @@ type operator struct {
 	// orphans are of the Subscription's package, but unknown to it. The newest
 	// is first.
 	orphans []*csv
+	// bootstrap is empty if a CSV serves.
+	bootstrap bootstrap
 }
 
-// operators groups the snapshot's objects, in the order of reports. The catalog
-// may be nil.
-func (s *clusterState) operators(c *catalog.Catalog) []*operator {
+// reported returns all that gets a report, in order.
+func (s *clusterState) reported(catalogs ...*catalog.Catalog) []*operator {
+	return append(s.operators(catalogs...), s.extensionOperators()...)
+}
+
+// operators groups the objects of OLM v0, by namespace and name. The catalogs,
+// of which any may be nil, help to tell what belongs together.
+func (s *clusterState) operators(catalogs ...*catalog.Catalog) []*operator {
+	catalogs = slices.DeleteFunc(slices.Clone(catalogs), func(c *catalog.Catalog) bool { return c == nil })
 	packages := map[string][]string{}
-	if c != nil {
+	for _, c := range catalogs {
 		for _, p := range c.Packages {
 			for _, b := range p.Bundles {
 				packages[b.Name] = append(packages[b.Name], p.Name)
@@ -44,6 +60,11 @@ func (s *clusterState) operators(c *catalog.Catalog) []*operator {
 	for name, ns := range s.namespaces {
 		if s.only == "" || name == s.only {
 			all = append(all, ns.operators(name, packages)...)
+		}
+	}
+	for _, op := range all {
+		if op.serving == nil {
+			op.bootstrap = op.findBootstrap(catalogs)
 		}
 	}
 	slices.SortFunc(all, func(a, b *operator) int {
@@ -58,7 +79,7 @@ func (ns *namespace) operators(name string, packages map[string][]string) []*ope
 	var subs []pairing.Subscription
 	claimed := map[*csv]bool{}
 	for _, sub := range sorted(ns.subscriptions) {
-		op := &operator{id: Object{kindSubscription.Kind, name, sub.Name}, ns: ns, sub: sub}
+		op := &operator{id: Object{kindSubscription.Kind, name, sub.Name}, home: name, ns: ns, sub: sub}
 		op.followStatus()
 		for _, c := range op.csvs() {
 			claimed[c] = true
@@ -74,7 +95,7 @@ func (ns *namespace) operators(name string, packages map[string][]string) []*ope
 			found[i].adopt(c)
 		}
 		if len(matches) == 0 {
-			found = append(found, &operator{id: Object{kindCSV.Kind, name, c.Name}, ns: ns, target: c})
+			found = append(found, &operator{id: Object{kindCSV.Kind, name, c.Name}, home: name, ns: ns, target: c})
 		}
 	}
 	for _, op := range found {
@@ -179,6 +200,9 @@ func (op *operator) handsOver(name string) bool {
 
 // upgrading tells an upgrade from a first installation.
 func (op *operator) upgrading() bool {
+	if op.extension != nil {
+		return op.installedBundle().Name != ""
+	}
 	if op.sub == nil {
 		phase := op.target.Status.Phase
 		return op.ns.csvs[op.target.Spec.Replaces] != nil || phase == v1alpha1.CSVPhaseReplacing || phase == v1alpha1.CSVPhaseDeleting
@@ -188,14 +212,50 @@ func (op *operator) upgrading() bool {
 		status.InstalledCSV != "" && (status.InstalledCSV != op.targetName() || status.State == v1alpha1.SubscriptionStateUpgradeAvailable)
 }
 
-// is reports whether name is that of the operator's Subscription, package or CSV.
+// runs reports whether there is an operator that could have operands.
+func (op *operator) runs() bool {
+	return op.serving != nil || len(op.bootstrap.deployments) > 0 || op.extension != nil && op.installedBundle().Name != ""
+}
+
+// packageName is empty if there is no Subscription or ClusterExtension.
+func (op *operator) packageName() string {
+	switch {
+	case op.sub != nil:
+		return op.sub.Spec.Package
+	case op.extension != nil:
+		return op.extension.Spec.Source.Catalog.PackageName
+	}
+	return ""
+}
+
+// is reports whether name is that of the report, or of the operator's package or bundle.
 func (op *operator) is(name string) bool {
+	if op.clusterCatalog != nil {
+		return name == op.id.Name
+	}
+	if op.extension != nil {
+		return name != "" && (name == op.id.Name || name == op.packageName() || name == op.installedBundle().Name)
+	}
 	if op.sub != nil {
 		return name == op.id.Name || name == op.sub.Spec.Package || slices.ContainsFunc(op.csvs(), func(c *csv) bool { return c.Name == name })
 	}
 	matches, _ := pairing.Match(pairing.CSV{Namespace: op.id.Namespace, Name: op.id.Name, Labels: op.target.Labels},
 		[]pairing.Subscription{{Namespace: op.id.Namespace, Package: name}})
 	return name == op.id.Name || len(matches) > 0
+}
+
+// deployments returns those of the operator's that exist.
+func (op *operator) deployments() []*appsv1.Deployment {
+	if op.extension != nil {
+		return op.extensionDeployments()
+	}
+	found := slices.Clone(op.bootstrap.deployments)
+	for _, name := range deploymentNames(op.csvs()...) {
+		if d := op.ns.deployments[name]; d != nil {
+			found = append(found, d)
+		}
+	}
+	return found
 }
 
 // deploymentNames returns, sorted, the Deployments that the CSVs install. A nil

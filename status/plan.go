@@ -2,8 +2,10 @@ package status
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
@@ -13,9 +15,9 @@ import (
 
 // plan returns the name of the Subscription's plan, if it has one, and the plan,
 // if that was read.
-func (w *walk) plan() (string, *v1alpha1.InstallPlan) {
-	if ref := w.sub.Status.InstallPlanRef; ref != nil {
-		return ref.Name, w.ns.plans[ref.Name]
+func (op *operator) plan() (string, *v1alpha1.InstallPlan) {
+	if ref := op.sub.Status.InstallPlanRef; ref != nil {
+		return ref.Name, op.ns.plans[ref.Name]
 	}
 	return "", nil
 }
@@ -64,14 +66,35 @@ func (w *walk) checkLookups(at subject, status v1alpha1.InstallPlanStatus) (fail
 	for _, lookup := range status.BundleLookups {
 		if c := lookup.GetCondition(v1alpha1.BundleLookupFailed); c.Status == corev1.ConditionTrue {
 			failed = true
-			w.degraded(fact{cause: unpackFailed, at: at, since: when(c.LastTransitionTime), detail: c.Message,
-				message: fmt.Sprintf("OLM could not unpack %s from %s", lookup.Identifier, lookup.Path)})
+			f := fact{cause: unpackFailed, at: at, since: when(c.LastTransitionTime), detail: c.Message,
+				message: fmt.Sprintf("OLM could not unpack %s from %s", lookup.Identifier, lookup.Path)}
+			namespace := w.sub.Spec.CatalogSourceNamespace
+			if lookup.CatalogSourceRef != nil {
+				namespace = lookup.CatalogSourceRef.Namespace
+			}
+			f.fix, f.moreFix = w.unpackFix(namespace, lookup.Path)
+			if status.Phase == v1alpha1.InstallPlanPhaseFailed {
+				f.moreFix = append(f.moreFix, "OLM does not retry a failed plan, so then "+w.recreateFix()+".")
+			}
+			w.degraded(f)
 		} else if c := lookup.GetCondition(v1alpha1.BundleLookupPending); c.Status == corev1.ConditionTrue && status.Phase != v1alpha1.InstallPlanPhaseFailed {
 			w.progressing(fact{cause: unpacking, at: at, since: when(c.LastTransitionTime), detail: c.Message,
 				message: "OLM is unpacking " + lookup.Identifier})
 		}
 	}
 	return failed
+}
+
+// unpackFix says how to make OLM unpack again. The namespace is that of the
+// CatalogSource, and the image may be empty.
+func (w *walk) unpackFix(namespace, image string) (fix string, more []string) {
+	fix = "mend the bundle's image, or the access to it; then delete the failed unpack Job and its ConfigMap, in the CatalogSource's namespace"
+	if image == "" {
+		return fix + ". This lists the Jobs:", []string{w.kubectlIn(namespace, "get", "jobs")}
+	}
+	// OLM names both after the image.
+	name := fmt.Sprintf("%x", sha256.Sum256([]byte(image)))[:63]
+	return fix + ":", []string{w.kubectlIn(namespace, "delete", "job,configmap", name, "--ignore-not-found")}
 }
 
 // phaseByConditions returns the plan's phase as the Subscription last saw it,
@@ -89,7 +112,10 @@ func (w *walk) phaseByConditions() (v1alpha1.InstallPlanPhase, v1alpha1.Subscrip
 
 func (w *walk) checkPlanByConditions(name string) {
 	_, gone := w.condition(v1alpha1.SubscriptionInstallPlanMissing)
-	if phase, c, ok := w.phaseByConditions(); ok && !gone {
+	// InstallPlanPending outlasts its plan. Once the CSV exists, that shows the progress.
+	status := w.sub.Status
+	arrived := status.State == v1alpha1.SubscriptionStateAtLatest && status.InstalledCSV != "" && status.InstalledCSV == w.targetName()
+	if phase, c, ok := w.phaseByConditions(); ok && !gone && (!arrived || phase == v1alpha1.InstallPlanPhaseFailed) {
 		w.checkPlanPhase(fact{at: w.top(), since: when(c.LastTransitionTime), detail: c.Message}, name, phase, []string{w.targetName()})
 	}
 }
@@ -109,20 +135,15 @@ func (w *walk) checkPlanPhase(f fact, name string, phase v1alpha1.InstallPlanPha
 		w.progressing(f)
 	case v1alpha1.InstallPlanPhaseRequiresApproval:
 		f.cause, f.message = approvalRequired, plan+" awaits approval"
-		if w.sub.Spec.InstallPlanApproval != v1alpha1.ApprovalManual {
-			f.detail = "This Subscription is Automatic, but one Manual Subscription makes every plan of its namespace Manual."
-		}
-		if name != "" {
-			f.fix, f.moreFix = "approve it:", []string{w.kubectl("patch", "installplan", name, "--type=merge", "-p", `{"spec":{"approved":true}}`)}
-		}
-		if w.serving != nil || w.sub.Status.InstalledCSV != "" && w.whyUnread(kindCSV, w.id.Namespace) != "" {
-			w.note(f)
-		} else {
-			w.progressing(f)
-		}
+		w.checkApproval(f, name, bundles)
 	case v1alpha1.InstallPlanPhaseFailed:
 		f.cause, f.message = installPlanFailed, plan+" failed"
 		f.fix = "OLM does not retry a failed plan: mend the cause, then " + w.recreateFix()
+		if strings.Contains(strings.ToLower(f.detail), "bundle unpacking failed") {
+			f.cause, f.message = unpackFailed, plan+" failed, as OLM could not unpack a bundle"
+			f.fix, f.moreFix = w.unpackFix(w.sub.Spec.CatalogSourceNamespace, "")
+			f.moreFix = append(f.moreFix, "OLM does not retry a failed plan, so then "+w.recreateFix()+".")
+		}
 		w.degraded(f)
 	default:
 		f.cause, f.message = unknownState, fmt.Sprintf("%s is in the unknown phase %q", plan, phase)

@@ -104,25 +104,28 @@ func FuzzDump(f *testing.F) {
 
 func TestMalformedProbes(t *testing.T) {
 	for text, want := range map[string]string{
-		"Widget":                                    "is written",
-		"Widget.example.com:status.phase":           "is written",
-		":status.phase=x":                           "kind is missing",
-		"Widget.example.com:status.phase=":          "ready value is missing",
-		"Widget.example.com:spec.size=1":            "under status",
-		"Widget.example.com:status=1":               "under status",
-		"Widget.example.com:status..phase=1":        "cannot be read",
-		"Widget.example.com:status.a[*].b=1":        "cannot be read",
-		"Widget.Example:status.a=1":                 "not an API group",
-		"Widget.example.com:status.a=1,failed=1":    "both ready and failed",
-		"Widget.example.com:status.a=1,fail=2":      `"fail" is no option`,
-		"Widget.example.com:status.a=1,selector=(":  "not a label selector",
-		"Widget.example.com:status.a=1,namespace=.": "not the name of a namespace",
+		"Widget=Ready":                                  "is written",
+		"Widget.example.com,failed=x":                   "need a path",
+		"Widget.example.com,name=x":                     `"name" is no option`,
+		"Widget.example.com:status.a=1,condition=Ready": "must be Available, Progressing or Degraded",
+		"Widget.example.com:status.phase":               "is written",
+		":status.phase=x":                               "kind is missing",
+		"Widget.example.com:status.phase=":              "ready value is missing",
+		"Widget.example.com:spec.size=1":                "under status",
+		"Widget.example.com:status=1":                   "under status",
+		"Widget.example.com:status..phase=1":            "cannot be read",
+		"Widget.example.com:status.a[*].b=1":            "cannot be read",
+		"Widget.Example:status.a=1":                     "not an API group",
+		"Widget.example.com:status.a=1,failed=1":        "both ready and failed",
+		"Widget.example.com:status.a=1,fail=2":          `"fail" is no option`,
+		"Widget.example.com:status.a=1,selector=(":      "not a label selector",
+		"Widget.example.com:status.a=1,namespace=.":     "not the name of a namespace",
 	} {
 		if _, err := status.ParseProbe(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", text, err, want)
 		}
 	}
-	_, err := status.Dump{Paths: []string{"absent"}, Probes: []status.Probe{{Kind: "Widget"}}}.Read(t.Context())
+	_, err := status.Dump{Paths: []string{"absent"}, Probes: []status.Probe{{Kind: "Widget", Path: "status.a"}}}.Read(t.Context())
 	if err == nil || !strings.Contains(err.Error(), "probe of Widget") {
 		t.Errorf("a malformed probe should fail before anything is read, got %v", err)
 	}

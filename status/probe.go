@@ -5,16 +5,11 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation"
-
-	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/kube/objects"
-	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
 // Probe says how to tell that an operator's operands are ready. Every object
@@ -29,34 +24,50 @@ type Probe struct {
 	// each operator whose CSV owns the kind or, if none does, every operator.
 	Package string
 	// Path leads to a scalar, as in status.phase or
-	// status.conditions[type=Ready].status.
+	// status.conditions[type=Ready].status. Without one, an operand is judged by
+	// the conventions of its kind: a Deployment, StatefulSet or DaemonSet by its
+	// rollout, and any other by its Available, Ready, Progressing and Degraded
+	// conditions.
 	Path string
 	// Ready is the value that passes, and Failed are those that waiting will
 	// not mend. Values compare as exact text.
 	Ready  string
 	Failed []string
+	// Condition, if set, is the only one that a probe with a Path bears on:
+	// Available, Progressing or Degraded. For a Path to the status of an operand's
+	// own Progressing or Degraded condition, that one is the default.
+	Condition string
 }
 
 var (
 	probeHead   = regexp.MustCompile(`^([^.:/]*)(?:\.([^:/]*))?(?:/([^/]+?))?:((?:\{?\.?status)(?:[^=\[]|\[[^\]]*\])*|[^=:]*)=(.*)$`)
-	probeOption = regexp.MustCompile(`,(failed|namespace|selector|package)=`)
+	probeKind   = regexp.MustCompile(`^([^.:/=]*)(?:\.([^:/=]*))?(?:/([^:/=]+))?$`)
+	probeOption = regexp.MustCompile(`,(failed|condition|namespace|selector|package)=`)
 	likeOption  = regexp.MustCompile(`,(\w+)=`)
 	kindName    = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]*$`)
 )
 
-// ParseProbe reads the form KIND.GROUP[/NAME]:PATH=READY, which may be followed
-// by ",failed=VALUE" (repeatable), ",namespace=", ",selector=" and ",package=".
+// ParseProbe reads the form KIND.GROUP[/NAME][:PATH=READY], which may be followed
+// by ",failed=VALUE" (repeatable), ",condition=", ",namespace=", ",selector=" and
+// ",package=".
 func ParseProbe(text string) (Probe, error) {
 	parts := probeOption.Split(text, -1)
-	m := probeHead.FindStringSubmatch(parts[0])
-	if m == nil {
-		return Probe{}, errors.New("a probe is written KIND.GROUP:PATH=READY, as in Widget.example.com:status.phase=Ready")
+	var p Probe
+	if m := probeKind.FindStringSubmatch(parts[0]); m != nil {
+		p = Probe{Kind: m[1], Group: m[2], Name: m[3]}
+	} else if m := probeHead.FindStringSubmatch(parts[0]); m != nil {
+		p = Probe{Kind: m[1], Group: m[2], Name: m[3], Path: m[4], Ready: m[5]}
+	} else if m := likeOption.FindStringSubmatch(parts[0]); m != nil {
+		return Probe{}, unknownOption(m[1])
+	} else {
+		return Probe{}, errors.New("a probe is written KIND.GROUP, or KIND.GROUP:PATH=READY as in Widget.example.com:status.phase=Ready")
 	}
-	p := Probe{Kind: m[1], Group: m[2], Name: m[3], Path: m[4], Ready: m[5]}
 	for i, option := range probeOption.FindAllStringSubmatch(text, -1) {
 		switch value := parts[i+1]; option[1] {
 		case "failed":
 			p.Failed = append(p.Failed, value)
+		case "condition":
+			p.Condition = value
 		case "namespace":
 			p.Namespace = value
 		case "selector":
@@ -65,12 +76,16 @@ func ParseProbe(text string) (Probe, error) {
 			p.Package = value
 		}
 	}
-	for _, value := range append([]string{p.Ready, p.Namespace, p.Package}, p.Failed...) {
+	for _, value := range append([]string{p.Ready, p.Condition, p.Namespace, p.Package}, p.Failed...) {
 		if m := likeOption.FindStringSubmatch(value); m != nil {
-			return Probe{}, fmt.Errorf("%q is no option of a probe; they are failed, namespace, selector and package", m[1])
+			return Probe{}, unknownOption(m[1])
 		}
 	}
 	return p, p.Validate()
+}
+
+func unknownOption(name string) error {
+	return fmt.Errorf("%q is no option of a probe; they are failed, condition, namespace, selector and package", name)
 }
 
 // Validate says what is wrong with a malformed probe.
@@ -92,17 +107,6 @@ type probe struct {
 	unserved bool
 }
 
-// reading is all that is kept of an operand.
-type reading struct {
-	pos      finding.Position
-	revision uint64
-	value    string
-	found    bool
-	// shape names what the path gave, if that was not one scalar.
-	shape string
-	stale bool
-}
-
 func (p Probe) compile() (*probe, error) {
 	switch {
 	case p.Kind == "":
@@ -113,14 +117,27 @@ func (p Probe) compile() (*probe, error) {
 		return nil, fmt.Errorf("%q is not an API group, such as example.com; leave out the version", p.Group)
 	case p.Namespace != "" && len(validation.IsDNS1123Label(p.Namespace)) > 0:
 		return nil, fmt.Errorf("%q is not the name of a namespace", p.Namespace)
-	case p.Ready == "":
+	case p.Path == "" && (p.Ready != "" || len(p.Failed) > 0 || p.Condition != ""):
+		return nil, errors.New("ready, failed and condition need a path")
+	case p.Condition != "" && !slices.Contains(conditionTypes, p.Condition):
+		return nil, fmt.Errorf("the condition must be Available, Progressing or Degraded, not %q", p.Condition)
+	case p.Path != "" && p.Ready == "":
 		return nil, errors.New("the ready value is missing")
 	case slices.Contains(p.Failed, p.Ready):
 		return nil, fmt.Errorf("%q cannot mean both ready and failed", p.Ready)
 	}
-	path, err := parsePath(p.Path)
-	if err != nil {
-		return nil, err
+	var path []pathStep
+	if p.Path != "" {
+		var err error
+		if path, err = parsePath(p.Path); err != nil {
+			return nil, err
+		}
+	}
+	// An operand that says that it is Degraded does not say that it is down.
+	for _, t := range []string{Progressing, Degraded} {
+		if p.Condition == "" && slices.Equal(path, []pathStep{{key: "status"}, {key: "conditions"}, {key: "type", value: t}, {key: "status"}}) {
+			p.Condition = t
+		}
 	}
 	selector, err := labels.Parse(p.Selector)
 	if err != nil {
@@ -131,35 +148,6 @@ func (p Probe) compile() (*probe, error) {
 
 func (p *probe) matches(kind schema.GroupKind) bool {
 	return kind.Group == p.Group && strings.EqualFold(kind.Kind, p.Kind)
-}
-
-// read takes the probed value from an object of the probe's kind.
-func (p *probe) read(o *objects.Object) {
-	if p.Name != "" && o.Name != p.Name || !p.selector.Matches(labels.Set(o.Strings("metadata", "labels"))) {
-		return
-	}
-	r := reading{pos: place(o.Pos()), revision: revision(o.Node.Get("metadata", "resourceVersion").Text())}
-	values, picked := follow(o.Node, p.path)
-	switch {
-	case len(values) == 0:
-	case len(values) > 1:
-		r.shape = "several values"
-	case values[0].Kind() == yamldoc.Map:
-		r.shape = "a map"
-	case values[0].Kind() == yamldoc.List:
-		r.shape = "a list"
-	default:
-		r.value, r.found = values[0].Text(), true
-	}
-	generation, _ := strconv.ParseInt(o.Node.Get("metadata", "generation").Text(), 10, 64)
-	for _, holder := range append(picked, o.Node.Get("status")) {
-		if observed, err := strconv.ParseInt(holder.Get("observedGeneration").Text(), 10, 64); err == nil && observed < generation {
-			r.stale = true
-		}
-	}
-	if id := (Object{o.Kind, o.Namespace, o.Name}); r.revision >= p.readings[id].revision {
-		p.readings[id] = r
-	}
 }
 
 // subject names the objects that the probe looks for.

@@ -1,10 +1,12 @@
 // Package status says whether operators installed by OLM are up, and if not,
 // where the fault lies. It walks Subscription, InstallPlan, CSV, Deployments,
-// Pods and probed operands, and reports three independent conditions.
+// Pods and probed operands, and reports three independent conditions. Under
+// OLM v1 it starts from the ClusterExtension, and reports ClusterCatalogs too.
 //
-// A [Source] reads a [Snapshot] from a [Dump] or a live [Cluster]; [Evaluate]
-// is a pure function from that to one [Report] per operator; [Wait] repeats
-// both until everything has settled. Nothing is ever written to a cluster.
+// A [Source] reads a [Snapshot] from a [Dump], a live [Cluster] or [Objects] at
+// hand; [Evaluate] is a pure function from that to one [Report] per operator;
+// [Wait] repeats both until everything has settled. Nothing is ever written to
+// a cluster.
 package status
 
 import (
@@ -49,18 +51,19 @@ type Report struct {
 	// this one was first seen in.
 	Cluster string `json:"cluster,omitempty"`
 	// Namespace, Name and Kind are those of the Subscription, or of a
-	// ClusterServiceVersion that has none.
+	// ClusterServiceVersion that has none. A ClusterExtension or ClusterCatalog
+	// has no Namespace.
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
 	Kind      string `json:"kind"`
 	Package   string `json:"package,omitempty"`
 	Channel   string `json:"channel,omitempty"`
 	// CSV and Version are those that serve. During an upgrade they are the old
-	// ones until OLM has finished with them.
+	// ones until OLM has finished with them. Under OLM v1, CSV is the bundle.
 	CSV     string `json:"csv,omitempty"`
 	Version string `json:"version,omitempty"`
 	// Remaining lists the bundles that OLM has yet to install, and Outcome says
-	// where they end. Both need Options.Catalog.
+	// where they end. Both need a catalog in Options.
 	Remaining []string      `json:"remaining,omitempty"`
 	Outcome   graph.Outcome `json:"outcome,omitempty"`
 	// Conditions are Available, Progressing and Degraded, then any that a hook added.
@@ -72,9 +75,17 @@ type Report struct {
 }
 
 // reportKey pairs a report with an earlier one.
-type reportKey struct{ cluster, namespace, name string }
+type reportKey struct{ cluster, namespace, title string }
 
-func (r *Report) key() reportKey { return reportKey{r.Cluster, r.Namespace, r.Name} }
+func (r *Report) key() reportKey { return reportKey{r.Cluster, r.Namespace, r.title()} }
+
+// title tells the report from the others of its cluster.
+func (r *Report) title() string {
+	if r.Kind == kindExtension.Kind || r.Kind == kindCatalog.Kind {
+		return r.Kind + " " + r.Name
+	}
+	return r.Namespace + "/" + r.Name
+}
 
 // Object identifies a Kubernetes object. An operand that a probe did not find
 // may have no name.
@@ -116,9 +127,47 @@ func (r *Report) Condition(conditionType string) *metav1.Condition {
 	return meta.FindStatusCondition(r.Conditions, conditionType)
 }
 
+// AddCondition is for a Hook that has something of its own to say. The reason of
+// c is a cause, such as "BackupOverdue", to which the origin is prefixed; c is
+// listed as a finding too. Its transition time is settled like any other.
+//
+// A condition of a new type is added, and a later one of that type replaces it.
+// Available, Progressing and Degraded can only get worse: Unknown replaces the
+// value that is expected, and the opposite value replaces both.
+func (r *Report) AddCondition(origin Origin, c metav1.Condition) {
+	f := Finding{
+		Finding:   finding.Finding{Rule: "added-condition", Severity: finding.Note, Message: c.Message, Package: r.Package, Channel: r.Channel, Bundle: r.CSV},
+		Condition: c.Type, Status: c.Status, Origin: origin, Cause: c.Reason, Object: Object{r.Kind, r.Namespace, r.Name},
+	}
+	c.Reason = f.Reason()
+	old := r.Condition(c.Type)
+	switch {
+	case old == nil:
+		r.Conditions = append(r.Conditions, c)
+	case !slices.Contains(conditionTypes, c.Type):
+		*old = c
+	case c.Status == normal(c.Type):
+		return
+	default:
+		if c.Status == metav1.ConditionUnknown {
+			f.Severity = finding.Warning
+		} else if c.Type != Progressing {
+			f.Severity = finding.Error
+		}
+		if old.Status == normal(c.Type) || old.Status == metav1.ConditionUnknown && c.Status != old.Status {
+			*old = c
+		}
+	}
+	r.Findings = append(r.Findings, f)
+}
+
 // Failed reports whether the operator is degraded, is not known to be
-// available, or is not at the version that Options asked for.
+// available, or is not at the version that Options asked for. A ClusterCatalog
+// that was disabled on purpose has not failed.
 func (r *Report) Failed() bool {
+	if r.find(catalogDisabled) != nil {
+		return meta.IsStatusConditionTrue(r.Conditions, Degraded)
+	}
 	return !meta.IsStatusConditionTrue(r.Conditions, Available) || meta.IsStatusConditionTrue(r.Conditions, Degraded) ||
 		r.find(wrongVersion) != nil
 }

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/status"
 )
 
@@ -17,6 +19,7 @@ const (
 	stranger = `c=csv {metadata: {name: copy, labels: {olm.copiedFrom: x}}}
 		d=deploy {metadata: {name: other}}` + "\n"
 	fresh = stranger + `sub {status: {state: null, currentCSV: null, installedCSV: null, installPlanRef: null}}
+		-deploy
 		-csv` + "\n"
 	pending = `sub {status: {state: UpgradePending, currentCSV: demo.v1.1.0}}
 		plan {spec: {clusterServiceVersionNames: [demo.v1.1.0]}}` + "\n"
@@ -59,6 +62,10 @@ type ruleCase struct {
 	name, edits, want string
 	// says must be in the report's JSON.
 	says, probe, entries string
+	// source, if set, is the one that the catalog of entries is bound to.
+	source string
+	// dumpOnly is true if a cluster would tell more.
+	dumpOnly bool
 }
 
 var olmCases = []ruleCase{
@@ -71,7 +78,7 @@ var olmCases = []ruleCase{
 	{name: "false conditions do not count", edits: `sub {status: {conditions: [{type: ResolutionFailed, status: "False"}, {type: BundleUnpacking, status: Unknown}]}}`, want: "ok"},
 	{name: "own source unhealthy", edits: health(false) + subCondition("CatalogSourcesUnhealthy", "reason: CatalogSourcesAdded, lastTransitionTime: MID"), want: "D=Catalog_SourceUnhealthy"},
 	{name: "own source unhealthy of late", edits: health(false) + subCondition("CatalogSourcesUnhealthy", "lastTransitionTime: NEW"), want: "+SourceUnhealthy"},
-	{name: "own source missing", edits: subCondition("CatalogSourcesUnhealthy", "lastTransitionTime: MID"), want: "D=Catalog_SourceUnhealthy", says: "olm/cat does not exist"},
+	{name: "own source missing", edits: subCondition("CatalogSourcesUnhealthy", "lastTransitionTime: MID"), want: "D=Catalog_SourceUnhealthy", says: "olm/cat does not exist", dumpOnly: true},
 	{name: "other source unhealthy", edits: health(true) + subCondition("CatalogSourcesUnhealthy", "lastTransitionTime: OLD"), want: "+OtherSourceUnhealthy"},
 	{name: "deprecated", edits: subCondition("Deprecated", "message: m"), want: "+Deprecated"},
 	{name: "deprecated, said twice", edits: `sub {status: {conditions: [{type: Deprecated, status: "True"}, {type: BundleDeprecated, status: "True"}]}}`, want: "+Deprecated"},
@@ -112,7 +119,7 @@ var olmCases = []ruleCase{
 		want:    "+UpgradesRemain +ApprovalRequired", says: `"remaining":["demo.v1.1.0","demo.v1.2.0"]`},
 	{name: "or has lost the edge", edits: pending, entries: "[{name: demo.v1.1.0}]", want: "P=OLM_Upgrading +UpgradesRemain", says: `"remaining":["demo.v1.1.0"],"outcome":"head"`},
 	{name: "ahead of the catalog", entries: "[{name: demo.v0.9.0}]", want: "+CatalogMismatch"},
-	{name: "channel not in the catalog", edits: "sub {spec: {channel: fast}}", entries: "[{name: demo.v1.0.0}]", want: "+CatalogMismatch"},
+	{name: "channel not in the catalog", edits: "sub {spec: {channel: fast}}", entries: "[{name: demo.v1.0.0}]", want: "D=Catalog_ChannelMissing"},
 	{name: "two heads", entries: "[{name: demo.v1.0.0}, {name: demo.v2.0.0}]", want: "+CatalogMismatch", says: `"outcome":"unresolvable"`},
 
 	{name: "unpacking", edits: subCondition("BundleUnpacking", ""), want: "P=Catalog_Unpacking"},
@@ -126,8 +133,8 @@ var olmCases = []ruleCase{
 	{name: "plan's unpack failed", edits: pending + `plan {status: {phase: Failed, bundleLookups: [{conditions: [{type: BundleLookupFailed, status: "True"}]}]}}`, want: "D=Catalog_UnpackFailed"},
 	{name: "plan pruned", edits: "-plan\n" + subCondition("InstallPlanMissing", ""), want: "+InstallPlanMissing"},
 	{name: "plan lost", edits: pending + "-plan\n" + subCondition("InstallPlanMissing", ""), want: "D=OLM_InstallPlanMissing"},
-	{name: "CSV gone", edits: stranger + "-csv", want: "A=OLM_NotInstalled D=OLM_CSVMissing"},
-	{name: "CSV gone, with a successor", edits: stranger + pending + "-csv", want: "A=OLM_NotInstalled P=OLM_Upgrading"},
+	{name: "CSV gone", edits: stranger + "-csv\n-deploy", want: "A=OLM_NotInstalled D=OLM_CSVMissing"},
+	{name: "CSV gone, with a successor", edits: stranger + pending + "-csv\n-deploy", want: "A=OLM_NotInstalled P=OLM_Upgrading"},
 	{name: "plan without a phase", edits: "plan {status: null}", want: "P=OLM_Installing"},
 	{name: "plan planning", edits: pending + "plan {status: {phase: Planning}}", want: "P=OLM_Upgrading", says: "carrying out"},
 	{name: "plan installing", edits: "plan {status: {phase: Installing}}", want: "P=OLM_Installing"},
@@ -229,7 +236,7 @@ var workloadCases = []ruleCase{
 	{name: "ties go by name", edits: crashing + "z=pod {metadata: {name: a}, status: {containerStatuses: [{state: {waiting: {reason: ErrImagePull}}}]}}", want: "D=Kubernetes_ImagePullFailed"},
 	{name: "abnormal beats Unknown", edits: "-deploy\n" + unsatisfiable("x"), want: "A?Input_NotObserved P?Input_NotObserved D=Catalog_Unsatisfiable"},
 	{name: "CSVs unread", edits: "-csv", want: "A?Input_NotObserved P?Input_NotObserved D?Input_NotObserved"},
-	{name: "CSVs unread, but none installed", edits: "-csv\n" + orphaned, want: "A=OLM_NotInstalled P=OLM_Installing"},
+	{name: "CSVs unread, but none installed", edits: "-csv\n-deploy\n" + orphaned, want: "A=OLM_NotInstalled P=OLM_Installing", dumpOnly: true},
 	{name: "CSVs unread, and OLM sees an orphan", edits: "-csv\n" + orphaned + unsatisfiable(unreferenced), want: "A?Input_NotObserved P?Input_NotObserved D=Catalog_Unsatisfiable"},
 	{name: "Subscriptions unread", edits: "-sub", want: "P?Input_NotObserved D?Input_NotObserved"},
 	{name: "Deployments read only elsewhere", edits: "deploy {metadata: {namespace: far}}", want: unobserved, says: "none in namespace ns"},
@@ -284,7 +291,7 @@ var probeCases = []ruleCase{
 }
 
 func allCases() []ruleCase {
-	cases := append(append(append([]ruleCase{}, olmCases...), workloadCases...), probeCases...)
+	cases := slices.Concat(olmCases, workloadCases, probeCases, conventionCases, culpritCases, extensionCases)
 	for want, reasons := range failureReasons {
 		for reason := range strings.FieldsSeq(reasons) {
 			cases = append(cases, ruleCase{name: "CSV failed with " + reason, edits: failed(reason), want: "D=" + want})
@@ -297,6 +304,9 @@ func (c ruleCase) options(t *testing.T) status.Options {
 	opts := status.Options{Now: now}
 	if c.entries != "" {
 		opts.Catalog = channel(t, c.entries)
+	}
+	if c.source != "" {
+		opts.Catalog, opts.Sources = nil, map[string]*catalog.Catalog{c.source: opts.Catalog}
 	}
 	return opts
 }
@@ -347,11 +357,13 @@ func TestEveryCauseIsTestedAndDocumented(t *testing.T) {
 	}
 }
 
-func TestDocsShowTheTestedHook(t *testing.T) {
-	shown := regexp.MustCompile("(?s)```go\n(.*?)```").FindStringSubmatch(readFile(t, "../docs/status.md"))
+func TestDocsShowTheTestedExamples(t *testing.T) {
+	shown := regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(readFile(t, "../docs/status-library.md"), -1)
 	tested := strings.ReplaceAll(readFile(t, "example_test.go"), "\n\t", "\n")
-	if shown == nil || !strings.Contains(tested, "func ExampleHook() {\n"+shown[1]+"}") {
-		t.Error("the Go example in docs/status.md is not the body of ExampleHook")
+	for i, name := range []string{"ExampleHook", "ExampleObjects"} {
+		if i >= len(shown) || !strings.Contains(tested, "func "+name+"() {\n"+shown[i][1]+"}") {
+			t.Errorf("docs/status-library.md does not show the body of %s", name)
+		}
 	}
 }
 

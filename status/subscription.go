@@ -3,7 +3,6 @@ package status
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -36,6 +35,8 @@ func (w *walk) checkSubscription() {
 			f.cause, f.message = unpackFailed, "OLM could not unpack a bundle"
 			if c.Reason == "EnsureInstallPlanFailed" {
 				f.origin, f.message = OriginOLM, "OLM could not create the InstallPlan"
+			} else {
+				f.fix, f.moreFix = w.unpackFix(w.sub.Spec.CatalogSourceNamespace, "")
 			}
 			w.degraded(f)
 		case c.Type == v1alpha1.SubscriptionInstallPlanMissing:
@@ -48,8 +49,8 @@ func (w *walk) checkSubscription() {
 }
 
 // condition returns a condition of the Subscription, and whether it is true.
-func (w *walk) condition(t v1alpha1.SubscriptionConditionType) (v1alpha1.SubscriptionCondition, bool) {
-	c := w.sub.Status.GetCondition(t)
+func (op *operator) condition(t v1alpha1.SubscriptionConditionType) (v1alpha1.SubscriptionCondition, bool) {
+	c := op.sub.Status.GetCondition(t)
 	return c, c.Status == corev1.ConditionTrue
 }
 
@@ -71,27 +72,6 @@ func (w *walk) outdated(t v1alpha1.SubscriptionConditionType) bool {
 		phase == v1alpha1.InstallPlanPhaseFailed && t == v1alpha1.SubscriptionBundleUnpacking)
 }
 
-// checkSources goes by catalogHealth: the condition's reason only names the
-// last change to the set of sources.
-func (w *walk) checkSources(f fact) {
-	spec := w.sub.Spec
-	own := spec.CatalogSourceNamespace + "/" + spec.CatalogSource
-	state := "does not exist"
-	for _, h := range w.sub.Status.CatalogHealth {
-		if ref := h.CatalogSourceRef; ref == nil || ref.Namespace+"/"+ref.Name != own {
-			continue
-		}
-		if state = "is unhealthy"; h.Healthy {
-			f.cause, f.message = otherSourceUnhealthy, "a CatalogSource other than "+own+" is unhealthy"
-			w.note(f)
-			return
-		}
-	}
-	f.cause, f.message = sourceUnhealthy, fmt.Sprintf("CatalogSource %s %s", own, state)
-	f.fix = "mend the CatalogSource, or correct source and sourceNamespace in the Subscription"
-	w.degradedAfterGrace(f)
-}
-
 func (w *walk) checkDeprecation(f fact, c v1alpha1.SubscriptionCondition) {
 	what := strings.ToLower(strings.TrimSuffix(string(c.Type), "Deprecated"))
 	// The plain Deprecated repeats the others.
@@ -104,90 +84,10 @@ func (w *walk) checkDeprecation(f fact, c v1alpha1.SubscriptionCondition) {
 	w.note(f)
 }
 
-// These match clauses of the resolver's message, which every Subscription of
-// the namespace gets, whichever is at fault.
-var (
-	startingClause = regexp.MustCompile(`no operators found with name (\S+) in channel (\S*) of package \S+ in the catalog referenced by subscription ([^\s,]+)`)
-	orphanClause   = regexp.MustCompile(`clusterserviceversion (\S+) exists and is not referenced by a subscription`)
-)
-
-// blockingOrphans returns the CSVs that the resolver complains of.
-func (w *walk) blockingOrphans() []string {
-	var names []string
-	if c, failed := w.condition(v1alpha1.SubscriptionResolutionFailed); failed {
-		for _, m := range orphanClause.FindAllStringSubmatch(c.Message, -1) {
-			names = append(names, m[1])
-		}
-	}
-	return names
-}
-
-func (w *walk) checkResolution(f fact, c v1alpha1.SubscriptionCondition) {
-	if c.Reason == "ErrorPreventedResolution" {
-		f.cause, f.message = resolutionError, "an error keeps OLM from reading the catalogs"
-		w.degradedAfterGrace(f)
-		return
-	}
-	for _, m := range startingClause.FindAllStringSubmatch(c.Message, -1) {
-		if m[3] == w.sub.Name {
-			f.cause = startingCSVMissing
-			f.message = fmt.Sprintf("startingCSV %s is not in channel %s of the catalog", m[1], cmp.Or(m[2], "(default)"))
-			f.detail = "OLM installs nothing until it is. Whatever already runs is left alone."
-			f.fix = fmt.Sprintf("publish %s in that channel, and OLM recovers by itself; or set startingCSV to a bundle that is there", m[1])
-			w.degraded(f)
-			return
-		}
-	}
-	blocking := w.blockingOrphans()
-	if slices.ContainsFunc(w.orphans, func(c *csv) bool { return slices.Contains(blocking, c.Name) }) {
-		return
-	}
-	if w.checkHandover(f, blocking) {
-		return
-	}
-	f.cause, f.message = unsatisfiable, "OLM cannot resolve the Subscriptions of this namespace"
-	if len(w.ns.subscriptions) > 1 {
-		f.moreDetail = []string{"They are resolved together, so another Subscription may be at fault."}
-	}
-	w.degraded(f)
-}
-
-// checkHandover accounts for a resolution failure that every upgrade can cause:
-// a Subscription refers to one CSV only, so while two exist the resolver takes
-// the other for an orphan. The condition also outlasts the old CSV, by minutes.
-func (w *walk) checkHandover(f fact, blocking []string) bool {
-	if len(blocking) == 0 {
-		return false
-	}
-	var busy, done *operator
-	for _, name := range blocking {
-		i := slices.IndexFunc(w.neighbours[w.id.Namespace], func(op *operator) bool { return op.handsOver(name) })
-		if i < 0 {
-			return false
-		}
-		if op := w.neighbours[w.id.Namespace][i]; len(op.earlier) > 0 {
-			busy = op
-		} else {
-			done = op
-		}
-	}
-	switch {
-	case busy == w.operator:
-	case busy != nil:
-		f.cause, f.message = unsatisfiable, fmt.Sprintf("OLM resolves nothing in this namespace until the upgrade to %s is over", busy.target.Name)
-		w.note(f)
-	default:
-		f.cause, f.message = resolutionOutdated, "OLM has not looked for further upgrades since it installed "+done.target.Name
-		f.detail = "Its ResolutionFailed is left over from that upgrade, and goes when it next does."
-		w.note(f)
-	}
-	return true
-}
-
 func (w *walk) checkMissingPlan(f fact) {
 	f.cause, f.detail = installPlanMissing, ""
 	status := w.sub.Status
-	unread := w.whyUnread(kindCSV, w.id.Namespace) != ""
+	unread := w.whyUnread(kindCSV, w.home) != ""
 	if w.target != nil || unread && status.InstalledCSV != "" && status.InstalledCSV == w.targetName() {
 		f.message = "the InstallPlan is gone, which is harmless: OLM prunes old ones"
 		w.note(f)

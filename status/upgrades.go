@@ -7,7 +7,6 @@ import (
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 
-	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 )
@@ -23,18 +22,56 @@ type forecast struct {
 }
 
 // channelOf returns the package and the channel that a Subscription follows in
-// the catalog. Either may be nil.
+// the catalog of its source. Either may be nil.
 func (e *evaluation) channelOf(sub *v1alpha1.Subscription) (*graph.Graph, *graph.Chain) {
-	i := slices.IndexFunc(e.source.Packages, func(g *graph.Graph) bool { return g.Name == sub.Spec.Package })
+	c, known := e.contents[sub.Spec.CatalogSource]
+	if !known {
+		return nil, nil
+	}
+	i := slices.IndexFunc(c.graphs.Packages, func(g *graph.Graph) bool { return g.Name == sub.Spec.Package })
 	if i < 0 {
 		return nil, nil
 	}
-	g := e.source.Packages[i]
+	g := c.graphs.Packages[i]
 	return g, g.Chain(cmp.Or(sub.Spec.Channel, g.DefaultChannel))
 }
 
+// lack returns what a Subscription asks for that its source does not have, and
+// is false if there is no such thing, or that is not known.
+func (e *evaluation) lack(sub *v1alpha1.Subscription) (fact, bool) {
+	c := e.contents[sub.Spec.CatalogSource]
+	switch g, chain := e.channelOf(sub); {
+	case g == nil && c.bound:
+		return noPackage(fact{}, c.Name, sub.Spec.Package), true
+	case g != nil && chain == nil && sub.Spec.Channel != "":
+		return noChannel(fact{}, c.Name, g.Name, sub.Spec.Channel), true
+	}
+	return fact{}, false
+}
+
+// checkLacks reports whether this Subscription, or a neighbour, asks for what
+// its source lacks. Either fails the resolution of the whole namespace.
+func (w *walk) checkLacks() bool {
+	if f, lacks := w.lack(w.sub); lacks {
+		f.at, f.detail = w.top(), "OLM fails to resolve the namespace, so nothing in it is installed or upgraded."
+		if !w.has(f.cause) {
+			w.degraded(f)
+		}
+		return true
+	}
+	for _, sub := range sorted(w.ns.subscriptions) {
+		if theirs, lacks := w.lack(sub); lacks {
+			if !w.has(unsatisfiable) {
+				w.degraded(heldUpBy(fact{at: w.top(), detail: theirs.message + "."}, sub.Name))
+			}
+			return true
+		}
+	}
+	return false
+}
+
 // forecastFor resolves op with its neighbours, whose dependencies can hold it
-// back. Those that follow another catalog are left out. It returns nil if op is.
+// back. Those whose catalog was not given are left out. It returns nil if op is.
 func (e *evaluation) forecastFor(op *operator) *forecast {
 	if f, done := e.forecasts[op]; done {
 		return f
@@ -60,7 +97,9 @@ func (e *evaluation) forecastFor(op *operator) *forecast {
 		}
 		if known {
 			e.forecasts[other] = &forecast{&shared, &ns, len(ns.Subscriptions), planned}
-			ns.Subscriptions = append(ns.Subscriptions, graph.Subscription{Package: spec.Package, Channel: spec.Channel, StartingCSV: spec.StartingCSV, Installed: installed})
+			ns.Subscriptions = append(ns.Subscriptions, graph.Subscription{
+				Source: e.contents[spec.CatalogSource].graphs.Name, Package: spec.Package, Channel: spec.Channel, StartingCSV: spec.StartingCSV, Installed: installed,
+			})
 		}
 	}
 	if len(ns.Subscriptions) > 0 {
@@ -92,19 +131,22 @@ func (e *evaluation) installed(op *operator, g *graph.Graph) (*graph.Bundle, boo
 }
 
 func (w *walk) checkCatalog() {
-	if w.Catalog == nil {
+	if w.resolver == nil {
+		return
+	}
+	if w.checkLacks() {
+		w.report.Outcome = graph.Unresolvable
 		return
 	}
 	f := fact{cause: catalogMismatch, at: w.top()}
 	g, chain := w.channelOf(w.sub)
 	switch {
 	case g == nil:
-		f.message = fmt.Sprintf("%s has no package %s, so its upgrades were not checked", w.Catalog.Name, w.sub.Spec.Package)
-		w.note(f)
+		w.checkUnbound()
 		return
 	case chain == nil:
-		f.message = fmt.Sprintf("%s has no channel %s of package %s", w.Catalog.Name, cmp.Or(w.sub.Spec.Channel, g.DefaultChannel), g.Name)
-		f.fix = "restore the channel, or subscribe to another"
+		f.message = fmt.Sprintf("%s has no channel %s, the default of package %s", w.catalogName(), g.DefaultChannel, g.Name)
+		f.fix = "restore the channel, or make another the default"
 		w.warn(f)
 		return
 	}
@@ -120,37 +162,48 @@ func (w *walk) checkCatalog() {
 	for _, hop := range path.Hops {
 		w.report.Remaining = append(w.report.Remaining, hop.To.Name)
 	}
-	if len(w.report.Remaining) > 0 {
-		route := w.report.Remaining
-		if c := cmp.Or(w.target, w.serving); c != nil {
-			route = append([]string{c.Name}, route...)
-		}
-		w.note(fact{cause: upgradesRemain, at: f.at,
-			message: fmt.Sprintf("%s to go in channel %s: %s", printable.Count(len(w.report.Remaining), "hop"), chain.Name, printable.Route(route))})
+	from := ""
+	if c := cmp.Or(w.target, w.serving); c != nil {
+		from = c.Name
 	}
+	w.noteRemaining(from, " in channel "+chain.Name)
 	switch path.Outcome {
 	case graph.AtHead:
 	case graph.Stuck:
 		w.checkStranded(g, chain, ahead, path)
 	case graph.Loop:
-		f.message, f.fix = fmt.Sprintf("upgrades in channel %s of %s never end", chain.Name, w.Catalog.Name), "olmgraph validate shows the loop"
+		f.message, f.fix = fmt.Sprintf("upgrades in channel %s of %s never end", chain.Name, w.catalogName()), "olmgraph validate shows the loop"
 		w.warn(f)
 	case graph.Unresolvable:
 		if _, said := w.condition(v1alpha1.SubscriptionResolutionFailed); !said {
-			f.message, f.detail = "OLM would fail to resolve this namespace against "+w.Catalog.Name, ahead.Err.Error()
+			f.message, f.detail = "OLM would fail to resolve this namespace against "+w.catalogName(), ahead.Err.Error()
 			w.warn(f)
 		}
 	}
 }
 
-func (w *walk) warn(f fact) { w.add(f, finding.Warning, "", "") }
+// catalogName is that of the catalog that the Subscription's source serves.
+func (w *walk) catalogName() string { return w.contents[w.sub.Spec.CatalogSource].Name }
+
+// noteRemaining lists the hops to go, if any. From is empty before the first install.
+func (w *walk) noteRemaining(from, where string) {
+	stops := w.report.Remaining
+	if len(stops) == 0 {
+		return
+	}
+	if from != "" {
+		stops = append([]string{from}, stops...)
+	}
+	w.note(fact{cause: upgradesRemain, at: w.top(),
+		message: fmt.Sprintf("%s to go%s: %s", printable.Count(len(w.report.Remaining), "hop"), where, printable.Route(stops))})
+}
 
 func (w *walk) checkStranded(g *graph.Graph, chain *graph.Chain, ahead *forecast, path graph.Path) {
 	end := path.End
 	head, _ := chain.Head()
 	if _, listed := chain.Entry(end.Name); !listed && end.Version.Compare(head.Version) > 0 {
 		w.note(fact{cause: catalogMismatch, at: w.top(),
-			message: fmt.Sprintf("%s is newer than %s, the head of channel %s of %s in %s", end.Name, head.Name, chain.Name, g.Name, w.Catalog.Name)})
+			message: fmt.Sprintf("%s is newer than %s, the head of channel %s of %s in %s", end.Name, head.Name, chain.Name, g.Name, w.catalogName())})
 		return
 	}
 	f := fact{cause: stranded, at: w.top(), message: fmt.Sprintf("%s never upgrades in channel %s, whose head is %s", end.Name, chain.Name, head.Name)}

@@ -28,7 +28,7 @@ type WaitOptions struct {
 	Interval time.Duration
 	// Settle is how long an operator must stay well at one version before that
 	// counts as its last: between two upgrades, OLM looks exactly as it does at
-	// the end. It is not needed at Version, or at the head of Catalog. Zero
+	// the end. It is not needed at Version, or at the head of a catalog. Zero
 	// means the default, and a negative value no time.
 	Settle time.Duration
 	// Progress, if set, is called after each reading.
@@ -48,7 +48,7 @@ type Progress struct {
 // and not degraded. Faults do not end it, since many pass, and nor does a lost
 // connection. If ctx ends first, Wait returns the last reports with ctx's error.
 func Wait(ctx context.Context, source Source, opts WaitOptions) ([]Report, error) {
-	w := waiter{WaitOptions: opts, calm: map[Object]calm{}}
+	w := waiter{WaitOptions: opts, calm: map[reportKey]calm{}}
 	w.Settle = cmp.Or(w.Settle, DefaultSettle)
 	var reports []Report
 	for {
@@ -92,7 +92,7 @@ func passing(err error) bool {
 
 type waiter struct {
 	WaitOptions
-	calm map[Object]calm
+	calm map[reportKey]calm
 }
 
 // calm is a stretch of readings in which an operator was well and its objects
@@ -106,7 +106,7 @@ func (w *waiter) awaited(s *Snapshot, reports []Report) []string {
 	var waiting []string
 	if missing := s.Unmatched(w.Names); len(missing) > 0 && len(w.Names) > 0 {
 		waiting = append(waiting, "there is no operator "+printable.List(missing)+" yet")
-	} else if len(reports) == 0 {
+	} else if len(w.Names) == 0 && !slices.ContainsFunc(reports, func(r Report) bool { return r.Kind != kindCatalog.Kind }) {
 		waiting = append(waiting, "there is no operator yet")
 	}
 	for _, p := range s.Problems {
@@ -115,10 +115,10 @@ func (w *waiter) awaited(s *Snapshot, reports []Report) []string {
 		}
 	}
 	before, now := w.calm, time.Now()
-	w.calm = map[Object]calm{}
+	w.calm = map[reportKey]calm{}
 	for i := range reports {
 		r := &reports[i]
-		id := Object{r.Kind, r.Namespace, r.Name}
+		id := r.key()
 		why := w.unsettled(r)
 		if why == "" && !w.arrived(r) {
 			c, ok := before[id]
@@ -130,7 +130,7 @@ func (w *waiter) awaited(s *Snapshot, reports []Report) []string {
 			}
 		}
 		if why != "" {
-			waiting = append(waiting, fmt.Sprintf("%s/%s: %s", r.Namespace, r.Name, why))
+			waiting = append(waiting, r.title()+": "+why)
 		}
 	}
 	return waiting
@@ -139,12 +139,15 @@ func (w *waiter) awaited(s *Snapshot, reports []Report) []string {
 // olmSteps leaves out pods and operands, which may come and go for ever.
 func olmSteps(r *Report) []Step {
 	return slices.DeleteFunc(slices.Clone(r.Objects), func(s Step) bool {
-		return s.Kind != kindSubscription.Kind && s.Kind != kindPlan.Kind && s.Kind != kindCSV.Kind
+		return s.Kind != kindSubscription.Kind && s.Kind != kindPlan.Kind && s.Kind != kindCSV.Kind && s.Kind != kindExtension.Kind
 	})
 }
 
 // unsettled returns the weightiest thing that keeps r from being done, if any.
 func (w *waiter) unsettled(r *Report) string {
+	if r.find(catalogDisabled) != nil {
+		return ""
+	}
 	for _, t := range []string{Degraded, Progressing, Available} {
 		if c := r.Condition(t); c.Status != normal(t) {
 			return fmt.Sprintf("%s=%s %s: %s", t, c.Status, c.Reason, c.Message)
@@ -162,6 +165,9 @@ func (w *waiter) unsettled(r *Report) string {
 			return f.Message
 		}
 	}
+	if f := r.find(unsatisfiable); f != nil && r.Kind == kindExtension.Kind {
+		return f.Message
+	}
 	if f := r.find(resolutionOutdated); f != nil && !w.arrived(r) {
 		return f.Message
 	}
@@ -173,5 +179,5 @@ func (w *waiter) unsettled(r *Report) string {
 
 // arrived reports whether r is known to be at the end of its upgrades.
 func (w *waiter) arrived(r *Report) bool {
-	return w.atVersion(r) || r.Outcome == graph.AtHead && len(r.Remaining) == 0
+	return r.Kind == kindCatalog.Kind || w.atVersion(r) || r.Outcome == graph.AtHead && len(r.Remaining) == 0
 }

@@ -3,6 +3,7 @@ package status
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -46,11 +47,16 @@ type fact struct {
 	origin Origin
 	// since is from the object itself, and zero if that does not say.
 	since metav1.Time
+	// privateSince keeps an operand's time out of the report.
+	privateSince bool
+	hints        []finding.Hint
 }
 
 type entry struct {
 	Finding
 	at subject
+	// since is set even if the Finding does not show it.
+	since metav1.Time
 }
 
 // walk builds the report of one operator.
@@ -61,6 +67,8 @@ type walk struct {
 	previous *Report
 	before   map[findingKey]*Finding
 	entries  []entry
+	// inGrace are the faults that are only notes for now, by their place in entries.
+	inGrace map[int]fact
 }
 
 // packageServer is the CSV of OLM itself, which never has a Subscription.
@@ -71,9 +79,25 @@ type findingKey struct {
 	object Object
 }
 
+// heading returns a report that says only what the operator is, and what serves.
+func (e *evaluation) heading(op *operator) *Report {
+	r := &Report{Cluster: e.name, Namespace: op.id.Namespace, Name: op.id.Name, Kind: op.id.Kind, Package: op.packageName()}
+	if op.serving != nil {
+		r.CSV, r.Version = op.serving.Name, op.serving.Spec.Version.String()
+	}
+	if op.sub != nil {
+		r.Channel = op.sub.Spec.Channel
+	}
+	if op.extension != nil {
+		r.CSV, r.Version = op.installedBundle().Name, op.installedBundle().Version
+		r.Channel = strings.Join(op.extension.Spec.Source.Catalog.Channels, ",")
+	}
+	return r
+}
+
 func (e *evaluation) walk(op *operator, previous *Report) *Report {
-	r := &Report{Cluster: e.name, Namespace: op.id.Namespace, Name: op.id.Name, Kind: op.id.Kind}
-	w := &walk{evaluation: e, operator: op, report: r, previous: previous, before: map[findingKey]*Finding{}}
+	r := e.heading(op)
+	w := &walk{evaluation: e, operator: op, report: r, previous: previous, before: map[findingKey]*Finding{}, inGrace: map[int]fact{}}
 	if previous != nil {
 		for i, f := range previous.Findings {
 			if key := (findingKey{f.Cause, f.Object}); w.before[key] == nil || !f.Since.IsZero() {
@@ -81,23 +105,25 @@ func (e *evaluation) walk(op *operator, previous *Report) *Report {
 			}
 		}
 	}
-	if op.serving != nil {
-		r.CSV, r.Version = op.serving.Name, op.serving.Spec.Version.String()
-	}
-	level := 0
-	if op.sub != nil {
-		r.Package, r.Channel = op.sub.Spec.Package, op.sub.Spec.Channel
+	switch {
+	case op.clusterCatalog != nil:
+		w.checkClusterCatalog()
+	case op.extension != nil:
+		w.checkExtension()
+		w.checkOperands(1)
+	case op.sub != nil:
 		w.checkSubscription()
-		level++
-	} else if op.id.Name != packageServer {
-		w.unread(kindSubscription, w.subject(kindCSV, op.id.Name, atSubscription), Progressing, Degraded)
-	}
-	w.checkCSVs(level)
-	if op.sub != nil {
+		w.checkCSVs(1)
 		w.checkState()
 		w.checkCatalog()
+		w.checkOperands(2)
+	default:
+		if op.id.Name != packageServer {
+			w.unread(kindSubscription, w.subject(kindCSV, op.id.Name, atSubscription), Progressing, Degraded)
+		}
+		w.checkCSVs(0)
+		w.checkOperands(1)
 	}
-	w.checkOperands(level + 1)
 	w.checkVersion()
 	w.checkStall()
 	w.merge()
@@ -105,7 +131,7 @@ func (e *evaluation) walk(op *operator, previous *Report) *Report {
 }
 
 func (w *walk) subject(kind schema.GroupKind, name string, d depth) subject {
-	id := Object{kind.Kind, w.id.Namespace, name}
+	id := Object{kind.Kind, w.home, name}
 	return subject{id, d, w.positions[id]}
 }
 
@@ -120,19 +146,28 @@ func (w *walk) add(f fact, severity finding.Severity, condition string, value me
 	const longest = 4000 // far below what a Condition's message may be
 	found := finding.Finding{
 		Rule: f.cause.rule, Severity: severity, Position: f.at.pos,
-		Message: abridge(f.message, longest), Detail: strings.TrimSpace(f.detail), Fix: f.fix,
+		Message: abridge(f.message, longest), Detail: strings.TrimSpace(f.detail), Fix: f.fix, Hints: f.hints,
 		Package: w.report.Package, Channel: w.report.Channel, Bundle: w.report.CSV,
 	}
 	found.AppendDetail(f.moreDetail...)
 	found.AppendFix(f.moreFix...)
 	found.Detail = abridge(found.Detail, longest)
-	w.entries = append(w.entries, entry{at: f.at, Finding: Finding{
+	e := entry{at: f.at, since: stamp(f.since), Finding: Finding{
 		Finding:   found,
-		Condition: condition, Status: value, Origin: cmp.Or(f.origin, f.cause.origin), Cause: f.cause.name,
-		Object: f.at.Object, Since: stamp(f.since),
-	}})
+		Condition: condition, Status: value, Origin: cmp.Or(f.origin, f.cause.origin), Cause: f.cause.name, Object: f.at.Object,
+	}}
+	if !f.privateSince {
+		e.Since = e.since
+	}
+	w.entries = append(w.entries, e)
 }
 
+// has reports whether the cause has been found so far.
+func (w *walk) has(c *cause) bool {
+	return slices.ContainsFunc(w.entries, func(e entry) bool { return e.Cause == c.name })
+}
+
+func (w *walk) warn(f fact)        { w.add(f, finding.Warning, "", "") }
 func (w *walk) note(f fact)        { w.add(f, finding.Note, "", "") }
 func (w *walk) unavailable(f fact) { w.add(f, finding.Error, Available, metav1.ConditionFalse) }
 func (w *walk) degraded(f fact)    { w.add(f, finding.Error, Degraded, metav1.ConditionTrue) }
@@ -145,7 +180,7 @@ func (w *walk) unknown(f fact, conditions ...string) {
 
 // unread makes the conditions Unknown if the kind was not read, and reports that.
 func (w *walk) unread(kind schema.GroupKind, at subject, conditions ...string) bool {
-	why := w.whyUnread(kind, w.id.Namespace)
+	why := w.whyUnread(kind, w.home)
 	if why != "" {
 		w.unknown(fact{cause: notObserved, at: at, message: fmt.Sprintf("%ss were not read: %s", kind.Kind, why)}, conditions...)
 	}
@@ -154,7 +189,7 @@ func (w *walk) unread(kind schema.GroupKind, at subject, conditions ...string) b
 
 func (w *walk) progressing(f fact) {
 	if f.since.IsZero() {
-		f.since = w.now
+		f.since, f.privateSince = w.now, false
 		if old := w.before[findingKey{f.cause.name, f.at.Object}]; old != nil && !old.Since.IsZero() {
 			f.since = old.Since
 		} else if c := w.was(Progressing); c != nil && !c.LastTransitionTime.IsZero() && len(w.previous.Findings) == 0 {
@@ -169,6 +204,7 @@ func (w *walk) progressing(f fact) {
 // age counts as old.
 func (w *walk) degradedAfterGrace(f fact) {
 	if f.since.IsZero() && w.previous != nil {
+		f.privateSince = false
 		if old := w.before[findingKey{f.cause.name, f.at.Object}]; old != nil {
 			f.since = old.Since
 		} else if c := w.was(Degraded); c == nil || !strings.HasSuffix(c.Reason, "_"+f.cause.name) {
@@ -179,6 +215,7 @@ func (w *walk) degradedAfterGrace(f fact) {
 		w.degraded(f)
 		return
 	}
+	w.inGrace[len(w.entries)] = f
 	f.moreDetail = append(f.moreDetail, fmt.Sprintf("This counts as Degraded once it has lasted %s.", span(w.Grace)))
 	w.note(f)
 }
@@ -196,14 +233,23 @@ func (w *walk) was(conditionType string) *metav1.Condition {
 func (w *walk) checkStall() {
 	late, n := w.lead(func(e entry) bool {
 		return e.Condition == Progressing && e.Status == metav1.ConditionTrue &&
-			e.Cause != approvalRequired.name && w.now.Sub(e.Since.Time) > w.Stall
+			e.Cause != approvalRequired.name && w.now.Sub(e.since.Time) > w.Stall
 	})
-	if n > 0 {
-		w.degraded(fact{
-			cause: stalled, at: late.at, origin: late.Origin, since: late.Since,
-			message: fmt.Sprintf("still waiting after more than %s: %s", span(max(w.Stall, 0)), late.Message),
-		})
+	if n == 0 {
+		return
 	}
+	// A fault that begins anew with each pod never outlasts its grace. If it lies
+	// below what has stalled, it is the cause.
+	for _, i := range slices.Backward(slices.Sorted(maps.Keys(w.inGrace))) {
+		if f := w.inGrace[i]; f.at.depth > late.at.depth && f.at.depth < atOperand {
+			w.entries = slices.Delete(w.entries, i, i+1)
+			w.degraded(f)
+		}
+	}
+	w.degraded(fact{
+		cause: stalled, at: late.at, origin: late.Origin, since: late.Since,
+		message: fmt.Sprintf("still waiting after more than %s: %s", span(max(w.Stall, 0)), late.Message),
+	})
 }
 
 func (w *walk) checkVersion() {
@@ -224,13 +270,10 @@ func (o Options) atVersion(r *Report) bool {
 	return found && wanted.Name == r.CSV
 }
 
-// wantedBundle looks Version up among the operator's bundles in Catalog, and
-// the one that is serving.
+// wantedBundle looks Version up among the operator's bundles in the catalogs,
+// and the one that is serving.
 func (o Options) wantedBundle(r *Report) (b graph.Bundle, found bool, err error) {
-	var known []graph.Bundle
-	if o.Catalog != nil {
-		known = o.Catalog.Package(r.Package).KnownBundles()
-	}
+	known := o.knownBundles(r.Package)
 	if r.CSV != "" {
 		version, _ := graph.ParseVersion(r.Version, "") // the CSV's own, which has been parsed
 		known = append(known, graph.Bundle{Name: r.CSV, Version: version})
@@ -238,8 +281,15 @@ func (o Options) wantedBundle(r *Report) (b graph.Bundle, found bool, err error)
 	return graph.LookupOne(known, o.Version)
 }
 
+func (o Options) knownBundles(pkg string) (known []graph.Bundle) {
+	for _, c := range o.allCatalogs() {
+		known = append(known, c.Package(pkg).KnownBundles()...)
+	}
+	return known
+}
+
 // lead returns the deepest of the entries that match, ties going by name, and
-// their number.
+// their number. A stall is only a symptom, so it yields to any cause.
 func (w *walk) lead(match func(entry) bool) (best entry, n int) {
 	for _, e := range w.entries {
 		if !match(e) {
@@ -248,7 +298,8 @@ func (w *walk) lead(match func(entry) bool) (best entry, n int) {
 		n++
 		deeper := e.at.depth > best.at.depth
 		winsTie := e.at.depth == best.at.depth && e.at.Name < best.at.Name
-		if n == 1 || deeper || winsTie {
+		isCause, bestIsCause := e.Cause != stalled.name, best.Cause != stalled.name
+		if n == 1 || isCause && (!bestIsCause || deeper || winsTie) {
 			best = e
 		}
 	}
@@ -278,10 +329,12 @@ func (w *walk) merge() {
 }
 
 // kubectl returns a command for the operator's namespace, ready for a shell.
-func (w *walk) kubectl(args ...string) string {
+func (w *walk) kubectl(args ...string) string { return w.kubectlIn(w.home, args...) }
+
+func (w *walk) kubectlIn(namespace string, args ...string) string {
 	words := slices.Concat([]string{"kubectl"}, w.Kubectl)
-	if w.id.Namespace != "" {
-		words = append(words, "-n", w.id.Namespace)
+	if namespace != "" {
+		words = append(words, "-n", namespace)
 	}
 	words = append(words, args...)
 	for i, word := range words {

@@ -3,14 +3,15 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
+	"github.com/olmgraph/olmgraph/internal/kube/extension"
 	"github.com/olmgraph/olmgraph/internal/show/report"
 	"github.com/olmgraph/olmgraph/status"
 )
@@ -21,7 +22,7 @@ type statusFlags struct {
 	from                  statusSource
 	probes, catalogs      []string
 	previous, now, format string
-	wait                  bool
+	wait, details         bool
 	timeout               time.Duration
 	options               status.WaitOptions
 	// probed are the packages that --probe flags name.
@@ -35,23 +36,29 @@ func newStatus() *cobra.Command {
 		Short: "Say whether operators are up and, if not, whose fault it is",
 		Long: `Status walks each operator's Subscription, InstallPlan, CSV, Deployments, Pods
 and probed operands, and reports three conditions: Available, Progressing and
-Degraded. Each reason names where a fault came from. It reads the cluster of
-your kubeconfig, or a dump, and never writes to either.
+Degraded. Each reason names where a fault came from. ClusterExtensions and
+ClusterCatalogs get the same three. It reads the cluster of your kubeconfig, or
+a dump, and never writes to either.
 
-NAME picks operators by Subscription, package or CSV.
+NAME picks operators by Subscription, ClusterExtension, package or CSV. More
+than three are shown as a table, worst first, with details of those that have
+problems.
 
-A probe is KIND.GROUP[/NAME]:PATH=READY, and may go on with ,failed=VALUE
-,namespace=NS ,selector=LABELS and ,package=PACKAGE. Probes in olmgraph.yaml
-apply too. Of an operand, only the probed value is ever shown.
+A probe KIND.GROUP[/NAME] judges operands by their rollout, or by their
+Available, Ready, Progressing and Degraded conditions. With :PATH=READY it
+judges that value, and may go on with ,failed=VALUE and ,condition=CONDITION.
+Either form takes ,namespace=NS ,selector=LABELS and ,package=PACKAGE. Probes in
+olmgraph.yaml apply too. Of an operand, only what is judged is ever shown.
 
 It exits 1 if an operator is degraded, is not known to be available or is not at
 --version, if there is none, or if --wait runs out of time.
 
-` + catalogHelp,
+` + boundHelp + "\n\n" + catalogHelp,
 		Example: `  olmgraph status -n widget-system
-  olmgraph status -f must-gather --catalog catalog
+  olmgraph status -f must-gather.tar.gz --catalog widget-catalog=catalog
   olmgraph status widget -n widget-system --wait --version 1.2.0 --timeout 10m
-  olmgraph status --probe 'Widget.example.com:status.conditions[type=Ready].status=True'`,
+  olmgraph status --probe Widget.example.com --probe Deployment.apps/webhook
+  olmgraph status --probe 'Widget.example.com:status.phase=Ready,failed=Broken'`,
 		Args: positional,
 		RunE: f.run,
 	}
@@ -61,7 +68,8 @@ It exits 1 if an operator is degraded, is not known to be available or is not at
 	outputFlag(cmd, &f.format, "text", "json")
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.probes, "probe", nil, "judge operands by this `probe` (repeatable)")
-	flags.StringArrayVar(&f.catalogs, "catalog", nil, "find stranded clusters and remaining hops in this `catalog` (repeatable)")
+	flags.StringArrayVar(&f.catalogs, "catalog", nil, "find stranded clusters and remaining hops in `[SOURCE=]CATALOG` (repeatable)")
+	flags.BoolVar(&f.details, "details", false, "show every operator in full, not only those with problems")
 	flags.StringVar(&f.previous, "previous", "", "keep transition times from this `file`, an earlier -o json")
 	flags.StringVar(&f.now, "now", "", "judge ages at this RFC 3339 `time` (default: the clock, or the newest time in a dump)")
 	flags.StringVar(&f.options.Version, "version", "", "require this `version`, or CSV, to be serving")
@@ -101,8 +109,8 @@ func (f *statusFlags) run(cmd *cobra.Command, names []string) error {
 	case len(names) > 0 && len(unmatched) > 0:
 		say(w, "There is no operator %s %s.", printable.List(unmatched), f.from.place)
 		return errFindings
-	case len(reports) == 0:
-		say(w, "There is no Subscription or ClusterServiceVersion %s.", f.from.place)
+	case len(names) == 0 && !slices.ContainsFunc(reports, func(r status.Report) bool { return r.Kind != extension.CatalogKind }):
+		say(w, "There is no Subscription, ClusterServiceVersion or ClusterExtension %s.", f.from.place)
 		return errFindings
 	}
 	if err := f.checkProbed(cmd, snapshot); err != nil {
@@ -143,7 +151,12 @@ func (f *statusFlags) prepare(cmd *cobra.Command, names []string) ([]status.Prob
 			f.probed = append(f.probed, p.Package)
 		}
 	}
-	if slices.Contains(f.catalogs, "-") && slices.Contains(f.from.files, "-") {
+	// An unset variable in a script has always meant no catalog.
+	catalogs, err := parseBound(slices.DeleteFunc(f.catalogs, func(ref string) bool { return ref == "" }))
+	if err != nil {
+		return nil, err
+	}
+	if catalogs.readsStdin() && slices.Contains(f.from.files, "-") {
 		return nil, usagef("-f and --catalog cannot both be standard input")
 	}
 	settings, err := loadProject(cmd)
@@ -168,8 +181,7 @@ func (f *statusFlags) prepare(cmd *cobra.Command, names []string) ([]status.Prob
 		}
 		o.Previous = doc.Reports
 	}
-	// An unset variable in a script has always meant no catalog.
-	if o.Catalog, err = readCatalogs(cmd, slices.DeleteFunc(f.catalogs, func(ref string) bool { return ref == "" })); err != nil {
+	if o.Catalog, o.Sources, err = catalogs.read(cmd); err != nil {
 		return nil, err
 	}
 	return append(settings.Probes, probes...), nil
@@ -227,7 +239,11 @@ func (f *statusFlags) await(cmd *cobra.Command, source status.Source) error {
 	if err != nil && !errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return err
 	}
-	if err := f.print(cmd, reports); err != nil {
+	var problems []finding.Finding
+	if recorded.last != nil {
+		problems = recorded.last.Problems
+	}
+	if err := errors.Join(showFindings(cmd, problems), f.print(cmd, reports)); err != nil {
 		return err
 	}
 	if err == nil {
@@ -246,13 +262,5 @@ func (f *statusFlags) print(cmd *cobra.Command, reports []status.Report) error {
 	if f.format == "json" {
 		return report.JSON(w, status.NewDocument(reports))
 	}
-	for i := range reports {
-		if i > 0 {
-			fmt.Fprintln(w)
-		}
-		if err := printStatus(w, &reports[i], useColor(w)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return printStatuses(w, reports, f.details, useColor(w))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	_ "k8s.io/client-go/plugin/pkg/client/auth" // the auth providers that kubectl has, such as oidc
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
@@ -25,7 +26,7 @@ type statusSource struct {
 
 func (f *statusSource) add(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&f.files, "filename", "f", nil, "read this `dump` and no cluster: a file, a folder such as a must-gather, or - (repeatable)")
+	flags.StringArrayVarP(&f.files, "filename", "f", nil, "read this `dump` and no cluster: a file, a folder or .tar.gz such as a must-gather, or - (repeatable)")
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "use this kubeconfig `file` (default $KUBECONFIG, or ~/.kube/config)")
 	flags.StringVar(&f.context, "context", "", "use this `context` of the kubeconfig")
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "report on this `namespace` (default: that of the context, or all of a dump)")
@@ -81,7 +82,8 @@ func (f *statusSource) cluster(probes []status.Probe) (status.Source, error) {
 	case f.context == "" && loaded.CurrentContext == "":
 		return nil, usagef("the kubeconfig has no current context; choose one with --context")
 	}
-	client := clientcmd.NewNonInteractiveClientConfig(*loaded, f.context, &clientcmd.ConfigOverrides{}, nil)
+	// The rules let an auth provider save a token that it has renewed. The old one may then be void.
+	client := clientcmd.NewNonInteractiveClientConfig(*loaded, f.context, &clientcmd.ConfigOverrides{}, rules)
 	config, err := client.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		err = errors.New("the context names no server")

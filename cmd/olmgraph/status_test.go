@@ -1,7 +1,9 @@
 package main
 
 import (
+	"encoding/base64"
 	"encoding/json"
+	"encoding/pem"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -9,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
@@ -62,6 +65,50 @@ contexts:
 			return os.WriteFile(path, []byte(kubeconfig), 0o600)
 		},
 	})
+}
+
+// An expired token is renewed at the issuer, and saved as kubectl would save it.
+func TestStatusWithOIDC(t *testing.T) {
+	token := func(expiry time.Time) string {
+		return "e30." + base64.RawURLEncoding.EncodeToString(fmt.Appendf(nil, `{"exp": %d}`, expiry.Unix())) + ".c2ln"
+	}
+	expired, renewed := token(time.Now().Add(-time.Hour)), token(time.Now().Add(time.Hour))
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		switch {
+		case r.URL.Path == "/.well-known/openid-configuration":
+			fmt.Fprintf(w, `{"token_endpoint": "https://%s/token"}`, r.Host)
+		case r.URL.Path == "/token" && r.FormValue("refresh_token") == "first":
+			fmt.Fprintf(w, `{"access_token": "a", "id_token": %q, "refresh_token": "second"}`, renewed)
+		case r.Header.Get("Authorization") == "Bearer "+renewed:
+			fmt.Fprint(w, `{"items": []}`)
+		default:
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	}))
+	t.Cleanup(server.Close)
+	authority := base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
+	path := filepath.Join(t.TempDir(), "kubeconfig")
+	writeFile(t, path, fmt.Sprintf(`current-context: c
+contexts: [{name: c, context: {cluster: k, user: u}}]
+clusters: [{name: k, cluster: {server: %[1]q, certificate-authority-data: %[2]s}}]
+users:
+  - name: u
+    user:
+      auth-provider:
+        name: oidc
+        config: {idp-issuer-url: %[1]q, idp-certificate-authority-data: %[2]s, client-id: olmgraph, id-token: %[3]s, refresh-token: first}
+`, server.URL, authority, expired))
+	source, err := (&statusSource{kubeconfig: path}).cluster(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := source.Read(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	if saved, _ := os.ReadFile(path); !strings.Contains(string(saved), "refresh-token: second") {
+		t.Errorf("the new refresh token was not saved:\n%s", saved)
+	}
 }
 
 func TestStatusShowsHints(t *testing.T) {

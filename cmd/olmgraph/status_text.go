@@ -23,7 +23,7 @@ const mostAlike = 5
 // printStatus prints one operator: its conditions, its objects, its findings.
 func printStatus(w io.Writer, r *status.Report, color bool) error {
 	var b strings.Builder
-	title := printable.Line(strings.TrimPrefix(r.Namespace+"/"+r.Name, "/"))
+	title := statusName(r)
 	about := slices.DeleteFunc([]string{r.Version, "channel " + r.Channel}, func(s string) bool { return s == "" || s == "channel " })
 	if r.Cluster != "" {
 		about = append(about, "in "+r.Cluster)
@@ -76,14 +76,22 @@ func conditionStyle(c metav1.Condition) report.Style {
 	return report.Red
 }
 
+// bySeverity puts the most severe first and, of the errors, a stall after its causes.
+func bySeverity(a, b status.Finding) int {
+	rank := func(f status.Finding) int {
+		if f.Rule == "stalled" {
+			return 1
+		}
+		return 2 * slices.Index([]finding.Severity{finding.Error, finding.Warning, finding.Note}, f.Severity)
+	}
+	return cmp.Compare(rank(a), rank(b))
+}
+
 // distinctFindings lists once what bears on several conditions, the most severe
 // first. The message names the object, so its place in a dump is left to JSON.
 func distinctFindings(all []status.Finding) (shown []finding.Finding, omitted int) {
-	order := []finding.Severity{finding.Error, finding.Warning, finding.Note}
 	all = slices.Clone(all)
-	slices.SortStableFunc(all, func(a, b status.Finding) int {
-		return cmp.Compare(slices.Index(order, a.Severity), slices.Index(order, b.Severity))
-	})
+	slices.SortStableFunc(all, bySeverity)
 	seen, alike := map[string]bool{}, map[string]int{}
 	for _, f := range all {
 		// Under another condition the same fact may have another severity.

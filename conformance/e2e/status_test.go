@@ -122,9 +122,23 @@ func TestStatusFollowsPodsAndOperands(t *testing.T) {
 	s.serve("widget-catalog")
 	s.subscribeFromFirst("Manual")
 	s.waitForReasons("False:OLM_NotInstalled True:Config_ApprovalRequired False", 1)
+
+	t.Log("a bootstrap Deployment, before and after its adoption")
+	s.olmgraph("manifests", "strip", statusManifests, "--write")
+	s.apply(statusManifests)
+	const unadopted = "1 of 1 pod available, not yet adopted"
+	if r := s.waitForReasons("True True:Config_ApprovalRequired False", 0); !strings.Contains(r.stdout, unadopted) {
+		t.Errorf("the report does not show the bootstrap Deployment:\n%s", r.stdout)
+	}
+	bootstrapPod := s.waitForPod("widget-operator")
 	s.approve("widget.v1.0.0")
 	s.waitForApproval("widget.v1.0.1")
-	s.waitForReasons("True False False", 0)
+	if r := s.waitForReasons("True False False", 0); strings.Contains(r.stdout, unadopted) {
+		t.Errorf("the Deployment is still not adopted:\n%s", r.stdout)
+	}
+	if s.waitForPod("widget-operator").UID == bootstrapPod.UID {
+		t.Error("adoption did not restart the pod, as the report said it would")
+	}
 
 	t.Log("a rollout that is held back")
 	release := s.holdPods("widget-operator:v1.0.1")
@@ -157,6 +171,19 @@ func TestStatusFollowsPodsAndOperands(t *testing.T) {
 			t.Errorf("the report shows an unprobed field, or lacks access:\n%s", r.stdout)
 		}
 	}
+
+	t.Log("an operand's rollout")
+	s.kubectl("create", "deployment", "webhook", "--image", "example.com/webhook:1", "--replicas", "2")
+	probe = []string{"--probe", "Deployment.apps/webhook"}
+	s.kubectl("rollout", "status", "deployment/webhook", "--timeout", waitTimeout.String())
+	s.waitForReasons("True False False", 0, probe...)
+	release = s.holdPods("webhook:" + marker)
+	s.kubectl("set", "image", "deployment/webhook", "*=example.com/webhook:"+marker)
+	if r := s.waitForReasons("True True:Operand_RollingOut False", 0, probe...); strings.Contains(r.stdout, marker) {
+		t.Errorf("the report shows the operand's image:\n%s", r.stdout)
+	}
+	release()
+	s.waitForReasons("True False False", 0, probe...)
 
 	t.Log("no pods")
 	s.holdPods("")

@@ -40,6 +40,12 @@ const (
 	ReasonProgressDeadlineExceeded = "ProgressDeadlineExceeded"
 )
 
+// The labels that OLM v1 puts on each object that it installs.
+const (
+	OwnerKindLabel = Group + "/owner-kind"
+	OwnerNameLabel = Group + "/owner-name"
+)
+
 // The values of the spec's enumerations.
 const (
 	SourceTypeCatalog = "Catalog"

@@ -22,6 +22,7 @@ type probe struct {
 	Selector  string         `json:"selector"`
 	Package   string         `json:"package"`
 	Path      string         `json:"path"`
+	Condition string         `json:"condition"`
 	Ready     yamldoc.Node   `json:"ready"`
 	Failed    []yamldoc.Node `json:"failed"`
 }
@@ -33,7 +34,8 @@ func (s *StatusSettings) checkStatus(c *checker) {
 		c.decode(node, &written)
 		p := status.Probe{
 			Group: written.Group, Kind: written.Kind, Name: written.Name, Namespace: written.Namespace,
-			Selector: written.Selector, Package: written.Package, Path: written.Path, Ready: c.probeValue(written.Ready),
+			Selector: written.Selector, Package: written.Package, Path: written.Path, Condition: written.Condition,
+			Ready: c.probeValue(written.Ready),
 		}
 		for _, value := range written.Failed {
 			p.Failed = append(p.Failed, c.probeValue(value))

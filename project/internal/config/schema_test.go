@@ -120,7 +120,9 @@ func TestSchemaAgreesWithLoad(t *testing.T) {
 		"version: 2": false, "mode: newest": false, "format: xml": false, "source: [a]": false, "pruneBelow: 1.2": false,
 		"channels: [{versions: '>1.0.0'}]": false, "withdrawn: [{reason: x}]": false, "packages: {a: {sources: []}}": false,
 		"deprecations: [{channel: a}]": false, "deprecations: [{channel: a, bundle: b, message: c}]": false,
-		"rules: {stranded: fatal}": false, "ignore: [{rule: stranded}]": false, "probes: [{kind: Widget}]": false,
+		"rules: {stranded: fatal}": false, "ignore: [{rule: stranded}]": false, "probes: [{kind: Widget}]": true,
+		"probes: [{kind: Widget, path: status.a}]": false, "probes: [{kind: Widget, condition: Degraded}]": false,
+		"probes: [{kind: Widget, path: status.a, ready: b, condition: Degraded}]": true,
 	} {
 		root, _ := yamldoc.New("", []byte(text)).Docs[0].Parse()
 		_, faults := load(t, text)
