@@ -68,7 +68,9 @@ func unversioned(text string, met func(graph.Operator) bool) graph.Dependency {
 }
 
 func needAPI(api graph.API) graph.Dependency {
-	return unversioned("API "+api.String(), func(o graph.Operator) bool { return slices.Contains(o.APIs(), api) })
+	d := unversioned("API "+api.String(), func(o graph.Operator) bool { return slices.Contains(o.APIs(), api) })
+	d.API = api
+	return d
 }
 
 func needPackage(name, versions string) (graph.Dependency, error) {

@@ -33,6 +33,8 @@ type Dependency struct {
 	Text string
 	// Package, if set, is the only package that can meet it.
 	Package string
+	// API, if set, is what a bundle must provide to meet it.
+	API API
 	// MetBy reports whether an operator meets it.
 	MetBy func(Operator) bool
 	// MetByAnyVersion is MetBy with version ranges left out of account.

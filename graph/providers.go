@@ -2,6 +2,7 @@ package graph
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 )
 
@@ -23,6 +24,8 @@ func (r *Resolver) offerFor(need Dependency) *offer {
 		feeds := s.feeds
 		if need.Package != "" {
 			feeds = s.packages[need.Package]
+		} else if need.API != (API{}) {
+			feeds = s.providing(need.API)
 		}
 		for _, l := range feeds {
 			if l.has(need.MetByAnyVersion) {
@@ -32,6 +35,45 @@ func (r *Resolver) offerFor(need Dependency) *offer {
 	}
 	r.offers[need.Text] = o
 	return o
+}
+
+// providing returns the feeds in which some entry provides the API, in order.
+func (s *source) providing(api API) []*feed {
+	if s.apis == nil {
+		s.apis = map[API][]*feed{}
+		for _, l := range s.feeds {
+			for _, e := range l.entries {
+				for _, provided := range l.bundle(e.Name).APIs() {
+					if feeds := s.apis[provided]; len(feeds) == 0 || feeds[len(feeds)-1] != l {
+						s.apis[provided] = append(feeds, l)
+					}
+				}
+			}
+		}
+	}
+	return s.apis[api]
+}
+
+// Providers yields the entries that OLM could install to meet a dependency: source
+// by source, and within each in the order in which it tries them. The Steps belong
+// to no Subscription. A dependency that cannot be read has none.
+func (r *Resolver) Providers(need Dependency) iter.Seq[Step] {
+	return func(yield func(Step) bool) {
+		if need.Err != nil {
+			return
+		}
+		for _, l := range r.offerFor(need).feeds {
+			for rank := range l.order {
+				o := l.at(rank)
+				if o.Prohibited || !need.MetBy(o.Operator) {
+					continue
+				}
+				if !yield(Step{Hop: o.hop(), Source: l.source.name, Package: o.Package, Subscription: -1, Need: need.Text}) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // has reports whether any entry passes a test, on the chain or off it.

@@ -20,6 +20,9 @@ type Resolver struct {
 	// dependency that nothing could meet at any version is an Assumption. Set
 	// it before the first use.
 	Complete bool
+	// Elsewhere, if set, makes exceptions to Complete: the dependencies for which it
+	// is true may be assumed all the same.
+	Elsewhere func(Dependency) bool
 
 	sources []*source
 	offers  map[string]*offer // by the dependency's text
@@ -31,6 +34,8 @@ type source struct {
 	feeds []*feed // in the order in which providers are tried
 	// packages has the feeds of each package, the default first.
 	packages map[string][]*feed
+	// apis has the feeds with an entry that provides each API. It is nil until needed.
+	apis map[API][]*feed
 }
 
 // feed is a channel of a package of a source.

@@ -191,7 +191,8 @@ func (s *search) available(need Dependency) bool {
 }
 
 func (s *search) fromElsewhere(need Dependency) bool {
-	return !s.Complete && len(s.offerFor(need).feeds) == 0 &&
+	mayAssume := !s.Complete || s.Elsewhere != nil && s.Elsewhere(need)
+	return mayAssume && len(s.offerFor(need).feeds) == 0 &&
 		!slices.ContainsFunc(s.present, func(o option) bool { return need.MetByAnyVersion(o.Operator) })
 }
 

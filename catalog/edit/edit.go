@@ -2,6 +2,8 @@
 // promotes, prunes and deprecates releases. The catalog may be any that opm
 // reads. An edit touches only the text that it concerns, is checked against the
 // catalog as it was, and changes nothing when repeated.
+//
+// A [Filter] makes a smaller catalog of one that stays as it is.
 package edit
 
 import (

@@ -46,7 +46,7 @@ func outputFlag(cmd *cobra.Command, value *string, formats ...string) {
 func positional(cmd *cobra.Command, args []string) error {
 	rest := args
 	for _, word := range strings.Fields(cmd.Use)[1:] {
-		if strings.HasPrefix(strings.TrimPrefix(word, "["), "-") {
+		if strings.HasPrefix(strings.TrimLeft(word, "[("), "-") {
 			break
 		}
 		switch {
