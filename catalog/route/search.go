@@ -18,7 +18,6 @@ package route
 
 import (
 	"cmp"
-	"container/heap"
 	"slices"
 	"strings"
 
@@ -116,12 +115,12 @@ type search struct {
 
 	nodes      map[nodeKey]*node
 	unexpanded []*node
-	queue      queue
+	queue      queue[queued]
 }
 
 func newSearch(target graph.Bundle, step stepFunc, channels func(graph.Bundle) []string) *search {
 	s := &search{target: target, step: step, channels: channels, nodes: map[nodeKey]*node{}}
-	s.queue.compare = s.compare
+	s.queue.compare = func(a, b queued) int { return s.compare(a.label, b.label) }
 	return s
 }
 
@@ -187,7 +186,7 @@ func (s *search) expand(n *node) {
 	isTarget := n.Name == s.target.Name
 	if isTarget || n.phase == changed && !n.Version.Prerelease() {
 		n.label = label{goal: n}
-		heap.Push(&s.queue, queued{n, n.label})
+		s.queue.add(queued{n, n.label})
 	}
 	if isTarget {
 		return
@@ -229,7 +228,7 @@ func (s *search) relax(e edge, to *node) {
 		}
 	}
 	n.label, n.next, n.rank = offer, to, e.rank
-	heap.Push(&s.queue, queued{n, offer})
+	s.queue.add(queued{n, offer})
 }
 
 // settle finds the best way from each new node. Once it has been cancelled, the
@@ -242,7 +241,7 @@ func (s *search) settle(cancelled func() bool) {
 		s.expand(s.unexpanded[i])
 	}
 	for s.queue.Len() > 0 {
-		n := heap.Pop(&s.queue).(queued).node
+		n := s.queue.take().node
 		n.settled = true
 		for _, e := range n.waiting {
 			s.relax(e, n)
@@ -292,21 +291,4 @@ func (s *search) makeLeg(n *node) {
 type queued struct {
 	node  *node
 	label label
-}
-
-// queue is a heap with the best label on top.
-type queue struct {
-	items   []queued
-	compare func(a, b label) int
-}
-
-func (q *queue) Len() int           { return len(q.items) }
-func (q *queue) Less(i, j int) bool { return q.compare(q.items[i].label, q.items[j].label) < 0 }
-func (q *queue) Swap(i, j int)      { q.items[i], q.items[j] = q.items[j], q.items[i] }
-func (q *queue) Push(item any)      { q.items = append(q.items, item.(queued)) }
-
-func (q *queue) Pop() any {
-	last := q.items[len(q.items)-1]
-	q.items = q.items[:len(q.items)-1]
-	return last
 }

@@ -1,0 +1,23 @@
+package route
+
+import "container/heap"
+
+// queue is a heap with the least item on top. Its exported methods are for package heap.
+type queue[T any] struct {
+	items   []T
+	compare func(a, b T) int
+}
+
+func (q *queue[T]) add(item T) { heap.Push(q, item) }
+func (q *queue[T]) take() T    { return heap.Pop(q).(T) }
+
+func (q *queue[T]) Len() int           { return len(q.items) }
+func (q *queue[T]) Less(i, j int) bool { return q.compare(q.items[i], q.items[j]) < 0 }
+func (q *queue[T]) Swap(i, j int)      { q.items[i], q.items[j] = q.items[j], q.items[i] }
+func (q *queue[T]) Push(item any)      { q.items = append(q.items, item.(T)) }
+
+func (q *queue[T]) Pop() any {
+	last := q.items[len(q.items)-1]
+	q.items = q.items[:len(q.items)-1]
+	return last
+}
