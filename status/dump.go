@@ -13,11 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/olmgraph/olmgraph/finding"
-	"github.com/olmgraph/olmgraph/internal/files/git"
+	"github.com/olmgraph/olmgraph/internal/kube/dump"
 	"github.com/olmgraph/olmgraph/internal/kube/objects"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
-	"github.com/olmgraph/olmgraph/status/internal/sorting"
 )
 
 // Dump is a Source of saved objects, such as the output of kubectl get or a
@@ -39,17 +37,12 @@ func (d Dump) Read(ctx context.Context) (*Snapshot, error) {
 	if _, err := newClusterState(d.Namespace, d.Probes); err != nil {
 		return nil, err
 	}
-	files, err := objects.Loader{Stdin: d.Stdin, Git: new(git.Reader), Archives: true}.Load(ctx, d.Paths)
+	read, err := dump.Read(ctx, d.Paths, d.Stdin)
 	if err != nil {
 		return nil, err
 	}
 	// A condition needs a time, even if the dump has none.
-	s := &Snapshot{Time: time.Unix(0, 0)}
-	for _, file := range files {
-		s.Problems = append(s.Problems, discreetFindings(file)...)
-	}
-	clusters, doubts := sorting.ByCluster(files)
-	s.Problems = append(s.Problems, doubts...)
+	s, clusters := &Snapshot{Time: time.Unix(0, 0), Problems: read.Problems}, read.Clusters
 	newest := make([]time.Time, len(clusters))
 	for i, c := range clusters {
 		state, err := newClusterState(d.Namespace, d.Probes)
@@ -69,35 +62,9 @@ func (d Dump) Read(ctx context.Context) (*Snapshot, error) {
 	return s, nil
 }
 
-var objectKey = regexp.MustCompile(`\b(apiVersion|kind)\b`)
-
-// discreetFindings returns a file's faults without quoting it: text that does
-// not parse may be an operand's.
-func discreetFindings(file *objects.File) []finding.Finding {
-	if file.Stream == nil || len(file.Findings) == 0 {
-		return file.Findings
-	}
-	// A must-gather also keeps what other programs printed, errors included,
-	// under names that end in .json.
-	bystander := file.Arg != "-" && file.Path != filepath.Clean(file.Arg) && !objectKey.MatchString(file.Stream.Text)
-	var found []finding.Finding
-	for _, err := range file.Stream.Roots() {
-		if err == nil {
-			continue
-		}
-		f := err.Discreet().Finding()
-		if bystander {
-			f.Severity, f.Fix, f.Detail = finding.Warning, "", "The file shows no sign of a Kubernetes object, and was passed over."
-			return []finding.Finding{f}
-		}
-		found = append(found, f)
-	}
-	return found
-}
-
 // takeDump fills the state, and returns the newest time that OLM or Kubernetes
 // recorded. An operand's times are as private as the rest of it.
-func (s *clusterState) takeDump(c *sorting.Cluster) time.Time {
+func (s *clusterState) takeDump(c *dump.Cluster) time.Time {
 	newest := time.Unix(0, 0)
 	for _, o := range c.Objects {
 		if walked := s.take(o); s.reports(o.Namespace) && (walked || o.Is(objects.OLMGroup, "OperatorGroup")) {

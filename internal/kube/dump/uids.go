@@ -1,4 +1,4 @@
-package sorting
+package dump
 
 import (
 	"cmp"

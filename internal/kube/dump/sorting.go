@@ -1,9 +1,4 @@
-// Package sorting sorts the files of a dump by the cluster that they came from.
-//
-// The evidence is in UIDs. Two parts of a dump that give one object different
-// UIDs are of different clusters, unless they agree on more objects than they
-// differ on: then that object was created again in between.
-package sorting
+package dump
 
 import (
 	"cmp"
@@ -31,8 +26,12 @@ type Cluster struct {
 	hasOperators bool
 }
 
-// ByCluster returns at least one Cluster, and a warning for each doubt.
-func ByCluster(files []*objects.File) ([]*Cluster, []finding.Finding) {
+// byCluster returns at least one Cluster, and a warning for each doubt.
+//
+// The evidence is in UIDs. Two parts of a dump that give one object different
+// UIDs are of different clusters, unless they agree on more objects than they
+// differ on: then that object was created again in between.
+func byCluster(files []*objects.File) ([]*Cluster, []finding.Finding) {
 	var parts []*Cluster
 	for _, ofArg := range groupBy(files, func(f *objects.File) string { return f.Arg }) {
 		parts = append(parts, sortTree(ofArg, 0)...)
