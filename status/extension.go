@@ -137,6 +137,14 @@ func (w *walk) checkExtensionProgress(installed, progress metav1.Condition, bloc
 	}
 }
 
+// renderRefusals begin the messages of OLM's renderer, which have no common word.
+var renderRefusals = []string{
+	"bundle contains ", "(invalid )?cluster service (version|definition) ", "conversion webhooks? ", "custom resource definition '",
+	"duplicate webhook ", "error (parsing objects|converting YAML|unmarshaling JSON)", "failed to unmarshal (csv.metadata|metadata/)",
+	`invalid option\(s\)`, "no ClusterServiceVersion found ", "(open|stat) (manifests|metadata)", "package name is empty",
+	"subdirectories are not allowed ", "unsupported resource ", `webhook (of type|"[^"]*" contains) `,
+}
+
 // extensionFailures tell from OLM's message what failed, as its reason says only
 // whether it tries again. The first that matches counts.
 var extensionFailures = []struct {
@@ -165,7 +173,7 @@ var extensionFailures = []struct {
 		"publish a bundle without that change; if it is safe, set spec.install.preflight.crdUpgradeSafety.enforcement to None",
 	},
 	{
-		regexp.MustCompile(`unsupported bundle|^validating bundle `), invalidBundle,
+		regexp.MustCompile(`unsupported bundle|^validating bundle |with version "[^"]*": (` + strings.Join(renderRefusals, "|") + `)`), invalidBundle,
 		"OLM v1 does not support the bundle of %s that it picked", "publish one that it supports, or keep this one out with spec.source.catalog.version",
 	},
 	{
@@ -220,9 +228,11 @@ func (w *walk) checkExtensionWorkloads(installed metav1.Condition) {
 		return
 	}
 	deployments := w.extensionDeployments()
-	if len(deployments) == 0 && isInstalled {
-		w.note(fact{cause: notObserved, at: w.top(),
-			message: fmt.Sprintf("no Deployment in namespace %s is labelled as this ClusterExtension's, so no pod was checked", w.home)})
+	if len(deployments) == 0 && isInstalled && available.Status != metav1.ConditionTrue {
+		w.unknown(fact{
+			cause: notObserved, at: w.top(), detail: "Either it was deleted, or the bundle has none.",
+			message: fmt.Sprintf("no Deployment in namespace %s is labelled as this ClusterExtension's, so no pod was checked", w.home),
+		}, Available)
 	}
 	for _, d := range deployments {
 		w.checkDeployment(d, 1, isInstalled, false)

@@ -12,6 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	ocv1 "github.com/operator-framework/operator-controller/api/v1"
+	"github.com/operator-framework/operator-controller/internal/operator-controller/labels"
 	"github.com/operator-framework/operator-controller/internal/operator-controller/rukpak/bundle/source"
 	"github.com/operator-framework/operator-controller/internal/operator-controller/rukpak/preflights/crdupgradesafety"
 	"github.com/operator-framework/operator-controller/internal/operator-controller/rukpak/render"
@@ -28,7 +30,7 @@ func Render(files fs.FS) ([]client.Object, error) {
 	}
 	// This one check is restated from the applier, which would link all of Helm.
 	if len(bundle.CSV.Spec.APIServiceDefinitions.Owned) > 0 {
-		return nil, errors.New("the bundle owns an API service")
+		return nil, errors.New("unsupported bundle: it owns an API service")
 	}
 	return registryv1.Renderer.Render(bundle, "operators")
 }
@@ -43,6 +45,11 @@ func RenderUnchecked(files fs.FS) ([]client.Object, error) {
 	return render.ResourceGenerators(registryv1.ResourceGenerators).GenerateResources(&bundle, render.Options{
 		InstallNamespace: "operators", TargetNamespaces: []string{"operators"}, UniqueNameGenerator: render.DefaultUniqueNameGenerator,
 	})
+}
+
+// OwnerLabels returns those that OLM v1 puts on the objects of a ClusterExtension.
+func OwnerLabels(extension string) map[string]string {
+	return map[string]string{labels.OwnerKindKey: ocv1.ClusterExtensionKind, labels.OwnerNameKey: extension}
 }
 
 // A Cluster holds the CRDs of one ClusterExtension. The zero value has none.
