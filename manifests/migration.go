@@ -13,6 +13,8 @@ import (
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
+	"github.com/olmgraph/olmgraph/internal/kube/extension"
+	"github.com/olmgraph/olmgraph/internal/kube/install"
 	"github.com/olmgraph/olmgraph/internal/kube/objects"
 )
 
@@ -38,7 +40,7 @@ const (
 // Move is what would become of one Subscription under OLM v1, with its default
 // feature gates.
 type Move struct {
-	// Set is one of Manifests.Sets.
+	// Set is one of Manifests.Sets, or the name of a dump's cluster.
 	Set       string `json:"set"`
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
@@ -52,7 +54,8 @@ type Move struct {
 	Reasons []string `json:"reasons"`
 	Changes []string `json:"changes"`
 	// V0 and V1 are where each version of OLM goes from Bundle. V1 is nil if
-	// that is the same, and both are if it is not known.
+	// that is the same, and both are if it is not known. A cluster gets no further
+	// than the first hop that Fails.
 	V0 *route.Course `json:"v0,omitempty"`
 	V1 *route.Course `json:"v1,omitempty"`
 }
@@ -65,12 +68,17 @@ func (m *Move) change(format string, args ...any) {
 	m.Changes = append(m.Changes, fmt.Sprintf(format, args...))
 }
 
-// Migration judges each Subscription, of manifests or of a dump of a cluster, as
-// if a ClusterExtension for its channel took its place. The error is that of ctx.
+// Migration judges each Subscription as if a ClusterExtension for its channel took
+// its place. The error is that of ctx.
 func (m *Manifests) Migration(ctx context.Context, opts Options) (*Migration, error) {
+	return m.migration(ctx, opts, slices.Concat(m.loadFindings(), m.faults, m.misreadDump()))
+}
+
+func (m *Manifests) migration(ctx context.Context, opts Options, problems []finding.Finding) (*Migration, error) {
 	j := newJudge(opts)
 	j.Forecast = &Forecast{Checked: m.checked(opts, m.sets, m.unlisted)}
-	result := &Migration{Subscriptions: []Move{}, Findings: append([]finding.Finding{}, finding.Distinct(slices.Concat(m.loadFindings(), m.faults))...)}
+	result := &Migration{Subscriptions: []Move{}, Findings: append([]finding.Finding{}, finding.Distinct(problems)...)}
+	var groupless, hopsInImages int
 	for _, s := range m.sets {
 		var movers []*mover
 		for _, n := range s.namespaces() {
@@ -81,12 +89,20 @@ func (m *Manifests) Migration(ctx context.Context, opts Options) (*Migration, er
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
+		extensions := distinctByName(s.ofKind(extension.Group, extension.Kind))
 		for _, each := range movers {
-			each.checkNeighbours(movers)
+			each.checkNeighbours(movers, extensions)
 			result.Subscriptions = append(result.Subscriptions, each.Move)
+			if each.Readiness != Ready {
+				continue
+			}
+			hopsInImages += each.hopsInImages
+			if each.groupless {
+				groupless++
+			}
 		}
 	}
-	if len(result.Subscriptions)+len(result.Findings) == 0 {
+	if len(result.Subscriptions)+finding.Count(result.Findings, finding.Error) == 0 {
 		f := m.nothingToCheck(j.Checked)
 		if j.Checked.Sets > 0 {
 			f.Message = "found no Subscription"
@@ -95,6 +111,12 @@ func (m *Manifests) Migration(ctx context.Context, opts Options) (*Migration, er
 	}
 	finding.Sort(result.Findings)
 	j.account(m.sets)
+	if hopsInImages > 0 {
+		j.passOver("OLM v1's CRD preflight not run on "+printable.Count(hopsInImages, "hop"), "their objects are in images")
+	}
+	if groupless > 0 {
+		j.passOver("Watched namespaces of "+printable.Count(groupless, "Subscription")+" not known", "no single OperatorGroup was read for them")
+	}
 	result.Checked = j.Checked
 	return result, nil
 }
@@ -105,6 +127,10 @@ type mover struct {
 	claim claim
 	// operator has no name if the catalog lacks the bundle.
 	operator graph.Operator
+	// groupless is true if it is not known which namespaces it watches now.
+	groupless bool
+	// hopsInImages counts the hops of OLM v1 whose CRDs are not at hand.
+	hopsInImages int
 }
 
 func (j *judge) moverOf(ctx context.Context, n *namespace, sub object) *mover {
@@ -124,12 +150,10 @@ func (j *judge) moverOf(ctx context.Context, n *namespace, sub object) *mover {
 		m.block("The catalog has no channel %s for it, so neither version of OLM can resolve it.", m.Channel)
 		return m
 	}
-	answer, err := m.ask(ctx, n, o)
-	if err != nil {
+	if err := m.follow(ctx, n, o); err != nil {
 		m.Readiness, m.Reasons = Undecided, []string{fmt.Sprintf("Its way is not known: %v.", err)}
 		return m
 	}
-	m.V0, m.V1 = &answer.Course, answer.Differs
 	if !slices.ContainsFunc(entriesOf(g, m.Channel), func(b graph.Bundle) bool { return b.Name == m.Bundle }) {
 		m.checkDeparted(sub)
 		return m
@@ -139,15 +163,15 @@ func (j *judge) moverOf(ctx context.Context, n *namespace, sub object) *mover {
 	m.operator = graph.Operator{Package: m.Package, Bundle: b}
 	m.claim.bundle, m.claim.objects = b.Name, o.bundle(m.Package, b.Name).ClusterObjects()
 	if reasons := b.Refusals(); len(reasons) > 0 {
-		m.block("OLM v1 refuses %s: %s.%s", b.Name, strings.Join(reasons, "; "), laterChance(g, answer.Hops))
+		m.block("OLM v1 refuses %s: %s.%s", b.Name, strings.Join(reasons, "; "), laterChance(g, m.V0.Hops))
 		m.V0, m.V1 = nil, nil
 	}
 	return m
 }
 
-// ask follows both versions of OLM from the Move's bundle, which it first fills in
+// follow takes both versions of OLM from the Move's bundle, which it first fills in
 // if the Subscription names none.
-func (m *mover) ask(ctx context.Context, n *namespace, o *offer) (*route.Answer, error) {
+func (m *mover) follow(ctx context.Context, n *namespace, o *offer) error {
 	q := route.Question{Catalog: o.Catalog, Package: o.Package(m.Package), From: m.Bundle}
 	if m.Channel != "" {
 		q.Channels = []string{m.Channel}
@@ -157,18 +181,46 @@ func (m *mover) ask(ctx context.Context, n *namespace, o *offer) (*route.Answer,
 			q.FromVersion = csv.spec("version")
 		}
 	}
-	answer, err := route.Ask(ctx, q)
-	switch {
-	case err != nil || m.Bundle != "":
-		return answer, err
-	case len(answer.Hops) == 0:
-		return nil, fmt.Errorf("OLM v0 installs nothing: %s", strings.TrimSuffix(answer.Reason, "."))
+	v0, err := route.Ask(ctx, q)
+	if err != nil {
+		return err
 	}
-	m.Bundle = answer.Hops[0].Bundle
-	if v1 := answer.Differs; v1 != nil && len(v1.Hops) > 0 && v1.Hops[0].Bundle != m.Bundle {
+	// Only a question about OLM v1 itself has its hops put through the CRD preflight.
+	q.OLM = route.V1
+	v1, err := route.Ask(ctx, q)
+	if err != nil {
+		return err
+	}
+	if m.Bundle != "" {
+		m.V0, m.hopsInImages = &v0.Course, m.countInImages(o, v1.Hops)
+		sameFate := func(a, b route.Hop) bool { return a.Fails() == b.Fails() }
+		if v0.Differs != nil || !slices.EqualFunc(v0.Hops, v1.Hops, sameFate) {
+			m.V1 = &v1.Course
+		}
+		return nil
+	}
+	if len(v0.Hops) == 0 {
+		return fmt.Errorf("OLM v0 installs nothing: %s", strings.TrimSuffix(v0.Reason, "."))
+	}
+	m.Bundle = v0.Hops[0].Bundle
+	if len(v1.Hops) > 0 && v1.Hops[0].Bundle != m.Bundle {
 		m.change("On a new cluster OLM v1 would start with %s.", v1.Hops[0].Bundle)
 	}
-	return m.ask(ctx, n, o)
+	return m.follow(ctx, n, o)
+}
+
+// countInImages returns how many of the hops from the Move's bundle have an end whose
+// objects are not at hand.
+func (m *mover) countInImages(o *offer, hops []route.Hop) (n int) {
+	from := o.bundle(m.Package, m.Bundle)
+	for _, hop := range hops {
+		to := o.bundle(m.Package, hop.Bundle)
+		if install.OutOfReach(from) || install.OutOfReach(to) {
+			n++
+		}
+		from = to
+	}
+	return n
 }
 
 // laterChance returns a sentence, after a space, on the first bundle of OLM v0's way
@@ -195,7 +247,9 @@ func (m *mover) checkDeparted(sub object) {
 
 // checkSettings notes what a ClusterExtension has no word for.
 func (m *mover) checkSettings(n *namespace, sub object) {
-	if g, known := n.group(); known && g.hasSelector {
+	g, known := n.group()
+	m.groupless = !known
+	if known && g.hasSelector {
 		m.change("It would watch all namespaces, not only those that OperatorGroup %s selects.", g.name)
 	} else if known && !g.watchesAll() {
 		m.change("It would watch all namespaces, not only %s.", printable.List(g.targets))
@@ -216,20 +270,32 @@ func (m *mover) checkSettings(n *namespace, sub object) {
 }
 
 // checkNeighbours blocks a move that the cluster's other operators stand in the way of.
-func (m *mover) checkNeighbours(all []*mover) {
+func (m *mover) checkNeighbours(all []*mover, extensions []object) {
+	if m.Readiness == Undecided {
+		return
+	}
+	var copies []string
+	for _, e := range extensions {
+		if e.packageOfExtension() == m.Package {
+			copies = append(copies, "ClusterExtension "+e.Name)
+		}
+	}
 	for _, other := range all {
-		if other == m || m.Readiness == Undecided {
+		if other == m {
 			continue
 		}
-		name := other.claim.owner.fullName()
-		if shared := m.claim.shared(other.claim); len(shared) > 0 {
-			m.block("Subscription %s installs %s too, and OLM v1 shares no cluster-scoped object.", name, printable.List(shared))
-		} else if other.Package == m.Package {
-			m.block("Subscription %s installs the same package, and under OLM v1 one copy serves the whole cluster.", name)
+		name := "Subscription " + other.claim.owner.fullName()
+		if other.Package == m.Package {
+			copies = append(copies, name)
+		} else if shared := m.claim.shared(other.claim); len(shared) > 0 {
+			m.block("%s installs %s too, and OLM v1 shares no cluster-scoped object.", name, printable.List(shared))
 		}
 		needs := func(d graph.Dependency) bool { return d.Err == nil && d.MetBy(m.operator) && !d.MetBy(other.operator) }
 		if other.Namespace == m.Namespace && m.operator.Name != "" && slices.ContainsFunc(other.operator.Dependencies(), needs) {
 			m.block("%s depends on it, and OLM v0 does not count a ClusterExtension, so it would install a second copy.", other.Bundle)
 		}
+	}
+	if len(copies) > 0 {
+		m.block("Under OLM v1 one copy serves the whole cluster, but the package is also installed by %s.", printable.List(copies))
 	}
 }

@@ -1,6 +1,7 @@
 package manifests
 
 import (
+	"cmp"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -30,6 +31,8 @@ type set struct {
 	all []object
 	// overlay is the folder that they were rendered from, if any.
 	overlay string
+	// cluster is its name, if they are from a dump.
+	cluster string
 	// partial is true if something could not be read or was passed over, so that
 	// what seems to be missing may not be. unsure is true if that may also change
 	// the objects that are here.
@@ -61,8 +64,8 @@ func (o object) location() string {
 }
 
 func (s *set) name() string {
-	if s.overlay != "" {
-		return s.overlay
+	if name := cmp.Or(s.overlay, s.cluster); name != "" {
+		return name
 	}
 	revision, _ := objects.SplitRevision(s.all[0].file.Path)
 	return revision + s.path()

@@ -27,15 +27,25 @@ func (f *manifestsFlags) add(cmd *cobra.Command) {
 	addOfflineFlag(cmd)
 }
 
-func (f *manifestsFlags) load(cmd *cobra.Command, paths []string, exclude string) (m *manifests.Manifests, opts manifests.Options, err error) {
+func (f *manifestsFlags) load(cmd *cobra.Command, paths []string, exclude string) (*manifests.Manifests, manifests.Options, error) {
+	opts, err := f.options(cmd, paths)
+	if err != nil {
+		return nil, opts, err
+	}
+	m, err := manifests.Load(cmd.Context(), paths, manifests.LoadOptions{Stdin: cmd.InOrStdin(), Exclude: exclude})
+	return m, opts, err
+}
+
+// options checks that the paths hold Kubernetes objects, and reads the catalogs and bundles.
+func (f *manifestsFlags) options(cmd *cobra.Command, paths []string) (opts manifests.Options, err error) {
 	catalogs, err := parseBound(f.catalogs)
 	switch {
 	case err != nil:
-		return nil, opts, err
+		return opts, err
 	case catalogs.readsStdin() && slices.Contains(paths, "-"):
-		return nil, opts, usagef("standard input can hold the manifests or the catalog, not both")
+		return opts, usagef("standard input can hold the manifests or the catalog, not both")
 	case slices.Contains(f.catalogs, ""), len(f.catalogs) == 0 && len(f.bundles) > 0:
-		return nil, opts, usagef("--catalog is missing")
+		return opts, usagef("--catalog is missing")
 	}
 	// A whole repository may be given to strip, which leaves its bundles alone.
 	var tolerated []source.Kind
@@ -43,17 +53,14 @@ func (f *manifestsFlags) load(cmd *cobra.Command, paths []string, exclude string
 		tolerated = append(tolerated, source.Bundles)
 	}
 	if err := checkManifests(cmd, paths, tolerated...); err != nil {
-		return nil, opts, err
+		return opts, err
 	}
-	if opts.Catalog, opts.Sources, err = catalogs.read(cmd); err != nil {
-		return nil, opts, err
-	}
-	if m, err = manifests.Load(cmd.Context(), paths, manifests.LoadOptions{Stdin: cmd.InOrStdin(), Exclude: exclude}); err != nil || len(f.bundles) == 0 {
-		return m, opts, err
+	if opts.Catalog, opts.Sources, err = catalogs.read(cmd); err != nil || len(f.bundles) == 0 {
+		return opts, err
 	}
 	sources, err := openBundles(cmd, f.bundles)
 	if err != nil {
-		return nil, opts, err
+		return opts, err
 	}
 	packages := map[string][]*catalog.Package{}
 	for _, c := range append(slices.Collect(maps.Values(opts.Sources)), cmp.Or(opts.Catalog, &catalog.Catalog{})) {
@@ -75,7 +82,7 @@ func (f *manifestsFlags) load(cmd *cobra.Command, paths []string, exclude string
 	if len(opts.Bundles) == 0 {
 		say(cmd.ErrOrStderr(), "warning: --bundles has no effect, as it gives no readable bundle that is in %s", printable.List(f.catalogs))
 	}
-	return m, opts, nil
+	return opts, nil
 }
 
 // judge returns the names of the sets and their forecast, with the findings as

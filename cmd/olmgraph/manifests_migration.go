@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/olmgraph/olmgraph/catalog/route"
+	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/show/report"
 	"github.com/olmgraph/olmgraph/manifests"
@@ -18,8 +19,9 @@ func newManifestsMigration() *cobra.Command {
 	var input manifestsFlags
 	var format string
 	var strict bool
+	var dumps []string
 	cmd := &cobra.Command{
-		Use:   "migration PATH... --catalog [SOURCE=]CATALOG...",
+		Use:   "migration [PATH...] [-f DUMP]... --catalog [SOURCE=]CATALOG...",
 		Short: "Say which Subscriptions OLM v1 could take over",
 		Long: `Migration says, for each Subscription in manifests or in a dump of a cluster,
 whether a ClusterExtension could take its place, and if not why. It also says what
@@ -28,17 +30,13 @@ would change, and whether OLM v1 would then follow another path. It changes noth
 ` + boundHelp,
 		Example: `  olmgraph manifests migration overlays/prod --catalog catalog
   kubectl get subscriptions.operators.coreos.com,csv,operatorgroups -A -o yaml |
-    olmgraph manifests migration - --catalog community-operators=catalog`,
+    olmgraph manifests migration -f - --catalog community-operators=catalog`,
 		Args: positional,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(input.catalogs) == 0 {
 				return usagef("--catalog is missing")
 			}
-			m, opts, err := input.load(cmd, args, "")
-			if err != nil {
-				return err
-			}
-			result, err := m.Migration(cmd.Context(), opts)
+			result, err := input.migration(cmd, args, dumps)
 			if err != nil {
 				return err
 			}
@@ -57,9 +55,28 @@ would change, and whether OLM v1 would then follow another path. It changes noth
 		},
 	}
 	input.add(cmd)
+	cmd.Flags().StringArrayVarP(&dumps, "filename", "f", nil, "read this `dump` of a cluster, as status does, and no manifests; may be repeated")
 	outputFlag(cmd, &format, "text", "json")
 	cmd.Flags().BoolVar(&strict, "strict", false, "fail unless OLM v1 could take them all over")
 	return cmd
+}
+
+func (f *manifestsFlags) migration(cmd *cobra.Command, paths, dumps []string) (*manifests.Migration, error) {
+	if (len(paths) == 0) == (len(dumps) == 0) {
+		return nil, usagef("give either the PATH of manifests, or a dump with -f")
+	}
+	if len(dumps) > 0 {
+		opts, err := f.options(cmd, dumps)
+		if err != nil {
+			return nil, err
+		}
+		return manifests.DumpMigration(cmd.Context(), dumps, cmd.InOrStdin(), opts)
+	}
+	m, opts, err := f.load(cmd, paths, "")
+	if err != nil {
+		return nil, err
+	}
+	return m.Migration(cmd.Context(), opts)
 }
 
 func printMigration(w io.Writer, result *manifests.Migration) {
@@ -85,11 +102,11 @@ func printMigration(w io.Writer, result *manifests.Migration) {
 		}
 		if m.V1 == nil {
 			say(w, "  Both versions of OLM %s.", wayOf(m.V0, "stay on", "go"))
-			continue
+		} else {
+			say(w, "  It would then follow another path. OLM v0 %s; OLM v1 %s.", wayOf(m.V0, "stays on", "goes"), wayOf(m.V1, "stays on", "goes"))
 		}
-		say(w, "  It would then follow another path. OLM v0 %s; OLM v1 %s.", wayOf(m.V0, "stays on", "goes"), wayOf(m.V1, "stays on", "goes"))
-		if m.V1.Reason != "" {
-			say(w, "  %s", m.V1.Reason)
+		for _, reason := range whyItEnds(cmp.Or(m.V1, m.V0)) {
+			say(w, "  %s", reason)
 		}
 	}
 	showUnchecked(w, result.Checked)
@@ -102,12 +119,29 @@ func printMigration(w io.Writer, result *manifests.Migration) {
 
 // wayOf words a course, with one of two verbs.
 func wayOf(c *route.Course, stays, goes string) string {
-	if len(c.Hops) == 0 {
+	var names []string
+	for _, hop := range c.Hops {
+		if hop.Fails() {
+			break
+		}
+		names = append(names, hop.Bundle)
+	}
+	if len(names) == 0 {
 		return stays + " it"
 	}
-	names := make([]string, len(c.Hops))
-	for i, hop := range c.Hops {
-		names[i] = hop.Bundle
-	}
 	return goes + " on to " + printable.Route(names)
+}
+
+// whyItEnds returns sentences on why a course stops short of the head.
+func whyItEnds(c *route.Course) (reasons []string) {
+	if i := slices.IndexFunc(c.Hops, route.Hop.Fails); i >= 0 {
+		for _, f := range c.Hops[i].Failures {
+			if f.Severity == finding.Error {
+				reasons = append(reasons, "It stops there: "+f.Message+".")
+			}
+		}
+	} else if c.Reason != "" {
+		reasons = append(reasons, c.Reason)
+	}
+	return reasons
 }
