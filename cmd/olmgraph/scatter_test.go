@@ -22,6 +22,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/olmgraph/olmgraph/internal/files/disk"
+	"github.com/olmgraph/olmgraph/internal/testkit/notation"
 )
 
 var (
@@ -99,7 +100,7 @@ func scatterSources(t *testing.T) *scatterSource {
 			writeFile(t, filepath.Join(s.dir, pkg, version, "metadata/annotations.yaml"),
 				fmt.Sprintf("annotations:\n%[1]spackage.v1: %s\n%[1]schannels.v1: %[3]s\n%[1]schannel.default.v1: stable\n", prefix, pkg, channel))
 			writeFile(t, filepath.Join(s.dir, pkg, version, "manifests/csv.yaml"),
-				fmt.Sprintf("kind: ClusterServiceVersion\nmetadata: {name: %s.v%s}\nspec: {version: %[2]s}\n", pkg, version))
+				strings.ReplaceAll(notation.Bundle(version)["manifests/csv.yaml"], "widget.", pkg+"."))
 		}
 	}
 	return s

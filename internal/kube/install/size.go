@@ -29,7 +29,7 @@ func (s *Set) sizeFaults() []Fault {
 	}
 	f := Fault{
 		Rule: RuleTooLarge, Severity: finding.Error, place: place{in: s.csv}, What: "is too large for OLM to unpack",
-		Detail: fmt.Sprintf("Its files take %d KiB once gzipped and in base64, and the ConfigMap that OLM unpacks them into holds %d KiB.", size>>10, sizeLimit>>10),
+		Detail: fmt.Sprintf("Once gzipped and in base64, its files take %d%% of the 1 MiB that fits in the ConfigMap which OLM unpacks them into.", (size*100+sizeLimit-1)/sizeLimit),
 		Fix:    "shrink its largest files, for example by generating the CRDs without descriptions",
 	}
 	switch {
