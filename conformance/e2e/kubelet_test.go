@@ -4,7 +4,9 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -14,6 +16,8 @@ import (
 	"time"
 
 	"github.com/operator-framework/operator-lifecycle-manager/pkg/controller/bundle"
+	"github.com/operator-framework/operator-registry/pkg/configmap"
+	"github.com/sirupsen/logrus"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -33,6 +37,7 @@ type kubelet struct {
 type hold struct{ namespace, image string }
 
 func newKubelet(kube kubernetes.Interface) *kubelet {
+	logrus.SetOutput(io.Discard) // opm logs each file that it unpacks
 	return &kubelet{kube: kube, holds: map[hold]bool{}, bundles: map[string]string{}}
 }
 
@@ -128,8 +133,8 @@ func markReady(pod *corev1.Pod) {
 	}
 }
 
-// unpack does what OLM's unpack pod would: it copies the manifests of the image that the last
-// init container pulls into a ConfigMap. An image that nobody offered fails to pull.
+// unpack does what OLM's unpack pod would: with opm's code, it copies the files of the image that
+// the last init container pulls into a ConfigMap. An image that nobody offered fails to pull.
 func (k *kubelet) unpack(ctx context.Context, pod *corev1.Pod, configMap string) error {
 	pull := pod.Spec.InitContainers[len(pod.Spec.InitContainers)-1]
 	k.mu.Lock()
@@ -145,24 +150,14 @@ func (k *kubelet) unpack(ctx context.Context, pod *corev1.Pod, configMap string)
 		return nil
 	}
 
-	configMaps := k.kube.CoreV1().ConfigMaps(pod.Namespace)
-	cm, err := configMaps.Get(ctx, configMap, metav1.GetOptions{})
-	if err != nil {
+	const limit = 1 << 20 // the default of opm alpha bundle extract
+	err := configmap.NewConfigMapLoaderWithClient(configMap, pod.Namespace, dir+"/", true, k.kube).Populate(limit)
+	if _, fromServer := errors.AsType[*apierrors.StatusError](err); fromServer {
 		return err
-	}
-	files, err := os.ReadDir(filepath.Join(dir, "manifests"))
-	if err != nil {
-		return err
-	}
-	cm.Data = map[string]string{}
-	for _, f := range files {
-		data, err := os.ReadFile(filepath.Join(dir, "manifests", f.Name()))
-		if err != nil {
-			return err
-		}
-		cm.Data[f.Name()] = string(data)
 	}
 	pod.Status.Phase = corev1.PodSucceeded
-	_, err = configMaps.Update(ctx, cm, metav1.UpdateOptions{})
-	return err
+	if err != nil {
+		pod.Status.Phase, pod.Status.Message = corev1.PodFailed, err.Error()
+	}
+	return nil
 }

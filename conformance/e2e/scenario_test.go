@@ -65,6 +65,17 @@ func newScenarioIn(t *testing.T, namespace string) *scenario {
 	lock.(*sync.Mutex).Lock()
 	t.Cleanup(lock.(*sync.Mutex).Unlock)
 
+	return openScenario(t, namespace)
+}
+
+// beside gives the scenario's test a further namespace, with an empty folder.
+func (s *scenario) beside(namespace string) *scenario {
+	s.t.Helper()
+	return openScenario(s.t, namespace)
+}
+
+func openScenario(t *testing.T, namespace string) *scenario {
+	t.Helper()
 	s := &scenario{t: t, namespace: namespace, dir: t.TempDir()}
 	namespaces := cluster.kube.CoreV1().Namespaces()
 	s.waitFor("namespace "+namespace, func() error {
