@@ -67,8 +67,7 @@ func (p *pass) headsFinding(c *channel, heads []string) finding.Finding {
 		f.Position, f.Bundle = next.EdgePos(graph.Replaces, ""), next.Name
 		f.Detail = fmt.Sprintf("%s replaces %s, which the package has, but only in channel %s. So nothing here replaces or skips %s. %s",
 			next.Name, next.Replaces, printable.List(holders), spare.Name, bothRefuse)
-		f.Fix = fmt.Sprintf("add %s to this channel too, with: olmgraph promote CATALOG %s --channel %s",
-			next.Replaces, printable.Shell(next.Replaces), printable.Shell(c.Name))
+		f.Fix = fmt.Sprintf("add %s to channel %s too, which olmgraph promote does", next.Replaces, c.Name)
 		f.AppendFix(fmt.Sprintf("or make %s replace %s, and add %s to its skips", next.Name, spare.Name, next.Replaces))
 	case len(older) > 1:
 	case c.byName[next.Replaces] == nil:

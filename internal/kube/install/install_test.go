@@ -127,7 +127,7 @@ func TestFaults(t *testing.T) {
 		secret    = "volumes: [{name: v, secret: {secretName: x}}]"
 		needsKey  = "env: [{name: A, valueFrom: {configMapKeyRef: {name: x, key: k}}}]"
 		arm       = "affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/arch, operator: In, values: [amd64, arm64]}]}]}}}"
-		neighbour = "{name: n, spec: {template: {spec: {serviceAccountName: n}}}}"
+		neighbour = "{name: other, spec: {template: {spec: {serviceAccountName: other}}}}"
 		missing   = "warning missing-reference"
 	)
 	sendsTo := func(service string) string {
@@ -165,8 +165,8 @@ func TestFaults(t *testing.T) {
 		"displaced by OLM":   {csv: csv{pod: secret, container: certMount, spec: webhook}},
 		"with no webhook":    {csv: csv{pod: secret, container: certMount}, want: missing},
 		"OLM's certificate":  {csv: csv{pod: "volumes: [{name: v, secret: {secretName: w-service-cert}}]", container: mount, spec: webhook}},
-		"made by another":    {csv: csv{pod: secret, container: mount, neighbour: neighbour, strategy: "permissions: [{serviceAccountName: n, rules: [{resources: [secrets], verbs: ['*']}]}]"}},
-		"another that can't": {csv: csv{pod: secret, container: mount, neighbour: neighbour, strategy: "permissions: [{serviceAccountName: n}]"}, want: missing},
+		"made by another":    {csv: csv{pod: secret, container: mount, neighbour: neighbour, strategy: "permissions: [{serviceAccountName: other, rules: [{resources: [secrets], verbs: ['*']}]}]"}},
+		"another that can't": {csv: csv{pod: secret, container: mount, neighbour: neighbour, strategy: "permissions: [{serviceAccountName: other}]"}, want: missing},
 		"webhook's server":   {csv: csv{spec: strings.Replace(webhook, "deploymentName: w", "deploymentName: x", 1)}, want: missing},
 
 		"conversion elsewhere": {csv: csv{spec: convert}, object: crd(sendsTo("x"), "{}", "{}"), want: "warning conversion-service"},

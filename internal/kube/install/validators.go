@@ -34,7 +34,16 @@ func (s *Set) validatorFaults() []Fault {
 			whole.Objects = append(whole.Objects, u)
 		}
 	}
-	return append(faults, s.describe(s.csv, validation.DefaultBundleValidators.Validate(whole.CSV, whole))...)
+	results := validation.DefaultBundleValidators.Validate(whole.CSV, whole)
+	for i := range results {
+		results[i].Errors = slices.DeleteFunc(results[i].Errors, s.missesMalformedCRD)
+	}
+	return append(faults, s.describe(s.csv, results)...)
+}
+
+// missesMalformedCRD reports whether an error only repeats that a CRD could not be decoded.
+func (s *Set) missesMalformedCRD(e errors.Error) bool {
+	return strings.Contains(e.Detail, "owned CRD") && slices.ContainsFunc(s.objects, func(o Object) bool { return o.kind == kindCRD && o.err != nil })
 }
 
 // checkedCRD is a CRD in one of its two forms, with the verdict on it.
