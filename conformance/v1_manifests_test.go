@@ -109,6 +109,10 @@ func TestV1GeneratedManifests(t *testing.T) {
 			}
 			rendered, refusal := olmv1.Render(os.DirFS(s.Dir))
 			if len(set.Files) == 0 {
+				// TestV1PublishedBundles holds our refusals to those of OLM v1.
+				if !slices.ContainsFunc(set.Findings, func(f finding.Finding) bool { return f.Rule == "olm-v1-refuses" }) {
+					t.Errorf("%s has no set, though it is not refused: %v", s.Dir, set.Findings)
+				}
 				continue
 			} else if refusal != nil {
 				t.Fatalf("%s has a set, but OLM v1 refuses it: %v", s.Dir, refusal)

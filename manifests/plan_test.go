@@ -145,10 +145,14 @@ func FuzzManifests(f *testing.F) {
 	for _, tc := range planCases {
 		f.Add("---\n" + strings.Join(tc.docs, "\n---\n"))
 	}
+	f.Add("---\n" + extensionFor("w", "version: 1.x, channels: [stable], selector: {matchLabels: {tier: a}}") + "\n---\n" + clusterCatalog("a", "priority: 1"))
 	c := testCatalog(f)
 	f.Fuzz(func(t *testing.T, stream string) {
 		m := load(t, stream)
 		m.Plan(Options{Catalog: c})
+		if _, err := m.Migration(t.Context(), Options{Catalog: c}); err != nil {
+			t.Error(err)
+		}
 		again := load(t, string(m.Strip(Options{}).Stream())).Strip(Options{})
 		if len(again.Actions) > 0 || slices.ContainsFunc(again.Findings, func(f finding.Finding) bool { return f.Rule != ruleNothingToCheck }) {
 			t.Errorf("stripping again gives %v and %v", again.Actions, again.Findings)

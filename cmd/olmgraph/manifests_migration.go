@@ -105,8 +105,10 @@ func printMigration(w io.Writer, result *manifests.Migration) {
 		} else {
 			say(w, "  It would then follow another path. OLM v0 %s; OLM v1 %s.", wayOf(m.V0, "stays on", "goes"), wayOf(m.V1, "stays on", "goes"))
 		}
-		for _, reason := range whyItEnds(cmp.Or(m.V1, m.V0)) {
-			say(w, "  %s", reason)
+		for _, reason := range slices.Compact([]string{whyItEnds(m.V0), whyItEnds(cmp.Or(m.V1, m.V0))}) {
+			if reason != "" {
+				say(w, "  %s", reason)
+			}
 		}
 	}
 	showUnchecked(w, result.Checked)
@@ -132,16 +134,16 @@ func wayOf(c *route.Course, stays, goes string) string {
 	return goes + " on to " + printable.Route(names)
 }
 
-// whyItEnds returns sentences on why a course stops short of the head.
-func whyItEnds(c *route.Course) (reasons []string) {
+// whyItEnds says why a course stops short of the head, if it does.
+func whyItEnds(c *route.Course) string {
 	if i := slices.IndexFunc(c.Hops, route.Hop.Fails); i >= 0 {
+		var causes []string
 		for _, f := range c.Hops[i].Failures {
 			if f.Severity == finding.Error {
-				reasons = append(reasons, "It stops there: "+f.Message+".")
+				causes = append(causes, f.Message)
 			}
 		}
-	} else if c.Reason != "" {
-		reasons = append(reasons, c.Reason)
+		return "The next hop fails: " + strings.Join(causes, "; ") + "."
 	}
-	return reasons
+	return c.Reason
 }
