@@ -55,8 +55,8 @@ func (j *judge) judgeExtensions(s *set, namespaces []*namespace) {
 		claims = append(claims, j.claimsOf(n)...)
 	}
 	for _, e := range x.all {
-		if !s.partial && !s.creates(e.Spec.Namespace) {
-			f := e.finding(ruleExtensionNamespace, finding.Note, "the manifests do not create namespace "+e.Spec.Namespace, "spec", "namespace")
+		if !s.partial && !s.creates(e.asks.Namespace) {
+			f := e.finding(ruleExtensionNamespace, finding.Note, "the manifests do not create namespace "+e.asks.Namespace, "spec", "namespace")
 			f.Package, f.Detail = e.filter().PackageName, "Nor does OLM v1, so the install fails unless the cluster has it already."
 			j.report(f)
 		}
@@ -64,7 +64,7 @@ func (j *judge) judgeExtensions(s *set, namespaces []*namespace) {
 		if step, ok := j.install(x, e); ok {
 			own.bundle, own.objects = step.Bundle, j.offers[step.Source].bundle(step.Package, step.Bundle).ClusterObjects()
 			if !s.partial {
-				j.Extensions = append(j.Extensions, ExtensionInstall{Set: s.name(), Name: e.Name, Namespace: e.Spec.Namespace, Step: step})
+				j.Extensions = append(j.Extensions, ExtensionInstall{Set: s.name(), Name: e.Name, Namespace: e.asks.Namespace, Step: step})
 			}
 		}
 		j.checkClaim(e, own, claims)
@@ -324,7 +324,7 @@ func (j *judge) checkRefusal(e clusterExtension, c candidate, step Step) bool {
 	}
 	modes := j.release(step).modes
 	narrow := !modes[v1alpha1.InstallModeTypeAllNamespaces] && (modes[v1alpha1.InstallModeTypeOwnNamespace] || modes[v1alpha1.InstallModeTypeSingleNamespace])
-	if narrow && len(reasons) == 1 && e.Config.Inline.Get("watchNamespace").Exists() {
+	if narrow && len(reasons) == 1 && e.asks.Config.Inline.Get("watchNamespace").Exists() {
 		f.Severity, f.Detail = finding.Warning, "Its watchNamespace gets round that only where the feature gate SingleOwnNamespaceInstallSupport is on."
 	}
 	j.report(f)

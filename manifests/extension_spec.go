@@ -16,10 +16,10 @@ import (
 // clusterExtension is a ClusterExtension among the manifests.
 type clusterExtension struct {
 	object
-	extension.Spec
+	asks extension.Spec
 }
 
-func (e clusterExtension) filter() extension.Filter { return e.Source.Catalog }
+func (e clusterExtension) filter() extension.Filter { return e.asks.Source.Catalog }
 
 func (e clusterExtension) wanted() graph.ExtensionSpec {
 	return graph.ExtensionSpec{Channels: e.filter().Channels, Version: e.filter().Version}
@@ -89,12 +89,12 @@ func (c *specCheck) name(field, value string, faults func(string) []string) {
 // readExtension decodes a ClusterExtension, and checks it as its CRD does.
 func readExtension(o object) (clusterExtension, []finding.Finding) {
 	e := clusterExtension{object: o}
-	c := newSpecCheck(o, &e.Spec)
-	c.name("namespace", e.Spec.Namespace, validation.IsDNS1123Label)
+	c := newSpecCheck(o, &e.asks)
+	c.name("namespace", e.asks.Namespace, validation.IsDNS1123Label)
 	if o.Node.Get("spec", "serviceAccount").Exists() {
-		c.name("serviceAccount.name", e.ServiceAccount.Name, validation.IsDNS1123Subdomain)
+		c.name("serviceAccount.name", e.asks.ServiceAccount.Name, validation.IsDNS1123Subdomain)
 	}
-	c.choice("source.sourceType", e.Source.SourceType, extension.SourceTypeCatalog)
+	c.choice("source.sourceType", e.asks.Source.SourceType, extension.SourceTypeCatalog)
 	filter := e.filter()
 	c.name("source.catalog.packageName", filter.PackageName, validation.IsDNS1123Subdomain)
 	for _, channel := range filter.Channels {
@@ -105,7 +105,7 @@ func readExtension(o object) (clusterExtension, []finding.Finding) {
 	}
 	c.choice("source.catalog.upgradeConstraintPolicy", filter.UpgradeConstraintPolicy, "", extension.CatalogProvided, extension.SelfCertified)
 	if o.Node.Get("spec", "install").Exists() {
-		c.choice("install.preflight.crdUpgradeSafety.enforcement", e.Install.Preflight.CRDUpgradeSafety.Enforcement,
+		c.choice("install.preflight.crdUpgradeSafety.enforcement", e.asks.Install.Preflight.CRDUpgradeSafety.Enforcement,
 			extension.EnforcementStrict, extension.EnforcementNone)
 	}
 	if _, err := graph.New(graph.Package{}).Extension(e.wanted()); err != nil {
