@@ -82,6 +82,8 @@ var culpritCases = []ruleCase{
 	{name: "OLM blames a neighbour", edits: unsatisfiable(noChannel + "two"), want: "D=Catalog_Unsatisfiable", says: "Subscription two cannot be resolved"},
 	{name: "a package that is gone holds up its neighbour", edits: second, entries: "[{name: demo.v1.0.0}, {name: demo.v1.1.0, replaces: demo.v1.0.0}]", source: "cat",
 		want: "D=Catalog_Unsatisfiable; D=Catalog_PackageMissing"},
+	{name: "and so does a channel", edits: second + "s {spec: {name: demo, channel: fast}}", entries: "[{name: demo.v1.0.0}, {name: demo.v1.1.0, replaces: demo.v1.0.0}]",
+		want: "D=Catalog_Unsatisfiable; D=Catalog_ChannelMissing", says: "Subscription two cannot be resolved"},
 	{name: "a catalog that is not bound may be only a part", edits: second, entries: "[{name: demo.v1.0.0}]", want: "ok; +CatalogMismatch"},
 	{name: "the catalog of another source", entries: "[{name: demo.v2.0.0}]", source: "typo", want: "+CatalogMismatch", says: "given for typo, which nothing here uses"},
 

@@ -174,7 +174,7 @@ func TestEachClusterHasItsOwnTime(t *testing.T) {
 	}
 }
 
-func tarOf(t *testing.T, files map[string]string) string {
+func tarOf(t testing.TB, files map[string]string) string {
 	var archive bytes.Buffer
 	w := tar.NewWriter(&archive)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
@@ -189,7 +189,7 @@ func tarOf(t *testing.T, files map[string]string) string {
 	return archive.String()
 }
 
-func gzipOf(t *testing.T, text string) string {
+func gzipOf(t testing.TB, text string) string {
 	var packed bytes.Buffer
 	w := gzip.NewWriter(&packed)
 	fmt.Fprint(w, text)
@@ -235,4 +235,25 @@ func TestMustGathersAndArchives(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The fuzzer cannot mend a checksum of gzip, so the text is also tried compressed.
+func FuzzArchive(f *testing.F) {
+	f.Add(tarOf(f, map[string]string{
+		"a/all.yaml": listOf(f, ofCluster("a", world(f, ""))), "b/all.yaml": listOf(f, ofCluster("b", world(f, v1))),
+		"a/namespaces/ns/apps/deployments.yaml": "apiVersion: apps/v1\nkind: DeploymentList\n",
+	}))
+	f.Add(tarOf(f, map[string]string{"a.yaml": "kind: A", "a.yaml/a.yaml": "kind: A"}))
+	f.Fuzz(func(t *testing.T, archive string) {
+		read := func(text string) string {
+			s, err := status.Dump{Paths: []string{"-"}, Stdin: strings.NewReader(text)}.Read(t.Context())
+			if err != nil {
+				return "error"
+			}
+			return describe(t, s)
+		}
+		if plain, packed := read(archive), read(gzipOf(t, archive)); plain != packed && !strings.HasPrefix(archive, "\x1f\x8b") {
+			t.Errorf("got %s, but once compressed %s", plain, packed)
+		}
+	})
 }

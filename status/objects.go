@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/olmgraph/olmgraph/internal/kube/dump"
 	"github.com/olmgraph/olmgraph/internal/kube/objects"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
@@ -41,34 +42,45 @@ func (o Objects) Read(ctx context.Context) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
+	r := objectsRead{Objects: o, state: s}
 	for i, item := range o.Items {
-		if err := errors.Join(ctx.Err(), o.take(s, item)); err != nil {
+		if err := errors.Join(ctx.Err(), r.addItem(item)); err != nil {
 			return nil, fmt.Errorf("item %d: %w", i, err)
 		}
+	}
+	for _, object := range dump.Latest(r.found) {
+		s.take(object)
 	}
 	return s.snapshot(), nil
 }
 
-func (o Objects) take(s *clusterState, item runtime.Object) error {
+// objectsRead gathers the objects of the items, and notes in state what lists cover.
+type objectsRead struct {
+	Objects
+	state *clusterState
+	found []*objects.Object
+}
+
+func (r *objectsRead) addItem(item runtime.Object) error {
 	if item == nil {
 		return errors.New("it is nil")
 	}
-	kind, err := o.kindOf(item)
+	kind, err := r.kindOf(item)
 	if !meta.IsListType(item) {
 		if err != nil {
 			return err
 		}
-		return s.takeValue(item, kind)
+		return r.addValue(item, kind)
 	}
 	// A list of no known kind, or a plain List, may hold anything.
 	if kind.Kind = strings.TrimSuffix(kind.Kind, "List"); kind.Kind == "" {
-		return meta.EachListItem(item, func(member runtime.Object) error { return o.take(s, member) })
+		return meta.EachListItem(item, r.addItem)
 	}
-	s.saw(kind.GroupKind(), o.Namespace)
+	r.state.saw(kind.GroupKind(), r.Namespace)
 	if kind.Group == kindExtension.Group {
-		s.saw(kind.GroupKind(), "")
+		r.state.saw(kind.GroupKind(), "")
 	}
-	return meta.EachListItem(item, func(member runtime.Object) error { return s.takeValue(member, kind) })
+	return meta.EachListItem(item, func(member runtime.Object) error { return r.addValue(member, kind) })
 }
 
 var builtinTypes = sync.OnceValues(func() (*runtime.Scheme, error) {
@@ -95,8 +107,8 @@ func (o Objects) kindOf(item runtime.Object) (schema.GroupVersionKind, error) {
 	return schema.GroupVersionKind{}, fmt.Errorf("the kind of a %T is not known; set its TypeMeta, or give a Scheme that has it", item)
 }
 
-// takeValue goes through JSON, so that objects from every Source are read alike.
-func (s *clusterState) takeValue(value runtime.Object, kind schema.GroupVersionKind) error {
+// addValue goes through JSON, so that objects from every Source are read alike.
+func (r *objectsRead) addValue(value runtime.Object, kind schema.GroupVersionKind) error {
 	data, err := json.Marshal(value)
 	if err != nil {
 		// The cause may quote an operand.
@@ -106,7 +118,7 @@ func (s *clusterState) takeValue(value runtime.Object, kind schema.GroupVersionK
 		if err != nil {
 			return err.Discreet()
 		}
-		s.take(objectOf(root, kind))
+		r.found = append(r.found, objectOf(root, kind))
 	}
 	return nil
 }

@@ -15,8 +15,7 @@ import (
 
 // reading is all that is kept of an operand.
 type reading struct {
-	pos      finding.Position
-	revision uint64
+	pos finding.Position
 	// stale is true if its controller has yet to act on the latest change.
 	stale bool
 
@@ -43,7 +42,7 @@ func (p *probe) read(o *objects.Object) {
 	if p.Name != "" && o.Name != p.Name || !p.selector.Matches(labels.Set(o.Strings("metadata", "labels"))) {
 		return
 	}
-	r := reading{pos: place(o.Pos()), revision: revision(o.Node.Get("metadata", "resourceVersion").Text())}
+	r := reading{pos: place(o.Pos())}
 	r.readRollout(o)
 	var used []yamldoc.Node
 	if p.Path != "" {
@@ -57,9 +56,7 @@ func (p *probe) read(o *objects.Object) {
 			r.stale = true
 		}
 	}
-	if id := (Object{o.Kind, o.Namespace, o.Name}); r.revision >= p.readings[id].revision {
-		p.readings[id] = r
-	}
+	p.readings[Object{o.Kind, o.Namespace, o.Name}] = r
 }
 
 // readPath returns the list entries that the path went through.

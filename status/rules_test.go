@@ -64,7 +64,7 @@ type ruleCase struct {
 	says, probe, entries string
 	// source, if set, is the one that the catalog of entries is bound to.
 	source string
-	// dumpOnly is true if a cluster would tell more.
+	// dumpOnly is true if a cluster would tell more, or could not hold the objects.
 	dumpOnly bool
 }
 
@@ -243,7 +243,7 @@ var workloadCases = []ruleCase{
 	{name: "CSVs read only elsewhere", edits: "csv {metadata: {namespace: far, labels: {olm.copiedFrom: x}}}", want: unobserved},
 	{name: "OLM's own CSV has no Subscription", edits: "-sub\ncsv {metadata: {name: packageserver}}", want: "ok"},
 	{name: "pods and plans only add detail", edits: "-pod\n-plan", want: "ok"},
-	{name: "the later of two copies counts", edits: "deploy {metadata: {resourceVersion: '10'}}\nz=deploy {metadata: {resourceVersion: '9'}, spec: {replicas: 0}}", want: "ok"},
+	{name: "the later of two copies counts", edits: "deploy {metadata: {resourceVersion: '10'}}\nz=deploy {metadata: {resourceVersion: '9'}, spec: {replicas: 0}}", want: "ok", dumpOnly: true},
 }
 
 const (

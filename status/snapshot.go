@@ -3,7 +3,6 @@ package status
 import (
 	"context"
 	"fmt"
-	"strconv"
 	"time"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -153,16 +152,12 @@ func (s *clusterState) add(o *objects.Object) bool {
 	return true
 }
 
-// keep decodes o into a map, and returns what that then holds under its name.
-// Of two copies, as a must-gather has, the later revision counts.
-func keep[T any, P interface {
-	*T
-	metav1.Object
-}](s *clusterState, o *objects.Object, into *map[string]P) P {
+// keep decodes o into a map, under its name, and returns it.
+func keep[T any](s *clusterState, o *objects.Object, into *map[string]*T) *T {
 	if *into == nil {
-		*into = map[string]P{}
+		*into = map[string]*T{}
 	}
-	value := P(new(T))
+	value := new(T)
 	for _, err := range (yamldoc.Decoder{Exact: true}).Decode(o.Node, value) {
 		s.problems = append(s.problems, err.Discreet().Finding())
 		// A count that did not decode would pass for zero.
@@ -170,18 +165,9 @@ func keep[T any, P interface {
 			s.cover(kindDeployment).fail(o.Namespace, "Deployment "+o.Name+" is malformed")
 		}
 	}
-	if old, ok := (*into)[o.Name]; ok && revision(old.GetResourceVersion()) > revision(value.GetResourceVersion()) {
-		return old
-	}
 	(*into)[o.Name] = value
 	s.positions[Object{o.Kind, o.Namespace, o.Name}] = place(o.Pos())
 	return value
-}
-
-// revision is 0 for a resourceVersion that is no number.
-func revision(resourceVersion string) uint64 {
-	n, _ := strconv.ParseUint(resourceVersion, 10, 64)
-	return n
 }
 
 // place drops the text of the line, which in JSON may be the whole dump.

@@ -15,7 +15,8 @@ import (
 // Cluster is the part of a dump that came from one cluster.
 type Cluster struct {
 	// Name is the file or folder in which it was first seen.
-	Name    string
+	Name string
+	// Objects has only the latest copy of each.
 	Objects []*objects.Object
 	// Empty are its files that hold no object.
 	Empty []*objects.File
@@ -49,6 +50,7 @@ func byCluster(files []*objects.File) ([]*Cluster, []finding.Finding) {
 		for _, stray := range strays {
 			all.join(stray)
 		}
+		all.Objects = Latest(all.Objects)
 		return []*Cluster{all}, nil
 	}
 	var doubts []finding.Finding
@@ -61,6 +63,7 @@ func byCluster(files []*objects.File) ([]*Cluster, []finding.Finding) {
 		if o := c.recreated(); o != nil {
 			doubts = append(doubts, doubt(o, fmt.Sprintf("%s %s has two UIDs; it is taken to have been created again, and the later copy counts", o.Kind, o.Name)))
 		}
+		c.Objects = Latest(c.Objects)
 	}
 	return clusters, doubts
 }

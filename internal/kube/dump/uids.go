@@ -3,6 +3,7 @@ package dump
 import (
 	"cmp"
 	"slices"
+	"strconv"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -104,4 +105,25 @@ func (c *Cluster) recreated() *objects.Object {
 		met[id] = uid
 	}
 	return nil
+}
+
+// Latest keeps one copy of each object, as a must-gather has several: that with
+// the highest resourceVersion or, of equals, the last. It reuses the slice.
+func Latest(all []*objects.Object) []*objects.Object {
+	best := map[identity]*objects.Object{}
+	for _, o := range all {
+		if id, _ := identify(o); best[id] == nil || revision(o) >= revision(best[id]) {
+			best[id] = o
+		}
+	}
+	return slices.DeleteFunc(all, func(o *objects.Object) bool {
+		id, _ := identify(o)
+		return best[id] != o
+	})
+}
+
+// revision is 0 for a resourceVersion that is no number.
+func revision(o *objects.Object) uint64 {
+	n, _ := strconv.ParseUint(o.Node.Get("metadata", "resourceVersion").Text(), 10, 64)
+	return n
 }
