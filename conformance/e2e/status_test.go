@@ -124,7 +124,7 @@ func TestStatusFollowsPodsAndOperands(t *testing.T) {
 	s.waitForReasons("False:OLM_NotInstalled True:Config_ApprovalRequired False", 1)
 
 	t.Log("a bootstrap Deployment, before and after its adoption")
-	s.olmgraph("manifests", "strip", statusManifests, "--write")
+	s.olmgraph("manifests", "strip", statusManifests, "--in-place")
 	s.apply(statusManifests)
 	const unadopted = "1 of 1 pod available, not yet adopted"
 	if r := s.waitForReasons("True True:Config_ApprovalRequired False", 0); !strings.Contains(r.stdout, unadopted) {
