@@ -10,12 +10,12 @@ import (
 	"github.com/operator-framework/operator-registry/alpha/property"
 
 	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/kube/openshift"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
 const (
 	annotationProperties = "olm.properties"
-	typeMaxOpenShift     = "olm.maxOpenShiftVersion"
 )
 
 // declared is a property or dependency as its author wrote it.
@@ -120,7 +120,7 @@ func (b *reading) faithful(d declared) json.RawMessage {
 	typed, read := d.Value.Text(), d.Value.Resolved()
 	switch fix := fmt.Sprintf("write it in quotes: %q", typed); {
 	case typed == read:
-	case d.Type == typeMaxOpenShift:
+	case d.Type == openshift.TypeLimit:
 		b.warn(ruleMended, d.pos, fmt.Sprintf("the unquoted %s would become %s in a catalog; using %q", typed, read, typed), fix)
 		return json.RawMessage(strconv.Quote(typed))
 	case d.Value.Kind() == yamldoc.Number:

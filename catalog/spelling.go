@@ -12,18 +12,17 @@ import (
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
+	"github.com/olmgraph/olmgraph/internal/kube/openshift"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
 // This file finds text that opm loads without a word, but not as it was meant.
 
-const typeMaxOpenShift = "olm.maxOpenShiftVersion"
-
 var (
 	knownSchemas = []string{declcfg.SchemaPackage, declcfg.SchemaChannel, declcfg.SchemaBundle, declcfg.SchemaDeprecation}
 	knownTypes   = []string{
 		property.TypePackage, property.TypePackageRequired, property.TypeGVK, property.TypeGVKRequired, property.TypeBundleObject,
-		property.TypeCSVMetadata, property.TypeConstraint, property.TypeChannel, typeLabel, typeLabelRequired, typeProhibited, typeMaxOpenShift,
+		property.TypeCSVMetadata, property.TypeConstraint, property.TypeChannel, typeLabel, typeLabelRequired, typeProhibited, openshift.TypeLimit,
 	}
 	edgeKeys = []string{"replaces", "skips", "skiprange"}
 )
@@ -122,9 +121,9 @@ func (b *blob) checkProperty(p wireProperty) {
 			})
 		}
 	}
-	if v := p.Value; p.Type.Value == typeMaxOpenShift && v.Kind() == yamldoc.Number && strings.TrimSuffix(v.Text(), ".0") != v.Resolved() {
+	if v := p.Value; p.Type.Value == openshift.TypeLimit && v.Kind() == yamldoc.Number && strings.TrimSuffix(v.Text(), ".0") != v.Resolved() {
 		b.warn("changed-scalar", v, finding.Finding{
-			Severity: finding.Error, Message: fmt.Sprintf("the unquoted %s is a number, so OLM reads %s as %s", v.Text(), typeMaxOpenShift, v.Resolved()),
+			Severity: finding.Error, Message: fmt.Sprintf("the unquoted %s is a number, so OLM reads %s as %s", v.Text(), openshift.TypeLimit, v.Resolved()),
 			Detail: "opm accepts this. OpenShift then refuses its own next upgrade on every cluster that runs the bundle.",
 			Fix:    fmt.Sprintf("write it in quotes: %q", v.Text()), Edits: setTo(v, v.Text()),
 		})

@@ -2,8 +2,11 @@ package route
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
+
+	"github.com/operator-framework/operator-registry/alpha/property"
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/finding"
@@ -41,11 +44,13 @@ type Operator struct {
 	Pos finding.Position
 }
 
-// Namespaces returns the operators of each namespace, in the order first met.
+// Namespaces returns the operators of each namespace, in the order first met. A CSV
+// with no Subscription gets the Package that its Properties give.
 func (c Cluster) Namespaces() [][]Operator {
 	var all [][]Operator
 	index := map[string]int{}
 	for _, o := range c.Operators {
+		o.Package = o.packageName()
 		if _, met := index[o.Namespace]; !met {
 			index[o.Namespace], all = len(all), append(all, nil)
 		}
@@ -63,6 +68,15 @@ func (o Operator) Installed(graphs ...*graph.Graph) (graph.Bundle, error) {
 		b.Content = (&catalog.Bundle{Name: b.Name, Properties: o.Properties}).Content()
 	}
 	return b, err
+}
+
+// packageName falls back on the properties, as OLM does for a CSV that has lost its Subscription.
+func (o Operator) packageName() string {
+	var identity property.Package
+	for _, p := range (&catalog.Bundle{Properties: o.Properties}).Property(property.TypePackage) {
+		_ = json.Unmarshal(p.Value, &identity) // what does not fit names no package
+	}
+	return cmp.Or(o.Package, identity.PackageName)
 }
 
 func (o Operator) identify(graphs []*graph.Graph) (graph.Bundle, error) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/kube/install"
 )
 
@@ -18,6 +19,18 @@ func (h Hop) Fails() bool { return finding.Count(h.Failures, finding.Error) > 0 
 type leg struct {
 	*Hop
 	from, to *catalog.Bundle
+}
+
+// outOfReach reports whether the hop may have failures that only an image would show.
+func (l leg) outOfReach() bool { return install.OutOfReach(l.from) || install.OutOfReach(l.to) }
+
+// faults is install.Failures for a leg whose end the catalog has.
+func (l leg) faults(cache *install.Cache, on install.Platform) (faults []install.Fault, ofUpgrade int) {
+	var from *install.Set
+	if l.from != nil {
+		from = cache.Of(l.from)
+	}
+	return install.Failures(from, cache.Of(l.to), on...)
 }
 
 // legsOf pairs hops, which begin at start, with their bundles.
@@ -41,29 +54,32 @@ func (s subject) judgeInstalls(ctx context.Context, a *Answer) error {
 		bundles[b.Name] = b
 	}
 	legs := slices.Concat(legsOf(bundles, a.From, a.Hops), legsOf(bundles, a.OnwardFrom, a.Onward))
-	if err := s.unpack(ctx, legs); err != nil {
+	if err := unpack(ctx, s.Unpack, legs...); err != nil {
 		return err
 	}
 	if s.OLM == V1 {
 		s.preflight(ctx, a, legs)
 	}
-	remedies := install.Remedies{Cache: new(install.Cache), Bundle: func(name string) *catalog.Bundle { return bundles[name] }}
-	said := map[string]bool{}
+	j := judge{
+		olm: s.OLM, graph: s.graph, said: map[string]bool{},
+		remedies: install.Remedies{Cache: new(install.Cache), Bundle: func(name string) *catalog.Bundle { return bundles[name] }},
+	}
 	for _, l := range legs {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		if l.to != nil {
-			l.Failures = append(l.Failures, s.failuresOf(l, remedies, said)...)
+			l.Failures = append(l.Failures, j.failuresOf(l)...)
 		}
-		if install.OutOfReach(l.from) || install.OutOfReach(l.to) {
+		if l.outOfReach() {
 			a.Unchecked++
 		}
 	}
 	return nil
 }
 
-func (s subject) unpack(ctx context.Context, legs []leg) error {
+// unpack gives to pull, which may be nil, the bundles whose objects are only in their images.
+func unpack(ctx context.Context, pull func(context.Context, []*catalog.Bundle) error, legs ...leg) error {
 	var wanted []*catalog.Bundle
 	seen := map[*catalog.Bundle]bool{nil: true}
 	for _, l := range legs {
@@ -73,41 +89,45 @@ func (s subject) unpack(ctx context.Context, legs []leg) error {
 			}
 		}
 	}
-	if s.Unpack == nil || len(wanted) == 0 {
+	if pull == nil || len(wanted) == 0 {
 		return nil
 	}
-	return s.Unpack(ctx, wanted)
+	return pull(ctx, wanted)
 }
 
-// failuresOf returns why a hop will or may fail. What only may, and is in said, is
-// not repeated.
-func (s subject) failuresOf(l leg, remedies install.Remedies, said map[string]bool) []finding.Finding {
-	var from *install.Set
-	if l.from != nil {
-		from = remedies.Cache.Of(l.from)
-	}
+// judge says why the hops of one package fail to install.
+type judge struct {
+	olm      OLM
+	graph    *graph.Graph
+	remedies install.Remedies
+	// said holds the faults that have been reported.
+	said map[string]bool
+}
+
+// failuresOf returns why a hop will or may fail. What only may is said once.
+func (j judge) failuresOf(l leg) []finding.Finding {
 	var findings []finding.Finding
-	faults, ofUpgrade := install.Failures(from, remedies.Cache.Of(l.to))
+	faults, ofUpgrade := l.faults(j.remedies.Cache, j.remedies.Platform)
 	for i, fault := range faults {
 		// OLM v1 makes other objects of a bundle, but it too updates them in place.
-		if s.OLM == V1 && fault.Rule != install.RuleImmutable || fault.Severity != finding.Error && said[fault.What] {
+		if j.olm == V1 && fault.Rule != install.RuleImmutable || fault.Severity != finding.Error && j.said[fault.What] {
 			continue
 		}
-		said[fault.What] = true
-		f, chain := fault.Finding(l.to.Name), s.graph.Chain(l.Channel)
+		j.said[fault.What] = true
+		f, chain := fault.Finding(l.to.Name), j.graph.Chain(l.Channel)
 		if i < ofUpgrade {
 			f.Message = fmt.Sprintf("the upgrade from %s to %s %s", l.from.Name, l.to.Name, fault.What)
 		}
 		switch {
 		case chain != nil && i < ofUpgrade:
-			f.Fix = remedies.ForUpgrade(fault, chain, []*catalog.Bundle{l.from}, l.to.Name)
+			f.Fix = j.remedies.ForUpgrade(fault, chain, []*catalog.Bundle{l.from}, l.to.Name)
 		case chain != nil:
-			f.Fix = remedies.ForBundle(fault, chain, l.to.Name)
+			f.Fix = j.remedies.ForBundle(fault, chain, l.to.Name)
 		}
-		if s.OLM == V1 {
+		if j.olm == V1 {
 			f.Detail = "The API server refuses the update, so the ClusterExtension keeps retrying."
 		}
-		f.Package, f.Channel, f.Bundle = s.Package.Name, l.Channel, l.to.Name
+		f.Package, f.Channel, f.Bundle = j.graph.Name, l.Channel, l.to.Name
 		findings = append(findings, f)
 	}
 	return findings

@@ -4,6 +4,9 @@
 // [Ask] follows one cluster, with its dependencies, under either version of OLM,
 // and explains the result. A [Map] leaves dependencies aside, and is cheap to
 // ask about every bundle of a package. Both find the way onward by one search.
+//
+// An [Upgrade] follows whole clusters across the catalogs of several versions of
+// OpenShift, and plans the changes of channel and the approvals that they need.
 package route
 
 import (

@@ -29,13 +29,16 @@ type fleet struct {
 	findings []finding.Finding
 }
 
+// subscriptions counts those to one package in one namespace as one.
 func (f fleet) subscriptions() (n int) {
 	for _, c := range f.clusters {
+		distinct := map[[2]string]bool{}
 		for _, o := range c.Operators {
 			if o.Subscription != "" {
-				n++
+				distinct[[2]string{o.Namespace, o.Package}] = true
 			}
 		}
+		n += len(distinct)
 	}
 	return n
 }
@@ -67,8 +70,8 @@ func readFleet(cmd *cobra.Command, paths []string) ([]route.Cluster, error) {
 }
 
 // separately reads each path as clusters of its own, if reading them together has lost
-// a Subscription. That happens where no UID tells namesakes apart, or where dumps and
-// manifests are mixed.
+// a Subscription or given a namespace a package twice. That happens where no UID tells
+// clusters apart, or where dumps and manifests are mixed.
 func separately(cmd *cobra.Command, paths []string, stdin []byte, together fleet) (fleet, error) {
 	var apart fleet
 	for _, path := range slices.Compact(slices.Sorted(slices.Values(paths))) {

@@ -47,20 +47,29 @@ func openPublished(cmd *cobra.Command, ref string) (*source.Input, error) {
 	return in, err
 }
 
-// catalogOf reads the settings only for an input that must be built.
+// catalogOf returns the catalog that an input is, or that a build makes of it.
 func catalogOf(cmd *cobra.Command, in *source.Input) (*catalog.Catalog, error) {
+	options, err := optionsFor(cmd, in)
+	if err != nil {
+		return nil, err
+	}
+	return in.Catalog(cmd.Context(), options)
+}
+
+// optionsFor reads the settings only for an input that must be built.
+func optionsFor(cmd *cobra.Command, in *source.Input) (source.Options, error) {
 	stateOf(cmd).opened[in.Kind] = true
 	if in.Kind != source.Template && in.Kind != source.Bundles {
-		return in.Catalog(cmd.Context(), source.Options{})
+		return source.Options{}, nil
 	}
 	p, err := loadProject(cmd)
 	if err != nil {
-		return nil, err
+		return source.Options{}, err
 	}
 	options := p.OptionsFor(project.Target{Output: p.Output})
 	options.Catalogs = supplyCatalogs(cmd)
 	showPassed(cmd, source.NewRecipe(in))
-	return in.Catalog(cmd.Context(), options)
+	return options, nil
 }
 
 // openBundles returns the bundles of SOURCE arguments, of which there is at least one.

@@ -57,6 +57,7 @@ type Step struct {
 type Cluster struct {
 	catalogs   []string
 	servers    clients
+	former     []*server
 	csvs, subs cache.Indexer
 	steps      *resolver.OperatorStepResolver
 }
@@ -108,14 +109,31 @@ func New(catalogs ...Catalog) (*Cluster, error) {
 	return c, nil
 }
 
+// Remember tells of catalogs that the cluster has had, oldest first. A CSV that only they
+// have gets its properties from the last of them.
+func (c *Cluster) Remember(catalogs ...Catalog) error {
+	for _, catalog := range slices.Backward(catalogs) {
+		s, err := newServer(catalog.Config)
+		if err != nil {
+			return fmt.Errorf("catalog %s: %w", catalog.Name, err)
+		}
+		c.former = append(c.former, s)
+	}
+	return nil
+}
+
 // record returns the first record of the named bundle, looking in one catalog
 // before the others.
 func (c *Cluster) record(source, name string) *api.Bundle {
+	var servers []*server
 	for _, catalog := range append([]string{source}, c.catalogs...) {
 		if s, ok := c.servers[registry.CatalogKey{Name: catalog, Namespace: namespace}].(*server); ok {
-			if i := slices.IndexFunc(s.bundles, func(b *api.Bundle) bool { return b.CsvName == name }); i >= 0 {
-				return s.bundles[i]
-			}
+			servers = append(servers, s)
+		}
+	}
+	for _, s := range append(servers, c.former...) {
+		if i := slices.IndexFunc(s.bundles, func(b *api.Bundle) bool { return b.CsvName == name }); i >= 0 {
+			return s.bundles[i]
 		}
 	}
 	return nil

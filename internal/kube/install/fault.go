@@ -104,19 +104,20 @@ func (s *Set) Faults(p Platform) []Fault {
 
 // Failures returns what will keep OLM from installing a bundle, as errors, and what
 // may, as warnings. From is the bundle that it upgrades, or nil. Those of the
-// upgrade come first, and there are ofUpgrade of them.
-func Failures(from, to *Set) (faults []Fault, ofUpgrade int) {
+// upgrade come first, and there are ofUpgrade of them. On is the cluster's version of
+// OpenShift, if that is known.
+func Failures(from, to *Set, on ...openshift.Version) (faults []Fault, ofUpgrade int) {
 	if from != nil {
 		faults = upgradeFailures(from, to)
 	}
 	ofUpgrade = len(faults)
-	for _, f := range to.Faults(nil) {
+	for _, f := range to.Faults(on) {
 		switch {
 		case f.Severity == finding.Note, f.Rule == RuleUntaggedImage, f.Rule == RuleUnrelatedImage:
 			continue
 		case f.Rule == RuleValidator && f.Severity == finding.Warning:
 			continue
-		case f.Rule == RuleRemovedAPI:
+		case f.Rule == RuleRemovedAPI && len(on) == 0:
 			f.Severity = finding.Warning // an old cluster still has the API
 		}
 		faults = append(faults, f)

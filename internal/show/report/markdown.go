@@ -86,12 +86,23 @@ func block(language string, room, items int, item func(i int) string) string {
 
 // markdown prints a page for a job summary or a comment.
 func markdown(w io.Writer, r Report) error {
-	var page, minor strings.Builder
+	var page strings.Builder
 	fmt.Fprintf(&page, "## olmgraph: %s\n\nChecked %s.%s\n", Tally(r.Findings), prose(Covered(r.Checked)), installable(r.Checked))
 	if gaps := Gaps(r.Checked); len(gaps) > 0 {
 		page.WriteString("\n" + block("text", roomForGaps, len(gaps), func(i int) string { return printable.Line(gaps[i]) }))
 	}
-	for _, g := range groups(r.Findings) {
+	page.WriteString(findingSections(r.Findings))
+	if r.Impact != nil {
+		page.WriteString("\n" + impactPage(*r.Impact))
+	}
+	_, err := io.WriteString(w, page.String())
+	return err
+}
+
+// findingSections returns a section for each group of findings, with the minor ones folded.
+func findingSections(findings []finding.Finding) string {
+	var page, minor strings.Builder
+	for _, g := range groups(findings) {
 		item := func(i int) string {
 			var text strings.Builder
 			_ = Text(&text, Report{Findings: g.findings[i : i+1]}) // a Builder never fails
@@ -103,10 +114,5 @@ func markdown(w io.Writer, r Report) error {
 			fmt.Fprintf(&page, "\n### %s\n\n%s", g.title, block("text", roomForGrave, len(g.findings), item))
 		}
 	}
-	page.WriteString(minor.String())
-	if r.Impact != nil {
-		page.WriteString("\n" + impactPage(*r.Impact))
-	}
-	_, err := io.WriteString(w, page.String())
-	return err
+	return page.String() + minor.String()
 }
