@@ -63,6 +63,7 @@ type filtering struct {
 	finding.Report
 	catalog *catalog.Catalog
 	set     *subset.Set
+	trodden trodden
 }
 
 func (f Filter) start(c *catalog.Catalog) *filtering {

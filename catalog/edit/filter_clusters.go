@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/olmgraph/olmgraph/catalog/route"
 	"github.com/olmgraph/olmgraph/finding"
@@ -93,9 +94,38 @@ func (w *filtering) needsResolver() func(subscribers) bool {
 	}
 }
 
+// trodden holds the places from which on a way has been selected. Clusters mostly share
+// their ways, so each is followed only until it meets another's.
+type trodden struct {
+	entries map[[3]string]bool // by package, channel and name
+	legs    map[*route.Leg]bool
+	// namespaces holds the failure, if any, in which each state of a namespace ends.
+	namespaces map[string]error
+}
+
+// stateOf is equal for namespaces that resolve alike.
+func stateOf(ns graph.Namespace) string {
+	var text strings.Builder
+	add := func(pkg, channel string, b graph.Bundle) {
+		fmt.Fprintf(&text, "%q %q %q %s %q", pkg, channel, b.Name, b.Version, b.APIs())
+		for _, need := range b.Dependencies() {
+			fmt.Fprintf(&text, "%q", need.Text)
+		}
+	}
+	for _, sub := range ns.Subscriptions {
+		add(sub.Package, sub.Channel, *sub.Installed)
+	}
+	text.WriteString("orphans")
+	for _, o := range ns.Orphans {
+		add(o.Package, "", o.Bundle)
+	}
+	return text.String()
+}
+
 // followClusters selects what the clusters need to reach their heads.
 func (w *filtering) followClusters(ctx context.Context) error {
 	ways, needsResolver := map[string]*route.Map{}, w.needsResolver()
+	w.trodden = trodden{entries: map[[3]string]bool{}, legs: map[*route.Leg]bool{}, namespaces: map[string]error{}}
 	for _, s := range w.subscribers(func(string) bool { return false }) {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -127,7 +157,8 @@ func (w *filtering) follow(s subscribers, i int, ways *route.Map) {
 		if !stuck || ways.Fate(installed, sub.Channel).Outcome != graph.Stuck || why.End.Version.Compare(head.Version) > 0 {
 			return
 		}
-		for _, hop := range chain.Walk(installed).Hops {
+		for hop, moves := chain.Next(installed); moves && !w.trodden.entries[[3]string{g.Name, chain.Name, hop.To.Name}]; hop, moves = chain.Next(hop.To) {
+			w.trodden.entries[[3]string{g.Name, chain.Name, hop.To.Name}] = true
 			w.set.Want(g.Name, chain.Name, hop.To.Name)
 		}
 		f = s.about(i, "stranded", finding.Warning, "stops at %s, short of %s, even with all of %s", why.End.Name, head.Name, w.catalog.Name)
@@ -135,9 +166,12 @@ func (w *filtering) follow(s subscribers, i int, ways *route.Map) {
 	}
 	if way, ok := ways.Onward(installed, sub.Channel); ok {
 		from := way.From
-		for _, hop := range way.Hops() {
-			w.set.Follow(g.Name, hop.Channel, from)
-			from, _ = g.Bundle(hop.Bundle)
+		for leg := way.First; leg != nil; leg = leg.Next {
+			if w.set.Follow(g.Name, leg.Channel, from); w.trodden.legs[leg] {
+				break
+			}
+			w.trodden.legs[leg] = true
+			from, _ = g.Bundle(leg.Bundle)
 		}
 		f.Fix = fmt.Sprintf("on %s, change to channel %s; the way from there to %s is kept", way.From.Name, way.First.Channel, way.End.Name)
 	} else if chain == nil {
@@ -160,19 +194,31 @@ func (w *filtering) followAnyChannel(g *graph.Graph, installed graph.Bundle, f *
 
 // followForecast selects every bundle that OLM would install in the namespace.
 func (w *filtering) followForecast(s subscribers) {
-	forecast := w.set.Original.Forecast(s.Namespace)
-	for _, round := range forecast.Rounds {
+	var failure error
+	states := []string{stateOf(s.Namespace)}
+	for round, err := range w.set.Original.Rounds(s.Namespace) {
+		if failure = err; err != nil {
+			break
+		}
 		for _, step := range round.Steps {
 			if step.RequiredBy != "" {
 				w.explainProvider(step, step.RequiredBy)
 			}
 			w.set.Want(step.Package, step.Channel, step.To.Name)
 		}
+		state, met := stateOf(round.After), false
+		if failure, met = w.trodden.namespaces[state]; met {
+			break
+		}
+		states = append(states, state)
+	}
+	for _, state := range states {
+		w.trodden.namespaces[state] = failure
 	}
 	lacksChannel := slices.ContainsFunc(s.Subscriptions, func(sub graph.Subscription) bool {
 		return sub.Channel != "" && w.set.Graph(sub.Package).Chain(sub.Channel) == nil
 	})
-	if forecast.Err != nil && !lacksChannel {
-		w.report(s.about(0, "resolution-fails", finding.Warning, "fails to resolve even with all of %s: %v", w.catalog.Name, forecast.Err))
+	if failure != nil && !lacksChannel {
+		w.report(s.about(0, "resolution-fails", finding.Warning, "fails to resolve even with all of %s: %v", w.catalog.Name, failure))
 	}
 }

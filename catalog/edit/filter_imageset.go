@@ -168,15 +168,16 @@ func (w *filtering) checkSubscription(s subscribers, i int, mirrored *graph.Grap
 	f := s.about(i, "stranded", finding.Error, "would be stranded on %s, short of %s, the head of %s in the mirror", fate.End.Name, head.Name, chain.Name)
 	why, _ := chain.WhyStuck(installed)
 	f.Detail = why.Reason()
-	switch path := whole.Chain(chain.Name).Walk(installed); {
+	first, moves := whole.Chain(chain.Name).Next(installed)
+	switch {
 	case fate.End.Version.Compare(head.Version) > 0:
 		f = s.about(i, "stranded", finding.Warning, "runs %s, which is newer than %s, the head of %s in the mirror", fate.End.Name, head.Name, chain.Name)
 		f.Fix = "raise the maxVersion, or mirror a newer catalog"
-	case path.Outcome != graph.AtHead || len(path.Hops) == 0:
+	case !moves || whole.Chain(chain.Name).Fate(installed).Outcome != graph.AtHead:
 		f.Severity, f.Fix = finding.Warning, "ask its vendor to "+why.Fix()
 		f.Detail += " The whole catalog would not take it there either."
 	default:
-		f.Fix = fixRange(sub.Package, chain, path.Hops[0].To)
+		f.Fix = fixRange(sub.Package, chain, first.To)
 	}
 	w.report(f)
 }
