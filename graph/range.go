@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -60,8 +61,78 @@ func (c cut) compare(d cut) int {
 	return -1
 }
 
+var errEmptyAlternative = errors.New("an alternative between two || is empty")
+
+// fewTerms is the most that are sampled as one. Sampling tests each term of a range at
+// each version that the range names, so a longer one is taken in halves.
+const fewTerms = 16
+
 // ParseRange reads a range as opm and both versions of OLM do.
-func ParseRange(text string) (r Range, err error) {
+func ParseRange(text string) (Range, error) {
+	if strings.Count(text, " ") < fewTerms {
+		return sampleText(text)
+	}
+	if _, err := semver.ParseRange(text); err != nil {
+		return Range{}, err
+	}
+	terms := termsOf(text)
+	for i := 1; i < len(terms); i++ {
+		if terms[i-1] != "||" || terms[i] != "||" {
+			continue
+		}
+		// The library gets as far as an empty alternative unless those before it hold every version.
+		r, err := sampleInHalves(terms[:i-1])
+		if err == nil && !(Range{[]cut{lowest}}).Without(r).Empty() {
+			return Range{}, errEmptyAlternative
+		}
+		return r, err
+	}
+	return sampleInHalves(terms)
+}
+
+// termsOf returns the comparisons and each || of a range. As in the library, a space after
+// an operator parts nothing, and a term of one character is dropped.
+func termsOf(text string) []string {
+	var terms []string
+	var term strings.Builder
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ' ' }) {
+		term.WriteString(word)
+		if strings.TrimRight(word, "<>=") != word {
+			continue
+		}
+		if term.Len() > 1 {
+			terms = append(terms, term.String())
+		}
+		term.Reset()
+	}
+	return terms
+}
+
+// sampleInHalves parts the terms at the || nearest the middle or, within one
+// alternative, at the middle.
+func sampleInHalves(terms []string) (Range, error) {
+	if len(terms) <= fewTerms {
+		return sampleText(strings.Join(terms, " "))
+	}
+	middle := len(terms) / 2
+	left, right, join := terms[:middle], terms[middle:], Range.intersect
+	for offset := range 2*middle + 1 {
+		i := middle + offset/2
+		if offset%2 == 1 {
+			i = middle - offset/2 - 1
+		}
+		if i < len(terms) && terms[i] == "||" {
+			left, right, join = terms[:i], terms[i+1:], Range.Union
+			break
+		}
+	}
+	first, errFirst := sampleInHalves(left)
+	second, errSecond := sampleInHalves(right)
+	return join(first, second), cmp.Or(errFirst, errSecond)
+}
+
+// sampleText returns the range of the library's predicate for the text.
+func sampleText(text string) (r Range, err error) {
 	holds, err := semver.ParseRange(text)
 	if err != nil {
 		return Range{}, err
@@ -69,16 +140,17 @@ func ParseRange(text string) (r Range, err error) {
 	// The library accepts "a || || b", and crashes when it tests a version.
 	defer func() {
 		if recover() != nil {
-			r, err = Range{}, errors.New("an alternative between two || is empty")
+			r, err = Range{}, errEmptyAlternative
 		}
 	}()
 	// The predicate can change only beside a version that the text names.
-	cuts := append(make([]cut, 0, 8), lowest)
+	cuts, wild := append(make([]cut, 0, 8), lowest), strings.Contains(text, "x")
 	for term := range strings.SplitSeq(text, " ") {
-		for _, v := range namedVersions(term, strings.Contains(text, "x")) {
+		for _, v := range namedVersions(term, wild) {
 			cuts = append(cuts, below(v), above(v))
 		}
 	}
+	slices.SortFunc(cuts, cut.compare)
 	return sample(cuts, holds), nil
 }
 
@@ -106,9 +178,9 @@ func namedVersions(term string, wild bool) []semver.Version {
 	return named
 }
 
-// sample returns the range of a predicate that changes only at the cuts.
+// sample returns the range of a predicate that changes only at the sorted cuts.
+// It tests versions in rising order.
 func sample(cuts []cut, holds func(semver.Version) bool) Range {
-	slices.SortFunc(cuts, cut.compare)
 	var r Range
 	for _, c := range cuts {
 		if holds(c.next()) != (len(r.edges)%2 == 1) {
@@ -149,16 +221,41 @@ func (r Range) Above(v Version) Range { return r.intersect(Range{[]cut{above(v.S
 
 // Union returns the versions that either range holds.
 func (r Range) Union(s Range) Range {
-	return sample(slices.Concat(r.edges, s.edges), func(v semver.Version) bool { return r.holds(v) || s.holds(v) })
+	return r.combine(s, func(inR, inS bool) bool { return inR || inS })
 }
 
 // Without returns the versions that r holds and s does not.
 func (r Range) Without(s Range) Range {
-	return sample(slices.Concat(r.edges, s.edges), func(v semver.Version) bool { return r.holds(v) && !s.holds(v) })
+	return r.combine(s, func(inR, inS bool) bool { return inR && !inS })
 }
 
 func (r Range) intersect(s Range) Range {
-	return sample(slices.Concat(r.edges, s.edges), func(v semver.Version) bool { return r.holds(v) && s.holds(v) })
+	return r.combine(s, func(inR, inS bool) bool { return inR && inS })
+}
+
+// combine returns the versions that keep accepts, in one pass over both ranges.
+func (r Range) combine(s Range, keep func(inR, inS bool) bool) Range {
+	cuts := make([]cut, 0, len(r.edges)+len(s.edges))
+	rest := s.edges
+	for _, c := range r.edges {
+		for ; len(rest) > 0 && rest[0].compare(c) < 0; rest = rest[1:] {
+			cuts = append(cuts, rest[0])
+		}
+		cuts = append(cuts, c)
+	}
+	inR, inS := r.rising(), s.rising()
+	return sample(append(cuts, rest...), func(v semver.Version) bool { return keep(inR(v), inS(v)) })
+}
+
+// rising returns holds for versions that are tested in rising order.
+func (r Range) rising() func(semver.Version) bool {
+	passed := 0
+	return func(v semver.Version) bool {
+		for passed < len(r.edges) && r.edges[passed].compare(above(v)) < 0 {
+			passed++
+		}
+		return passed%2 == 1
+	}
 }
 
 // String returns the range as a skipRange, which is empty for an empty range.

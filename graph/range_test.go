@@ -52,8 +52,29 @@ func TestRangeAgreesWithOLMsLibrary(t *testing.T) {
 	})
 }
 
+// A long range is read in parts, which must give what sampling it whole does.
+func TestLongRangeIsTheSameInParts(t *testing.T) {
+	part := rapid.Custom(func(t *rapid.T) string {
+		return rapid.SampledFrom([]string{"", ">", "<", ">= ", "<=  ", "!=", "!", "- "}).Draw(t, "operator") +
+			rapid.SampledFrom([]string{"0.0.0-0", "0.1.0", "0.1.1-0", "0.2.x", "0.3.1+1", "1.0.0-rc.1", "1.0.0", "1.2.3", "1.x"}).Draw(t, "bound")
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		joints := rapid.SampledFrom([][]string{{" "}, {" || "}, {" ", " || "}, {" ", " ", " ", "  || "}, {" || ", " || ", " || ", " || || "}}).Draw(t, "joints")
+		text := part.Draw(t, "first")
+		for range rapid.IntRange(fewTerms, 4*fewTerms).Draw(t, "terms") {
+			text += rapid.SampledFrom(joints).Draw(t, "joint") + part.Draw(t, "term")
+		}
+		got, err := ParseRange(text)
+		want, wantErr := sampleText(text)
+		if (err == nil) != (wantErr == nil) || !got.Without(want).Empty() || !want.Without(got).Empty() {
+			t.Fatalf("%q is read as %q, %v; want %q, %v", text, got, err, want, wantErr)
+		}
+	})
+}
+
 func FuzzRange(f *testing.F) {
 	f.Add(">=1.2.x <2.x || 3.0.0-rc.1", "1.2.0")
+	f.Add(strings.Repeat(">= 1.0.0 <1.2.x || !=2.0.0 ", 6), "1.1.0")
 	f.Add("x=1.2", "1.2.0")
 	f.Add("1.0.0 || || 2.0.0", "2.0.0")
 	f.Add("<v1.4,>=1", "1.0.0-0")
