@@ -96,13 +96,17 @@ func FindFS(ctx context.Context, fsys fs.FS, name string) ([]*Source, error) {
 	return found, nil
 }
 
+// A Recognizer tells the folders of bundles from others. It keeps what it learns about
+// the folder above each, which many may share. The zero Recognizer is ready.
+type Recognizer struct{ hasPackageFile map[string]bool }
+
 // HoldsManifests reports whether dir, in the tree that messages call name, holds
 // the manifests of a bundle. Unlike FindFS it does not guess: the bundle's
 // metadata or package file must be there. A stray copy of a bundle counts.
-func HoldsManifests(fsys fs.FS, name, dir string) bool {
+func (r *Recognizer) HoldsManifests(fsys fs.FS, name, dir string) bool {
 	f := listFolder(disk.Tree(fsys, name).Join(dir))
-	parent := listFolder(f.Parent())
-	if parent.has(metadataDir) {
+	parent := f.Parent()
+	if parent.Join(metadataDir).IsFolder() {
 		m := readMetadata(parent.Join(metadataDir))
 		_, err := fs.Stat(parent.FS(), path.Join(parent.Rel, metadataDir, "annotations.yaml"))
 		declared := path.Clean(m.annotations[annotationManifests])
@@ -110,8 +114,14 @@ func HoldsManifests(fsys fs.FS, name, dir string) bool {
 			return true
 		}
 	}
+	if r.hasPackageFile == nil {
+		r.hasPackageFile = map[string]bool{}
+	}
+	if _, known := r.hasPackageFile[parent.String()]; !known {
+		r.hasPackageFile[parent.String()] = listFolder(parent).findPackageFile() != nil
+	}
 	// The oldest layout has the package file beside the CSVs.
-	return (parent.findPackageFile() != nil || readPackageFile(f.members) != nil) && holdsLoneCSV(f.Path)
+	return (r.hasPackageFile[parent.String()] || readPackageFile(f.members) != nil) && holdsLoneCSV(f.Path)
 }
 
 const (

@@ -7,6 +7,7 @@ import (
 
 	"github.com/operator-framework/operator-registry/alpha/property"
 
+	"github.com/olmgraph/olmgraph/catalog/internal/celrule"
 	"github.com/olmgraph/olmgraph/graph"
 )
 
@@ -16,6 +17,7 @@ type content struct {
 	apis         lazy[[]graph.API]
 	dependencies lazy[[]graph.Dependency]
 	refusals     lazy[[]string]
+	properties   lazy[celrule.Properties]
 }
 
 type lazy[T any] struct {
@@ -80,6 +82,10 @@ type label struct {
 
 func (c *content) hasLabel(l label) bool {
 	return slices.Contains(values[label](c.bundle, typeLabel), l)
+}
+
+func (c *content) forRules() celrule.Properties {
+	return c.properties.get(func() celrule.Properties { return celrule.NewProperties(c.served()) })
 }
 
 // served returns the properties as a CEL rule sees them: without manifests,

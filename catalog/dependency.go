@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/operator-framework/api/pkg/constraints"
 	"github.com/operator-framework/operator-registry/alpha/property"
 
+	"github.com/olmgraph/olmgraph/catalog/internal/celrule"
 	"github.com/olmgraph/olmgraph/graph"
 )
 
@@ -112,12 +112,16 @@ func needConstraint(c constraints.Constraint, negated bool) (graph.Dependency, e
 func needCompound(word string, c *constraints.CompoundConstraint, negated bool, enough func(met, parts int) bool) (graph.Dependency, error) {
 	var texts []string
 	var exact, loose []func(graph.Operator) bool
+	var limited []func() bool
 	for _, part := range c.Constraints {
 		d, err := needConstraint(part, negated)
 		if err != nil {
 			return graph.Dependency{}, err
 		}
 		texts, exact, loose = append(texts, d.Text), append(exact, d.MetBy), append(loose, d.MetByAnyVersion)
+		if d.GaveUp != nil {
+			limited = append(limited, d.GaveUp)
+		}
 	}
 	combine := func(parts []func(graph.Operator) bool) func(graph.Operator) bool {
 		return func(o graph.Operator) bool {
@@ -131,19 +135,19 @@ func needCompound(word string, c *constraints.CompoundConstraint, negated bool, 
 		}
 	}
 	text := "a bundle with " + word + " of [" + strings.Join(texts, "; ") + "]"
-	return graph.Dependency{Text: text, MetBy: combine(exact), MetByAnyVersion: combine(loose)}, nil
+	d := graph.Dependency{Text: text, MetBy: combine(exact), MetByAnyVersion: combine(loose)}
+	if limited != nil {
+		d.GaveUp = func() bool { return slices.ContainsFunc(limited, func(gaveUp func() bool) bool { return gaveUp() }) }
+	}
+	return d, nil
 }
 
-var celEnvironment = sync.OnceValue(constraints.NewCelEnvironment)
-
-func needRule(rule string) (graph.Dependency, error) {
-	program, err := celEnvironment().Validate(rule)
+func needRule(text string) (graph.Dependency, error) {
+	rule, err := celrule.Compile(text)
 	if err != nil {
-		cause, _, _ := strings.Cut(err.Error(), "\n") // the rest draws the rule again
-		return graph.Dependency{}, fmt.Errorf("CEL rule: %s", strings.TrimPrefix(cause, "ERROR: <input>:"))
+		return graph.Dependency{}, fmt.Errorf("CEL rule: %w", err)
 	}
-	return unversioned("a bundle for which "+rule, func(o graph.Operator) bool {
-		met, err := program.Evaluate(map[string]any{constraints.PropertiesKey: contentOf(o).served()})
-		return err == nil && met
-	}), nil
+	d := unversioned("a bundle for which "+text, func(o graph.Operator) bool { return rule.Holds(contentOf(o).forRules()) })
+	d.GaveUp = rule.GaveUp
+	return d, nil
 }

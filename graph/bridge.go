@@ -21,8 +21,12 @@ type Bridge struct {
 }
 
 func applyBridges(channels []Channel, bridges []Bridge) {
+	named := make(map[string][]Entry, len(channels))
+	for _, c := range slices.Backward(channels) {
+		named[c.Name] = c.Entries
+	}
 	for _, b := range bridges {
-		entries := channels[slices.IndexFunc(channels, func(c Channel) bool { return c.Name == b.To.Channel })].Entries
+		entries := named[b.To.Channel]
 		e := &entries[slices.IndexFunc(entries, func(e Entry) bool { return e.Name == b.To.Bundle })]
 		*e = b.Apply(*e)
 	}
@@ -48,19 +52,19 @@ func (b Bridge) Apply(e Entry) Entry {
 // line of nothing but prereleases does not count.
 func (g *Graph) Bridges() (missing []Bridge, deadEnds []Membership) {
 	newest, _ := g.Newest()
+	exits := map[string]exit{} // many channels may end on one bundle
 	for _, c := range g.chains {
 		for _, end := range c.ends(newest) {
+			if _, known := exits[end.Name]; !known {
+				exits[end.Name] = g.exitFrom(end, newest)
+			}
 			from := Membership{end.Name, c.Name}
-			target, found := g.bridgeTarget(end)
-			if !found && end.Compare(newest) < 0 && !g.leadsOn(end) {
+			if exits[end.Name].dead {
 				deadEnds = append(deadEnds, from)
 			}
-			for _, to := range g.chains {
-				if !found || to == c || !to.OnChain(target.Name) {
-					continue
-				}
-				if _, leads := to.Next(end); !leads {
-					missing = append(missing, Bridge{from, Membership{target.Name, to.Name}, to.bridgeRange(end, target)})
+			for _, b := range exits[end.Name].lacking {
+				if b.From = from; b.To.Channel != c.Name {
+					missing = append(missing, b)
 				}
 			}
 		}
@@ -68,9 +72,29 @@ func (g *Graph) Bridges() (missing []Bridge, deadEnds []Membership) {
 	return missing, deadEnds
 }
 
+// exit is what a bundle lacks as the end of a channel. The bridges have no From yet.
+type exit struct {
+	lacking []Bridge
+	dead    bool
+}
+
+func (g *Graph) exitFrom(end, newest Bundle) exit {
+	target, found := g.bridgeTarget(end)
+	if !found {
+		return exit{dead: end.Compare(newest) < 0 && !g.leadsOn(end)}
+	}
+	var e exit
+	for _, to := range g.chainsListing(target.Name) {
+		if _, leads := to.Next(end); !leads && to.OnChain(target.Name) {
+			e.lacking = append(e.lacking, Bridge{To: Membership{target.Name, to.Name}, Range: to.bridgeRange(end, target)})
+		}
+	}
+	return e
+}
+
 // leadsOn reports whether clusters on b have a next hop in any channel.
 func (g *Graph) leadsOn(b Bundle) bool {
-	return slices.ContainsFunc(g.chains, func(c *Chain) bool {
+	return slices.ContainsFunc(g.ChainsNear(b), func(c *Chain) bool {
 		_, ok := c.Next(b)
 		return ok
 	})
@@ -106,7 +130,7 @@ func (g *Graph) newer(b Bundle) []Bundle {
 
 // installable reports whether OLM v0 can choose b in some channel.
 func (g *Graph) installable(b Bundle) bool {
-	return !b.Prohibited && slices.ContainsFunc(g.chains, func(c *Chain) bool { return c.OnChain(b.Name) })
+	return !b.Prohibited && slices.ContainsFunc(g.chainsListing(b.Name), func(c *Chain) bool { return c.OnChain(b.Name) })
 }
 
 // bridgeTarget returns the oldest installable bundle above from, if that is in
@@ -144,8 +168,11 @@ func (c *Chain) bridgeRange(from, target Bundle) string {
 		start = below(v)
 	}
 	for _, b := range slices.Backward(c.graph.bundles[:c.graph.byName[from.Name]]) {
+		if above(b.Version.Semver).compare(start) < 0 {
+			break
+		}
 		if c.OnChain(b.Name) {
-			start = slices.MaxFunc([]cut{start, above(b.Version.Semver)}, cut.compare)
+			start = above(b.Version.Semver)
 			break
 		}
 	}

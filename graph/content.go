@@ -39,6 +39,9 @@ type Dependency struct {
 	MetBy func(Operator) bool
 	// MetByAnyVersion is MetBy with version ranges left out of account.
 	MetByAnyVersion func(Operator) bool
+	// GaveUp is set if the predicates have a limit on their work. Once it is true,
+	// their answers mean nothing.
+	GaveUp func() bool
 	// Err says why OLM v0 cannot read it. The predicates are then nil.
 	Err error
 }

@@ -7,6 +7,7 @@ package graph
 import (
 	"cmp"
 	"slices"
+	"sync"
 )
 
 // Bundle is what the upgrade rules know about one bundle.
@@ -79,9 +80,10 @@ type Graph struct {
 	Name           string
 	DefaultChannel string
 
-	bundles []Bundle
-	byName  map[string]int
-	chains  []*Chain
+	bundles  []Bundle
+	byName   map[string]int
+	chains   []*Chain
+	channels func() *channelIndex
 }
 
 // New indexes p. Of bundles, channels or entries that share a name, the first
@@ -98,6 +100,7 @@ func New(p Package) *Graph {
 	for _, c := range channels {
 		g.chains = append(g.chains, newChain(g, c))
 	}
+	g.channels = sync.OnceValue(g.indexChannels)
 	return g
 }
 

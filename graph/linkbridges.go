@@ -33,10 +33,15 @@ func (d *Draft) newBridges() ([]Bridge, []Membership) {
 		return bridges, deadEnds
 	}
 	lacked, wereDead := d.original.Bridges()
-	bridges = slices.DeleteFunc(bridges, func(b Bridge) bool {
-		return slices.ContainsFunc(lacked, func(old Bridge) bool { return old.From.Channel == b.From.Channel && old.To.Channel == b.To.Channel })
-	})
-	return bridges, slices.DeleteFunc(deadEnds, func(m Membership) bool { return slices.Contains(wereDead, m) })
+	unbridged, dead := map[[2]string]bool{}, map[Membership]bool{}
+	for _, b := range lacked {
+		unbridged[[2]string{b.From.Channel, b.To.Channel}] = true
+	}
+	for _, m := range wereDead {
+		dead[m] = true
+	}
+	bridges = slices.DeleteFunc(bridges, func(b Bridge) bool { return unbridged[[2]string{b.From.Channel, b.To.Channel}] })
+	return bridges, slices.DeleteFunc(deadEnds, func(m Membership) bool { return dead[m] })
 }
 
 // within returns the bundles between two cuts.

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"errors"
 	"iter"
 	"slices"
 	"strings"
@@ -141,6 +142,8 @@ func (r *Resolver) Forecast(ns Namespace) Forecast {
 			fate.End = *sub.Installed
 		}
 		switch {
+		case errors.Is(f.Err, ErrLimit), f.Err != nil && r.interrupted() != nil:
+			fate.Outcome = Undecided
 		case f.Err != nil:
 			fate.Outcome = Unresolvable
 		case slices.ContainsFunc(looping, func(r Round) bool { return r.moves(i) }):

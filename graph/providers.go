@@ -28,7 +28,7 @@ func (r *Resolver) offerFor(need Dependency) *offer {
 			feeds = s.providing(need.API)
 		}
 		for _, l := range feeds {
-			if l.has(need.MetByAnyVersion) {
+			if r.interrupted() == nil && l.has(need.MetByAnyVersion) {
 				o.feeds = append(o.feeds, l)
 			}
 		}

@@ -54,6 +54,17 @@ func (x rangeIndex) find(v semver.Version) int {
 	return -1
 }
 
+// union returns the versions that any of the ranges holds.
+func (x rangeIndex) union() Range {
+	var r Range
+	for i, c := range x.cuts {
+		if held, open := x.first[i] >= 0, len(r.edges)%2 == 1; held != open {
+			r.edges = append(r.edges, c)
+		}
+	}
+	return r
+}
+
 // stretches returns the stretches that one interval of a range covers.
 func (x rangeIndex) stretches(interval []cut) (from, to int) {
 	from, _ = slices.BinarySearchFunc(x.cuts, interval[0], cut.compare)

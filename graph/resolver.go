@@ -16,6 +16,9 @@ var ErrNotFound = errors.New("not found")
 // Resolver is OLM v0's resolution of a namespace, with dependencies. It keeps
 // what it learns about its catalogs, and is not safe for concurrent use.
 type Resolver struct {
+	// Interrupt, if set, is asked often, and may be the Err of a context. An error from it
+	// ends the resolution under way, and the Resolver is then of no further use.
+	Interrupt func() error
 	// Complete says that the sources are all that the cluster has. Otherwise a
 	// dependency that nothing could meet at any version is an Assumption. Set
 	// it before the first use.
@@ -27,12 +30,14 @@ type Resolver struct {
 	sources []*source
 	offers  map[string]*offer // by the dependency's text
 	faults  faults
+	// deadEnds counts toward maxDeadEnds.
+	deadEnds int
 }
 
 type source struct {
 	name  string
 	feeds []*feed // in the order in which providers are tried
-	// packages has the feeds of each package, the default first.
+	// packages has the feeds of each package, the default first and the rest by name.
 	packages map[string][]*feed
 	// apis has the feeds with an entry that provides each API. It is nil until needed.
 	apis map[API][]*feed
@@ -105,10 +110,15 @@ func (r *Resolver) feedsOf(sub Subscription) ([]*feed, error) {
 	if sub.Channel == "" {
 		return feeds, nil
 	}
-	if i = slices.IndexFunc(feeds, func(l *feed) bool { return l.Name == sub.Channel }); i < 0 {
+	if feeds[0].Name == sub.Channel {
+		return feeds[:1], nil
+	}
+	others := feeds[1:]
+	i, found := slices.BinarySearchFunc(others, sub.Channel, func(l *feed, name string) int { return cmp.Compare(l.Name, name) })
+	if !found {
 		return nil, fmt.Errorf("channel %s %w in package %s", sub.Channel, ErrNotFound, sub.Package)
 	}
-	return feeds[i : i+1], nil
+	return others[i : i+1], nil
 }
 
 // installed returns the option of leaving a Subscription as it is. A CSV keeps
@@ -187,8 +197,10 @@ func (r *Resolver) startingOptions(sub Subscription, feeds []*feed) (iter.Seq[op
 
 // Resolve makes one resolution. An *Obstacle or ErrNotFound is what OLM reports
 // as ConstraintsNotSatisfiable. Other errors, such as a Chain's or a
-// Dependency's, are its ErrorPreventedResolution.
+// Dependency's, are its ErrorPreventedResolution. ErrLimit and the error of
+// Interrupt leave open what OLM does.
 func (r *Resolver) Resolve(ns Namespace) (Round, error) {
+	r.deadEnds = max(0, min(r.deadEnds, maxDeadEnds)-deadEndsPerResolution)
 	var present []option
 	var anchors []choice
 	for _, o := range ns.Orphans {
@@ -218,17 +230,23 @@ func (r *Resolver) Resolve(ns Namespace) (Round, error) {
 		return Round{}, notFound
 	}
 	slices.SortStableFunc(present, func(a, b option) int { return cmp.Compare(a.Package, b.Package) })
-	s, obstacle := r.search(present, anchors)
-	if obstacle != nil {
-		return Round{}, obstacle
+	s, err := r.search(present, anchors)
+	if err != nil {
+		return Round{}, err
 	}
 	round, err := s.round(ns)
 	// A Subscription that lost its first choice might win it by going first.
 	for _, h := range round.Holdbacks {
-		if i := len(ns.Orphans) + h.Subscription; h.Subscription > 0 && !round.Contested {
-			other, _ := r.search(present, slices.Concat(anchors[i:i+1], anchors[:i], anchors[i+1:]))
-			round.Contested = other.selected[0].Name != s.selected[slices.IndexFunc(s.selected, func(p selection) bool { return p.subscription == h.Subscription })].Name
+		if h.Subscription == 0 || round.Contested {
+			continue
 		}
+		i := len(ns.Orphans) + h.Subscription
+		other, err := r.search(present, slices.Concat(anchors[i:i+1], anchors[:i], anchors[i+1:]))
+		if err != nil {
+			return Round{}, err
+		}
+		// Each anchor makes one selection, and they come first.
+		round.Contested = other.selected[0].Name != s.selected[i].Name
 	}
 	return round, err
 }

@@ -22,6 +22,11 @@ type search struct {
 	owners map[claim]int
 	// hopeless has the options that fail whatever else is selected.
 	hopeless map[optionKey]*Obstacle
+	// presentWith has those of present that hold each claim. It is nil until needed.
+	presentWith map[claim][]option
+	// watched are the dependencies that may give up, and isWatched has their texts.
+	watched   []watched
+	isWatched map[string]bool
 }
 
 // claim is a package or an API, of which a namespace has one provider at most.
@@ -35,6 +40,26 @@ func (c claim) String() string {
 		return "package " + c.pkg
 	}
 	return "API " + c.api.String()
+}
+
+// claims returns all that an operator holds in its namespace.
+func (o Operator) claims() []claim {
+	var claims []claim
+	if o.Package != "" {
+		claims = append(claims, claim{pkg: o.Package})
+	}
+	for _, api := range o.APIs() {
+		claims = append(claims, claim{api: api})
+	}
+	return claims
+}
+
+// claim returns one that all providers of the dependency hold, if there is any.
+func (d Dependency) claim() (claim, bool) {
+	if d.Package != "" {
+		return claim{pkg: d.Package}, true
+	}
+	return claim{api: d.API}, d.API != API{}
 }
 
 type optionKey struct {
@@ -68,9 +93,16 @@ type failure struct {
 	*Obstacle
 }
 
-func (r *Resolver) search(present []option, anchors []choice) (*search, *Obstacle) {
-	s := &search{Resolver: r, present: present, queue: slices.Clip(anchors), owners: map[claim]int{}, hopeless: map[optionKey]*Obstacle{}}
-	if f := s.solve(0); f != nil {
+// search fails with an *Obstacle unless it was given up.
+func (r *Resolver) search(present []option, anchors []choice) (*search, error) {
+	s := &search{
+		Resolver: r, present: present, queue: slices.Clip(anchors),
+		owners: map[claim]int{}, hopeless: map[optionKey]*Obstacle{}, isWatched: map[string]bool{},
+	}
+	f := s.solve(0)
+	if err := s.doubt(); err != nil {
+		return nil, err
+	} else if f != nil {
 		return nil, f.Obstacle
 	}
 	return s, nil
@@ -99,8 +131,15 @@ func (s *search) solve(n int) *failure {
 	}
 	next := selection{choice: c}
 	for next.option = range options {
+		if s.mustStop() != nil {
+			return &failure{} // with no culprits, it jumps back past every selection
+		}
 		f := s.try(next, n)
-		if f == nil || !f.culprits[depth] {
+		if f == nil {
+			return nil
+		}
+		s.deadEnds++
+		if !f.culprits[depth] {
 			return f
 		}
 		delete(f.culprits, depth)
@@ -133,9 +172,32 @@ func (s *search) solve(n int) *failure {
 // settled reports whether a dependency is met by what is already selected. A
 // bundle that is off its chain is no provider, even as a startingCSV.
 func (s *search) settled(c choice) bool {
-	return c.need != nil && slices.ContainsFunc(s.selected, func(p selection) bool {
-		return (p.feed == nil || p.feed.OnChain(p.Name)) && c.need.MetBy(p.Operator)
-	})
+	if c.need == nil {
+		return false
+	}
+	meets := func(p selection) bool { return (p.feed == nil || p.feed.OnChain(p.Name)) && c.need.MetBy(p.Operator) }
+	if needed, ok := c.need.claim(); ok {
+		owner, held := s.owners[needed]
+		return held && meets(s.selected[owner])
+	}
+	return slices.ContainsFunc(s.selected, meets)
+}
+
+// installedFor returns those of present that may meet a dependency.
+func (s *search) installedFor(need Dependency) []option {
+	needed, ok := need.claim()
+	if !ok {
+		return s.present
+	}
+	if s.presentWith == nil {
+		s.presentWith = map[claim][]option{}
+		for _, o := range s.present {
+			for _, c := range o.claims() {
+				s.presentWith[c] = append(s.presentWith[c], o)
+			}
+		}
+	}
+	return s.presentWith[needed]
 }
 
 // try selects an option for the nth choice and solves the rest. It undoes the
@@ -148,13 +210,7 @@ func (s *search) try(p selection, n int) (f *failure) {
 		}
 		return &failure{map[int]bool{depth: true}, obstacle}
 	}
-	var claims []claim
-	if p.Package != "" {
-		claims = append(claims, claim{pkg: p.Package})
-	}
-	for _, api := range p.APIs() {
-		claims = append(claims, claim{api: api})
-	}
+	claims := p.claims()
 	s.selected = append(s.selected, p)
 	defer func() {
 		if f == nil {
@@ -174,6 +230,7 @@ func (s *search) try(p selection, n int) (f *failure) {
 		s.owners[c] = depth
 	}
 	for _, need := range p.Dependencies() {
+		need = s.watch(need, p.Name)
 		if s.fromElsewhere(need) {
 			s.selected[depth].assumed = append(s.selected[depth].assumed, Assumption{p.Name, need.Text})
 		} else {
@@ -186,7 +243,7 @@ func (s *search) try(p selection, n int) (f *failure) {
 // available reports whether anything that is installed or on a chain meets need.
 func (s *search) available(need Dependency) bool {
 	offer := s.offerFor(need)
-	return slices.ContainsFunc(s.present, func(o option) bool { return need.MetBy(o.Operator) }) ||
+	return slices.ContainsFunc(s.installedFor(need), func(o option) bool { return need.MetBy(o.Operator) }) ||
 		slices.ContainsFunc(offer.feeds, func(l *feed) bool { return len(offer.ranks(l)) > 0 })
 }
 
@@ -208,7 +265,7 @@ func (s *search) providers(c choice, taken func(owner int)) iter.Seq[option] {
 			}
 			return !held
 		}
-		for _, o := range s.present {
+		for _, o := range s.installedFor(*c.need) {
 			if c.need.MetBy(o.Operator) && free(o.Package) && !yield(o) {
 				return
 			}

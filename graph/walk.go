@@ -13,6 +13,8 @@ const (
 	Loop Outcome = "loop"
 	// Unresolvable means that OLM fails to resolve the Subscription.
 	Unresolvable Outcome = "unresolvable"
+	// Undecided means that a Resolver gave up, so it is not known how they end.
+	Undecided Outcome = "undecided"
 )
 
 // Fate is where repeated hops leave a cluster.

@@ -4,13 +4,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/kube/objects"
-	"github.com/olmgraph/olmgraph/internal/kube/pairing"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
@@ -20,8 +20,36 @@ type namespace struct {
 	name string
 	set  *set
 	subs []object
-	// rounds are the steps of each InstallPlan, once they are predicted.
+	// subscribers has the first of subs for each package.
+	subscribers map[string]object
+	// isManual is true if any of subs is.
+	isManual bool
+	// rounds are the steps of each InstallPlan, once they are predicted, and routes the
+	// same steps by package.
 	rounds [][]Step
+	routes map[string][]Step
+	// group is what findGroup returns.
+	group func() (operatorGroup, bool)
+}
+
+func (s *set) namespace(name string) *namespace {
+	n := &namespace{name: name, set: s, subscribers: map[string]object{}, routes: map[string][]Step{}}
+	n.group = sync.OnceValues(n.findGroup)
+	return n
+}
+
+func (n *namespace) subscribe(sub object) {
+	n.subs, n.isManual = append(n.subs, sub), n.isManual || isManual(sub)
+	if _, again := n.subscribers[sub.spec("name")]; !again {
+		n.subscribers[sub.spec("name")] = sub
+	}
+}
+
+func (n *namespace) setRounds(rounds [][]Step) {
+	n.rounds = rounds
+	for _, step := range slices.Concat(rounds...) {
+		n.routes[step.Package] = append(n.routes[step.Package], step)
+	}
 }
 
 // namespaces returns those that have a Subscription, by name.
@@ -29,9 +57,9 @@ func (s *set) namespaces() []*namespace {
 	byName := map[string]*namespace{}
 	for _, sub := range distinct(s.ofKind(objects.OLMGroup, kindSubscription)) {
 		if byName[sub.Namespace] == nil {
-			byName[sub.Namespace] = &namespace{name: sub.Namespace, set: s}
+			byName[sub.Namespace] = s.namespace(sub.Namespace)
 		}
-		byName[sub.Namespace].subs = append(byName[sub.Namespace].subs, sub)
+		byName[sub.Namespace].subscribe(sub)
 	}
 	var all []*namespace
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
@@ -50,7 +78,7 @@ func distinct(all []object) []object {
 }
 
 func (n *namespace) ofKind(group, kind string) []object {
-	return distinct(slices.DeleteFunc(n.set.ofKind(group, kind), func(o object) bool { return !pairing.SameNamespace(o.Namespace, n.name) }))
+	return distinct(n.set.indexed().In(n.name, sought{group: group, kind: kind}))
 }
 
 // String names the namespace in a sentence.
@@ -67,7 +95,7 @@ func isManual(sub object) bool { return sub.spec("installPlanApproval") == strin
 
 // approval returns that of every InstallPlan in the namespace.
 func (n *namespace) approval() v1alpha1.Approval {
-	if slices.ContainsFunc(n.subs, isManual) {
+	if n.isManual {
 		return manual
 	}
 	return v1alpha1.ApprovalAutomatic

@@ -41,11 +41,15 @@ func (j *judge) offerFor(s *set, sub object) *offer {
 	if o == nil || o.boundTo != unbound {
 		return o
 	}
-	known := map[string]bool{}
-	for _, other := range s.ofKind(objects.OLMGroup, kindSubscription) {
-		if j.offers.of(other) == o && o.graphs[other.spec("name")] != nil {
-			known[other.spec("source")] = true
+	known := j.drawnOn[s]
+	if known == nil {
+		known = map[string]bool{}
+		for _, other := range s.ofKind(objects.OLMGroup, kindSubscription) {
+			if j.offers.of(other) == o && o.graphs[other.spec("name")] != nil {
+				known[other.spec("source")] = true
+			}
 		}
+		j.drawnOn[s] = known
 	}
 	if len(known) > 0 && !known[sub.spec("source")] {
 		return nil

@@ -2,11 +2,16 @@ package manifests
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/kube/install"
 )
+
+// toldFault is equal for a fault that several releases share.
+type toldFault struct {
+	set                   *set
+	at, rule, detail, fix string
+}
 
 // checkInstall reports what the objects of a step's bundle will or may fail on. It
 // is false if they will. The subscription is the one that the step is blamed on.
@@ -24,8 +29,7 @@ func (j *judge) checkInstall(n *namespace, sub object, step Step) bool {
 	installs := true
 	faults, ofUpgrade := install.Failures(from, to)
 	for i, fault := range faults {
-		supplied := func(o object) bool { return o.Name == fault.Missing.Name }
-		if slices.ContainsFunc(n.ofKind("", fault.Missing.Kind), supplied) {
+		if n.set.has(n.name, "", fault.Missing.Kind, fault.Missing.Name) {
 			continue
 		}
 		f := about(sub, fault.Rule, fault.Severity, "startingCSV", "%s %s", step.Bundle, fault.What)
@@ -39,9 +43,8 @@ func (j *judge) checkInstall(n *namespace, sub object, step Step) bool {
 		}
 		f.Package, f.Channel, f.Bundle, f.Detail = step.Package, step.Channel, step.Bundle, fault.Detail
 		// Later releases often share a fault, which is told of once.
-		if !slices.ContainsFunc(j.Findings, func(told finding.Finding) bool {
-			return told.Rule == f.Rule && told.Position == f.Position && told.Detail == f.Detail && told.Fix == f.Fix
-		}) {
+		if key := (toldFault{n.set, f.Location(), f.Rule, f.Detail, f.Fix}); !j.told[key] {
+			j.told[key] = true
 			j.report(f)
 		}
 		installs = installs && fault.Severity != finding.Error

@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/operator-framework/operator-registry/alpha/property"
+
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
+	"github.com/olmgraph/olmgraph/internal/kube/pairing"
 )
 
 // overlap returns words for the namespaces that the OperatorGroups of both are
@@ -19,7 +22,7 @@ func overlap(a, b *namespace) (string, bool) {
 	if first.watchesAll() && second.watchesAll() {
 		return "all namespaces", true
 	}
-	ours, theirs := append(first.targets, a.name), append(second.targets, b.name)
+	ours, theirs := slices.Concat(first.targets, []string{a.name}), slices.Concat(second.targets, []string{b.name})
 	switch {
 	case first.watchesAll():
 		ours = theirs
@@ -29,46 +32,91 @@ func overlap(a, b *namespace) (string, bool) {
 	return printable.List(slices.Compact(slices.Sorted(slices.Values(ours)))), len(ours) > 0
 }
 
+// tenant is the operator of one package in a namespace.
+type tenant struct {
+	*namespace
+	pkg string
+}
+
+// stake is a package or an API, over which two tenants may clash.
+type stake struct {
+	pkg string
+	api property.GVK
+}
+
+// mostClashes bounds the findings of one tenant, as each may clash with all the others.
+const mostClashes = 10
+
 // checkOverlaps reports operators that provide one API from namespaces whose
 // OperatorGroups overlap.
 func (j *judge) checkOverlaps(namespaces []*namespace) {
-	for i, b := range namespaces {
-		for _, a := range namespaces[:i] {
-			clashes := j.clashes(a, b)
-			if len(clashes) == 0 {
-				continue
+	// The index has the tenants under each namespace that their group covers.
+	var earlier pairing.Index[stake, tenant]
+	for _, n := range namespaces {
+		g, known := n.group()
+		if !known || n.name == "" {
+			continue
+		}
+		covered := append(slices.Clip(g.targets), n.name)
+		if g.watchesAll() {
+			covered = []string{""}
+		}
+		packages := n.packages()
+		for _, pkg := range packages {
+			var rivals []tenant
+			for _, name := range covered {
+				rivals = append(rivals, earlier.In(name, j.stakesOf(tenant{n, pkg})...)...)
 			}
-			shared, overlaps := overlap(a, b)
-			if !overlaps {
-				continue
-			}
-			for _, f := range clashes {
-				f.Detail = fmt.Sprintf("The OperatorGroups of %s and %s both cover %s. The CSV that comes second fails with InterOperatorGroupOwnerConflict.%s",
-					a.name, b.name, shared, f.Detail)
-				f.Fix = "install only one of them, or give the groups targetNamespaces that include neither the other's targets nor its namespace"
-				j.report(f)
+			j.checkClashes(tenant{n, pkg}, rivals)
+		}
+		for _, pkg := range packages {
+			for _, name := range covered {
+				earlier.Add(tenant{n, pkg}, name, j.stakesOf(tenant{n, pkg})...)
 			}
 		}
 	}
 }
 
-// clashes starts a finding for each two operators of the namespaces that share an API.
-func (j *judge) clashes(a, b *namespace) (findings []finding.Finding) {
-	for _, second := range b.packages() {
-		for _, first := range a.packages() {
-			ours, theirs := routeOf(a.rounds, first), routeOf(b.rounds, second)
-			if len(ours) > 0 && len(theirs) > 0 {
-				if f, found := j.clashOnRoutes(a, b, ours, theirs); found {
-					findings = append(findings, f)
-				}
-			} else if first == second {
-				f := about(b.subscriberOf(Step{Package: second}), ruleAPIConflict, finding.Warning, "name", "%s is installed in both %s and %s, whose OperatorGroups overlap", first, a.name, b.name)
-				f.Detail = " An operator that provides no API is spared; without its bundles, that is not known."
-				findings = append(findings, f)
-			}
+func (j *judge) stakesOf(t tenant) []stake {
+	stakes := []stake{{pkg: t.pkg}}
+	for _, step := range t.routes[t.pkg] {
+		for _, api := range j.release(step).owned {
+			stakes = append(stakes, stake{api: api})
 		}
 	}
-	return findings
+	return stakes
+}
+
+// checkClashes reports those of the rivals, which may repeat, that the tenant clashes with.
+func (j *judge) checkClashes(t tenant, rivals []tenant) {
+	seen, reported := map[tenant]bool{}, 0
+	for _, rival := range rivals {
+		if seen[rival] || reported == mostClashes {
+			continue
+		}
+		seen[rival] = true
+		f, clashes := j.clash(rival, t)
+		if !clashes {
+			continue
+		}
+		if shared, overlaps := overlap(rival.namespace, t.namespace); overlaps {
+			f.Detail = fmt.Sprintf("The OperatorGroups of %s and %s both cover %s. The CSV that comes second fails with InterOperatorGroupOwnerConflict.%s",
+				rival.name, t.name, shared, f.Detail)
+			f.Fix = "install only one of them, or give the groups targetNamespaces that include neither the other's targets nor its namespace"
+			j.report(f)
+			reported++
+		}
+	}
+}
+
+// clash starts a finding if two operators share an API, or may.
+func (j *judge) clash(a, b tenant) (finding.Finding, bool) {
+	if ours, theirs := a.routes[a.pkg], b.routes[b.pkg]; len(ours) > 0 && len(theirs) > 0 {
+		return j.clashOnRoutes(a.namespace, b.namespace, ours, theirs)
+	}
+	f := about(b.subscriberOf(Step{Package: b.pkg}), ruleAPIConflict, finding.Warning, "name", "%s is installed in both %s and %s, whose OperatorGroups overlap", a.pkg, a.name, b.name)
+	f.Detail = " An operator that provides no API is spared; without its bundles, that is not known."
+	return f, a.pkg == b.pkg
 }
 
 // clashOnRoutes finds the newest bundles of two routes that share an API. It is

@@ -28,21 +28,30 @@ func (n *namespace) sees(other string) bool {
 	return pairing.SameNamespace(n.name, other) || slices.Contains(globalCatalogs, other) && !n.excludesGlobal()
 }
 
+// catalogSources returns those of one name that can end up in the namespace, which is empty for any.
+func (s *set) catalogSources(namespace, name string) []object {
+	return s.indexed().In(namespace, sought{objects.OLMGroup, v1alpha1.CatalogSourceKind, name, true})
+}
+
 // checkSource reports a CatalogSource that is where the Subscription cannot see
 // it, or does not look for it.
 func (n *namespace) checkSource(sub object) []finding.Finding {
 	name, at := sub.spec("source"), sub.spec("sourceNamespace")
-	namesakes := slices.DeleteFunc(n.set.ofKind(objects.OLMGroup, v1alpha1.CatalogSourceKind), func(o object) bool { return o.Name != name })
-	declared := slices.ContainsFunc(namesakes, func(o object) bool { return pairing.SameNamespace(o.Namespace, at) })
+	has := func(namespace string) bool {
+		return n.set.has(namespace, objects.OLMGroup, v1alpha1.CatalogSourceKind, name)
+	}
+	declared := has(at)
+	if at == "" || n.sees(at) && (declared || !has("") || n.set.partial) {
+		return nil
+	}
 	f := about(sub, ruleSourceInvisible, finding.Warning, "sourceNamespace", "Subscription %s cannot see CatalogSource %s in namespace %s", sub.fullName(), name, at)
 	f.Detail = fmt.Sprintf("A Subscription sees those of its own namespace and of OLM's global one, which is %s upstream and %s on OpenShift. %s",
 		upstreamCatalogs, openShiftCatalogs, blocks)
 	f.Fix = fmt.Sprintf("put the CatalogSource in %s or in the global namespace, and name that in sourceNamespace", n)
 	likely, misspelt := printable.Closest(at, append([]string{n.name}, globalCatalogs...))
 	switch {
-	case at == "" || n.sees(at) && (declared || len(namesakes) == 0 || n.set.partial):
-		return nil
 	case n.sees(at):
+		namesakes := n.set.catalogSources("", name)
 		f.Message = fmt.Sprintf("Subscription %s looks for CatalogSource %s in namespace %s, but the manifests put it in %s", sub.fullName(), name, at, namesakes[0].Namespace)
 		f.Detail, f.Fix = "Unless the cluster has one of that name there too, "+blocks, "move the CatalogSource to namespace "+at
 		if n.sees(namesakes[0].Namespace) {

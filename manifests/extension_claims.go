@@ -6,6 +6,7 @@ import (
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
+	"github.com/olmgraph/olmgraph/internal/kube/pairing"
 )
 
 // claim is the hold of a Subscription or ClusterExtension on cluster-scoped objects.
@@ -22,17 +23,30 @@ func (c claim) shared(other claim) []string {
 	return slices.DeleteFunc(slices.Clone(c.objects), func(name string) bool { return !slices.Contains(other.objects, name) })
 }
 
+// claims finds those that have a package, or an object, in common with another.
+type claims struct{ index pairing.Index[string, claim] }
+
+func (c claim) keys() []string { return append(slices.Clip(c.objects), "package "+c.pkg) }
+
+func (all *claims) add(c claim) { all.index.Add(c, "", c.keys()...) }
+
+// rivalsOf returns the first few, as each may be a rival of all the others.
+func (all *claims) rivalsOf(c claim) []claim {
+	rivals := all.index.In("", c.keys()...)
+	return rivals[:min(len(rivals), mostClashes)]
+}
+
 // claimsOf returns those of the operators in a namespace, where they come to rest.
-func (j *judge) claimsOf(n *namespace) (claims []claim) {
+func (j *judge) claimsOf(n *namespace) (own []claim) {
 	for _, pkg := range n.packages() {
 		c := claim{owner: n.subscriberOf(Step{Package: pkg}), pkg: pkg}
-		if route := routeOf(n.rounds, pkg); len(route) > 0 {
+		if route := n.routes[pkg]; len(route) > 0 {
 			last := route[len(route)-1]
 			c.bundle, c.objects = last.Bundle, j.offers[last.Source].bundle(pkg, last.Bundle).ClusterObjects()
 		}
-		claims = append(claims, c)
+		own = append(own, c)
 	}
-	return claims
+	return own
 }
 
 // checkClaim reports an extension that ships a cluster-scoped object which another

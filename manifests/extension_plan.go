@@ -50,9 +50,11 @@ func (j *judge) judgeExtensions(s *set, namespaces []*namespace) {
 			x.all = append(x.all, e)
 		}
 	}
-	var claims []claim
+	var earlier claims
 	for _, n := range namespaces {
-		claims = append(claims, j.claimsOf(n)...)
+		for _, c := range j.claimsOf(n) {
+			earlier.add(c)
+		}
 	}
 	for _, e := range x.all {
 		if !s.partial && !s.creates(e.asks.Namespace) {
@@ -67,8 +69,8 @@ func (j *judge) judgeExtensions(s *set, namespaces []*namespace) {
 				j.Extensions = append(j.Extensions, ExtensionInstall{Set: s.name(), Name: e.Name, Namespace: e.asks.Namespace, Step: step})
 			}
 		}
-		j.checkClaim(e, own, claims)
-		claims = append(claims, own)
+		j.checkClaim(e, own, earlier.rivalsOf(own))
+		earlier.add(own)
 	}
 }
 

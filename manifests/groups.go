@@ -1,6 +1,7 @@
 package manifests
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -36,9 +37,9 @@ type operatorGroup struct {
 
 func (g operatorGroup) watchesAll() bool { return len(g.targets) == 0 && !g.hasSelector }
 
-// group is false unless the namespace is known to have exactly one, or the
+// findGroup is false unless the namespace is known to have exactly one, or the
 // manifests put exactly one there.
-func (n *namespace) group() (operatorGroup, bool) {
+func (n *namespace) findGroup() (operatorGroup, bool) {
 	declared := n.ofKind(objects.OLMGroup, kindOperatorGroup)
 	if len(declared) != 1 {
 		return operatorGroup{name: globalGroup}, len(declared) == 0 && n.hasGlobalGroup()
@@ -75,7 +76,10 @@ func (s *set) selected(selector *metav1.LabelSelector) (names []string) {
 
 // creates reports whether the set has a Namespace of that name.
 func (s *set) creates(name string) bool {
-	return slices.ContainsFunc(s.ofKind("", kindNamespace), func(o object) bool { return pairing.SameNamespace(o.Name, name) })
+	if name == "" || name == pairing.Placeholder {
+		return s.indexed().Has("", sought{kind: kindNamespace})
+	}
+	return slices.ContainsFunc([]string{name, "", pairing.Placeholder}, func(name string) bool { return s.has("", "", kindNamespace, name) })
 }
 
 // hasGlobalGroup reports whether the namespace comes with an OperatorGroup. On
@@ -124,7 +128,7 @@ func (n *namespace) checkOperatorGroups() []finding.Finding {
 // That stops other people's operators, even if the set has no Subscription there.
 func checkGlobalGroups(s *set) (findings []finding.Finding) {
 	for name, platform := range map[string]string{openShiftOperators: "OpenShift", upstreamOperators: "Upstream OLM"} {
-		n := &namespace{name: name, set: s}
+		n := s.namespace(name)
 		groups := n.ofKind(objects.OLMGroup, kindOperatorGroup)
 		subscribed := slices.ContainsFunc(s.ofKind(objects.OLMGroup, kindSubscription), func(sub object) bool { return sub.Namespace == name })
 		if !n.hasGlobalGroup() || len(groups) > 1 && subscribed { // checkOperatorGroups reports the latter
@@ -180,7 +184,7 @@ func (j *judge) checkInstallMode(n *namespace, step Step) bool {
 // subscriberOf returns the Subscription to a step's package or, for a
 // dependency, the namespace's first.
 func (n *namespace) subscriberOf(step Step) object {
-	return n.subs[max(0, slices.IndexFunc(n.subs, func(sub object) bool { return sub.spec("name") == step.Package }))]
+	return cmp.Or(n.subscribers[step.Package], n.subs[0])
 }
 
 func watched(targets []string) string {

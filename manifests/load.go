@@ -23,10 +23,13 @@ import (
 // applied to a cluster of their own.
 type Manifests struct {
 	// args are the files and folders that were named, without standard input.
-	args    []disk.Path
+	args []disk.Path
+	// named holds the objects.ID of each.
+	named   map[string]bool
 	exclude string
 	files   []*objects.File
 	bundles map[string]bool // folders left alone
+	folders folders
 
 	// sets are the rendered overlays, and then the sets of plain files.
 	sets []*set
@@ -57,7 +60,7 @@ type LoadOptions struct {
 // or they hold the same object or package. Files that do not parse or render
 // become findings later; the error is for a path that cannot be read.
 func Load(ctx context.Context, paths []string, opts LoadOptions) (*Manifests, error) {
-	m := &Manifests{bundles: map[string]bool{}}
+	m := &Manifests{named: map[string]bool{}, bundles: map[string]bool{}}
 	if opts.Exclude != "" {
 		m.exclude = disk.RealPath(opts.Exclude)
 	}
@@ -69,7 +72,7 @@ func Load(ctx context.Context, paths []string, opts LoadOptions) (*Manifests, er
 			if err != nil {
 				return nil, err
 			}
-			m.args = append(m.args, arg)
+			m.args, m.named[objects.ID(arg.String())] = append(m.args, arg), true
 			if exists(arg) && !arg.IsFolder() && m.leavesAlone(arg.Parent()) {
 				continue
 			}
@@ -88,10 +91,7 @@ func Load(ctx context.Context, paths []string, opts LoadOptions) (*Manifests, er
 }
 
 // isNamed reports whether the file or folder is itself one of the arguments.
-func (m *Manifests) isNamed(name string) bool {
-	id := objects.ID(name)
-	return slices.ContainsFunc(m.args, func(arg disk.Path) bool { return objects.ID(arg.String()) == id })
-}
+func (m *Manifests) isNamed(name string) bool { return m.named[objects.ID(name)] }
 
 // Sets returns the folder, or the one file, of each set.
 func (m *Manifests) Sets() []string {

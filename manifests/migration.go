@@ -75,7 +75,7 @@ func (m *Manifests) Migration(ctx context.Context, opts Options) (*Migration, er
 }
 
 func (m *Manifests) migration(ctx context.Context, opts Options, problems []finding.Finding) (*Migration, error) {
-	j := newJudge(opts)
+	j := newJudge(ctx, opts)
 	j.Forecast = &Forecast{Checked: m.checked(opts, m.sets, m.unlisted)}
 	result := &Migration{Subscriptions: []Move{}, Findings: append([]finding.Finding{}, finding.Distinct(problems)...)}
 	var groupless, hopsInImages int

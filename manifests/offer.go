@@ -111,17 +111,22 @@ func (o *offer) bundle(pkg, name string) *catalog.Bundle {
 func (j *judge) resolverFor(n *namespace) *graph.Resolver {
 	type rank struct{ priority, foreign int }
 	ranks, hidden := map[string]rank{}, map[string]bool{}
-	for _, source := range n.set.ofKind(objects.OLMGroup, v1alpha1.CatalogSourceKind) {
-		if !n.sees(source.Namespace) {
-			hidden[source.Name] = true
-			continue
+	for name := range j.offers {
+		hidden[name] = n.set.has("", objects.OLMGroup, v1alpha1.CatalogSourceKind, name)
+		// Of two with one name, the namespace's own counts, so it comes last.
+		for _, at := range append(slices.Clip(globalCatalogs), n.name) {
+			if !n.sees(at) {
+				continue
+			}
+			for _, source := range n.set.catalogSources(at, name) {
+				var r rank
+				r.priority, _ = strconv.Atoi(source.spec("priority")) // none is 0
+				if source.Namespace != n.name {
+					r.foreign = 1
+				}
+				ranks[name] = r
+			}
 		}
-		var r rank
-		r.priority, _ = strconv.Atoi(source.spec("priority")) // none is 0
-		if source.Namespace != n.name {
-			r.foreign = 1
-		}
-		ranks[source.Name] = r
 	}
 	// That a Subscription cannot see its own source is a finding of its own.
 	for _, sub := range n.subs {
@@ -141,6 +146,7 @@ func (j *judge) resolverFor(n *namespace) *graph.Resolver {
 			sources[i] = j.offers[name].source
 		}
 		j.resolvers[key] = graph.NewResolver(sources...)
+		j.resolvers[key].Interrupt = j.interrupt
 	}
 	return j.resolvers[key]
 }

@@ -22,12 +22,13 @@ func isKustomization(f *objects.File) bool {
 func (m *Manifests) makeSets(ctx context.Context) error {
 	reader := kustomize.NewReader(m.files)
 	var found []*kustomize.Kustomization
+	seen := map[*kustomize.Kustomization]bool{nil: true}
 	for _, f := range m.files {
 		if !isKustomization(f) {
 			continue
 		}
-		if k := reader.Read(f.At.Parent()); k != nil && !slices.Contains(found, k) {
-			found = append(found, k)
+		if k := reader.Read(f.At.Parent()); !seen[k] {
+			found, seen[k] = append(found, k), true
 		}
 	}
 	for _, k := range found {
@@ -159,13 +160,18 @@ func (g *overlayFindings) add(s *set, findings []finding.Finding) {
 	if g.overlays == nil {
 		g.overlays = map[sameFinding][]string{}
 	}
+	rendered := map[string]*kustomize.Object{} // by the name of the text that each was rendered to
+	for _, o := range slices.Backward(s.all) {
+		if o.rendered != nil {
+			rendered[o.Node.Doc().File.Name] = o.rendered
+		}
+	}
 	for _, f := range findings {
-		i := slices.IndexFunc(s.all, func(o object) bool { return o.rendered != nil && o.Node.Doc().File.Name == f.File })
-		if i < 0 {
+		if rendered[f.File] == nil {
 			g.findings = append(g.findings, f)
 			continue
 		}
-		f.Position, f.Edits = s.all[i].rendered.Locate(f.Position), nil
+		f.Position, f.Edits = rendered[f.File].Locate(f.Position), nil
 		if s.unsure && f.Severity == finding.Error && f.Rule != ruleOrphanCSV {
 			f.Severity, f.Detail = finding.Warning, strings.TrimSpace(f.Detail+" What was passed over may change this.")
 		}
@@ -173,7 +179,7 @@ func (g *overlayFindings) add(s *set, findings []finding.Finding) {
 		if g.overlays[same] == nil {
 			g.findings = append(g.findings, f)
 		}
-		if !slices.Contains(g.overlays[same], s.overlay) {
+		if names := g.overlays[same]; names == nil || names[len(names)-1] != s.overlay {
 			g.overlays[same] = append(g.overlays[same], s.overlay)
 		}
 	}

@@ -1,6 +1,7 @@
 package manifests
 
 import (
+	"context"
 	"maps"
 	"slices"
 
@@ -74,16 +75,25 @@ func (m *Manifests) Check(opts Options) []finding.Finding { return m.Plan(opts).
 // Plan predicts the InstallPlans, and gives the findings of Check too. Each
 // namespace is taken to hold nothing but what the manifests put there.
 func (m *Manifests) Plan(opts Options) *Forecast {
-	j := newJudge(opts)
+	forecast, _ := m.PlanContext(context.Background(), opts) // which is never done
+	return forecast
+}
+
+// PlanContext is Plan, but ends with the error of ctx once that is done.
+func (m *Manifests) PlanContext(ctx context.Context, opts Options) (*Forecast, error) {
+	j, packages := newJudge(ctx, opts), opts.packagesByBundle()
 	j.Forecast = &Forecast{Plans: []InstallPlan{}, Extensions: []ExtensionInstall{}, Objects: []Takeover{}, Checked: m.checked(opts, m.sets, m.unlisted)}
 	all := overlayFindings{findings: finding.Distinct(slices.Concat(m.loadFindings(), m.faults))}
 	installs := false
 	for _, s := range m.sets {
-		pairs, before := s.pairs(opts), len(j.Plans)
+		pairs, before := s.pairs(packages), len(j.Plans)
 		j.Findings = slices.Concat(checkCSVs(s, pairs), checkGlobalGroups(s))
-		namespaces := s.namespaces()
+		namespaces, rivalled := s.namespaces(), rivalledIn(pairs)
 		for _, n := range namespaces {
-			j.judgeNamespace(n, pairs)
+			j.judgeNamespace(n, rivalled)
+			if err := ctx.Err(); err != nil {
+				return nil, err
+			}
 		}
 		j.checkOverlaps(namespaces)
 		j.judgeExtensions(s, namespaces)
@@ -100,7 +110,7 @@ func (m *Manifests) Plan(opts Options) *Forecast {
 	}
 	finding.Sort(j.Findings)
 	j.account(m.sets)
-	return j.Forecast
+	return j.Forecast, ctx.Err()
 }
 
 // nothingToCheck is the finding for manifests that ask OLM for nothing.
@@ -184,12 +194,18 @@ type judge struct {
 	releases  map[releaseKey]*release
 	// elsewhere holds the packages that come from another catalog.
 	elsewhere map[string]bool
+	// drawnOn holds, for each set, the sources from which it takes packages of Options.Catalog.
+	drawnOn map[*set]map[string]bool
+	told    map[toldFault]bool
+	// interrupt is the Err of the context.
+	interrupt func() error
 }
 
-func newJudge(opts Options) *judge {
+func newJudge(ctx context.Context, opts Options) *judge {
 	return &judge{
 		Options: opts, offers: newOffers(opts), resolvers: map[string]*graph.Resolver{},
 		releases: map[releaseKey]*release{}, elsewhere: map[string]bool{},
+		drawnOn: map[*set]map[string]bool{}, told: map[toldFault]bool{}, interrupt: ctx.Err,
 	}
 }
 
@@ -210,25 +226,36 @@ func (j *judge) release(step Step) *release {
 	return r
 }
 
-func (j *judge) judgeNamespace(n *namespace, pairs []pair) {
+// rivalledIn returns the Subscriptions that conflict with a CSV beside them, as that owns an API.
+func rivalledIn(pairs []pair) map[object]bool {
+	rivalled := map[object]bool{}
+	for _, p := range pairs {
+		for _, sub := range p.subs {
+			rivalled[sub] = rivalled[sub] || ownsAPI(p.csv)
+		}
+	}
+	return rivalled
+}
+
+func (j *judge) judgeNamespace(n *namespace, rivalled map[object]bool) {
 	var faults []finding.Finding
 	for _, sub := range n.subs {
-		faults = slices.Concat(faults, n.checkSpec(sub), n.checkSource(sub))
+		faults = append(append(faults, n.checkSpec(sub)...), n.checkSource(sub)...)
 	}
 	groups := n.checkOperatorGroups()
 	j.report(slices.Concat(faults, groups, n.checkApproval())...)
 	// What else is wrong is reported even where OLM would not get that far.
 	blocked := n.set.partial || finding.Count(slices.Concat(faults, groups), finding.Error) > 0
 	if len(j.offers) > 0 && !slices.ContainsFunc(n.subs, func(sub object) bool { return sub.spec("name") == "" }) {
-		n.rounds = j.predict(n)
+		n.setRounds(j.predict(n))
 	}
 	for _, sub := range n.subs {
 		var first *Step
-		if route := routeOf(n.rounds, sub.spec("name")); len(route) > 0 {
+		if route := n.routes[sub.spec("name")]; len(route) > 0 {
 			first = &route[0]
 		}
 		j.checkPinned(n, sub, first)
-		blocked = blocked || slices.ContainsFunc(pairs, func(p pair) bool { return slices.Contains(p.subs, sub) && ownsAPI(p.csv) })
+		blocked = blocked || rivalled[sub]
 	}
 	if blocked {
 		return

@@ -2,8 +2,10 @@ package manifests
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
@@ -27,10 +29,15 @@ func (j *judge) predict(n *namespace) [][]Step {
 	forecast := resolver.Forecast(fresh)
 	rounds := j.stepsOf(forecast)
 	j.checkResolution(n, subs, forecast)
-	for i, sub := range subs {
-		if path := forecast.Path(i); len(path.Hops) > 0 {
-			why, _ := resolver.WhyStuck(fresh, forecast, i)
-			j.checkPath(n, sub, path, why)
+	paths, offered := pathsOf(forecast), map[string]object{}
+	for i, sub := range slices.Backward(subs) {
+		offered[sub.spec("name")] = sub
+		var why graph.Diagnosis
+		if paths[i].Outcome == graph.Stuck {
+			why, _ = resolver.WhyStuck(fresh, forecast, i)
+		}
+		if len(paths[i].Hops) > 0 {
+			j.checkPath(n, sub, paths[i], why)
 		}
 	}
 	failed, made := map[string]bool{}, len(rounds)
@@ -40,8 +47,7 @@ func (j *judge) predict(n *namespace) [][]Step {
 				continue
 			}
 			ok, first := j.checkInstallMode(n, step), step.From == ""
-			blamed := subs[max(0, slices.IndexFunc(subs, func(sub object) bool { return sub.spec("name") == step.Package }))]
-			ok = j.checkInstall(n, blamed, step) && ok
+			ok = j.checkInstall(n, cmp.Or(offered[step.Package], subs[0]), step) && ok
 			if first {
 				ok = j.checkDeployments(n, step, pinned[step.Package]) && ok
 			}
@@ -75,20 +81,42 @@ func (j *judge) stepsOf(forecast graph.Forecast) [][]Step {
 	return rounds
 }
 
-// routeOf returns the steps that concern one package.
-func routeOf(rounds [][]Step, pkg string) []Step {
-	return slices.DeleteFunc(slices.Concat(rounds...), func(s Step) bool { return s.Package != pkg })
+// pathsOf is Forecast.Path for all Subscriptions at once.
+func pathsOf(forecast graph.Forecast) []graph.Path {
+	paths := make([]graph.Path, len(forecast.Fates))
+	for i, fate := range forecast.Fates {
+		paths[i].Fate = fate
+	}
+	for _, round := range forecast.Rounds {
+		for _, step := range round.Steps {
+			paths[step.Subscription].Hops = append(paths[step.Subscription].Hops, step.Hop)
+		}
+	}
+	return paths
 }
 
 // checkResolution reports a failure to resolve, and what the forecast assumes.
 func (j *judge) checkResolution(n *namespace, subs []object, forecast graph.Forecast) {
 	// blame picks the Subscription to the package of a bundle, or else the first.
-	blame := func(bundle string) object {
-		return subs[max(0, slices.IndexFunc(subs, func(sub object) bool { return j.offers.of(sub).bundle(sub.spec("name"), bundle) != nil }))]
-	}
-	if forecast.Err != nil {
+	subscribers := sync.OnceValue(func() map[string]object {
+		byBundle := map[string]object{}
+		for _, sub := range slices.Backward(subs) {
+			for _, b := range j.offers.of(sub).graphs[sub.spec("name")].Bundles() {
+				byBundle[b.Name] = sub
+			}
+		}
+		return byBundle
+	})
+	blame := func(bundle string) object { return cmp.Or(subscribers()[bundle], subs[0]) }
+	if errors.Is(forecast.Err, graph.ErrLimit) {
+		f := about(subs[0], ruleUndecided, finding.Error, "name", "it is not known what OLM installs in %s: %v", n, forecast.Err)
+		f.Detail = "OLM has no such limit, and may take as long over it."
+		f.Fix = "run olmgraph validate on the catalog; if that is sound, subscribe to each dependency, with a startingCSV, to leave fewer choices"
+		j.report(f)
+	} else if forecast.Err != nil {
+		resolver := j.resolverFor(n)
 		culprit := max(0, slices.IndexFunc(forecast.Rest.After.Subscriptions[:len(subs)], func(s graph.Subscription) bool {
-			_, err := j.resolverFor(n).Resolve(graph.Namespace{Subscriptions: []graph.Subscription{s}})
+			_, err := resolver.Resolve(graph.Namespace{Subscriptions: []graph.Subscription{s}})
 			return err != nil
 		}))
 		f := about(subs[culprit], ruleUnresolvable, finding.Error, "name", "OLM cannot resolve %s: %v", n, forecast.Err)

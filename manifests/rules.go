@@ -22,6 +22,7 @@ const (
 	ruleUnknownChannel      = "unknown-channel"
 	ruleUnpublished         = "starting-csv-unpublished"
 	ruleUnresolvable        = "resolution-fails"
+	ruleUndecided           = "resolution-undecided"
 	ruleDependencyElsewhere = "dependency-elsewhere"
 	ruleStranded            = "stranded"
 	ruleDowngrade           = "downgrade"

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
@@ -37,6 +38,17 @@ type set struct {
 	// what seems to be missing may not be. unsure is true if that may also change
 	// the objects that are here.
 	partial, unsure bool
+
+	// These are worked out from all when they are first needed.
+	index                 *pairing.Index[sought, object]
+	folder                string
+	indexOnce, folderOnce sync.Once
+}
+
+// sought is a kind of object and, if named, one name.
+type sought struct {
+	group, kind, name string
+	named             bool
 }
 
 // object is a Kubernetes object and the file it is written in.
@@ -74,6 +86,11 @@ func (s *set) name() string {
 // path is that of the set's one file, or of the folder that holds all its files
 // and its overlay. It has no git revision.
 func (s *set) path() string {
+	s.folderOnce.Do(func() { s.folder = s.findPath() })
+	return s.folder
+}
+
+func (s *set) findPath() string {
 	_, first := objects.SplitRevision(s.all[0].file.Path)
 	_, dir := objects.SplitRevision(s.overlay)
 	if s.overlay == "" {
@@ -91,8 +108,25 @@ func (s *set) path() string {
 	return dir
 }
 
+func (s *set) indexed() *pairing.Index[sought, object] {
+	s.indexOnce.Do(func() {
+		s.index = new(pairing.Index[sought, object])
+		for _, o := range s.all {
+			s.index.Add(o, o.Namespace, sought{group: o.Group(), kind: o.Kind}, sought{o.Group(), o.Kind, o.Name, true})
+		}
+	})
+	return s.index
+}
+
+// ofKind returns a new list, in the order of all.
 func (s *set) ofKind(group, kind string) []object {
-	return slices.DeleteFunc(slices.Clone(s.all), func(o object) bool { return !o.Is(group, kind) })
+	return s.indexed().In("", sought{group: group, kind: kind})
+}
+
+// has reports whether the set has an object of that name that can end up in the
+// namespace, which is empty for any.
+func (s *set) has(namespace, group, kind, name string) bool {
+	return s.indexed().Has(namespace, sought{group, kind, name, true})
 }
 
 // spec returns the text of a field of the object's spec.
@@ -112,8 +146,21 @@ type pair struct {
 	subs []object
 }
 
-// pairs pairs every CSV of the set.
-func (s *set) pairs(opts Options) []pair {
+// packagesByBundle returns, by the name of each bundle of the catalogs, the packages that have it.
+func (o Options) packagesByBundle() map[string][]string {
+	packages := map[string][]string{}
+	for _, c := range o.catalogs() {
+		for _, p := range c.Packages {
+			for _, b := range p.Bundles {
+				packages[b.Name] = append(packages[b.Name], p.Name)
+			}
+		}
+	}
+	return packages
+}
+
+// pairs pairs every CSV of the set. The packages are those of packagesByBundle, or nil.
+func (s *set) pairs(packages map[string][]string) []pair {
 	subs := s.ofKind(objects.OLMGroup, kindSubscription)
 	facts := make([]pairing.Subscription, len(subs))
 	for i, sub := range subs {
@@ -124,16 +171,10 @@ func (s *set) pairs(opts Options) []pair {
 		}
 	}
 	var pairs []pair
+	match := pairing.Among(facts)
 	for _, csv := range s.ofKind(objects.OLMGroup, kindCSV) {
-		p, fact := pair{csv: csv}, pairing.CSV{Namespace: csv.Namespace, Name: csv.Name, Labels: csv.Strings("metadata", "labels")}
-		for _, c := range opts.catalogs() {
-			for _, pkg := range c.Packages {
-				if pkg.Bundle(csv.Name) != nil {
-					fact.Packages = append(fact.Packages, pkg.Name)
-				}
-			}
-		}
-		found, _ := pairing.Match(fact, facts)
+		p := pair{csv: csv}
+		found, _ := match(pairing.CSV{Namespace: csv.Namespace, Name: csv.Name, Labels: csv.Strings("metadata", "labels"), Packages: packages[csv.Name]})
 		for _, i := range found {
 			p.subs = append(p.subs, subs[i])
 		}
@@ -174,7 +215,7 @@ func divide(files []*objects.File) []*set {
 	}
 	sets := root.sets()
 	for _, s := range sets {
-		s.partial = slices.ContainsFunc(s.all, func(o object) bool { return broken[folderOf(o.file.Path)] })
+		s.partial = len(broken) > 0 && slices.ContainsFunc(s.all, func(o object) bool { return broken[folderOf(o.file.Path)] })
 	}
 	return sets
 }
@@ -234,7 +275,7 @@ func join(parts []*set) *set {
 		}
 	}
 	// A Subscription pinned to another release is not this CSV's.
-	for _, p := range joined.pairs(Options{}) {
+	for _, p := range joined.pairs(nil) {
 		for _, sub := range p.subs {
 			if start := sub.spec("startingCSV"); start != "" && start != p.csv.Name && partOf[sub.file] != partOf[p.csv.file] {
 				return nil

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
@@ -18,16 +19,32 @@ func (m *Manifests) skips(dir disk.Path) bool {
 
 // leavesAlone reports whether dir holds a bundle's manifests, and counts it if so.
 func (m *Manifests) leavesAlone(dir disk.Path) bool {
-	if !isBundleFolder(dir) {
+	if !m.isBundleFolder(dir) {
 		return false
 	}
 	m.bundles[objects.RealID(dir)] = true
 	return true
 }
 
-func isBundleFolder(dir disk.Path) bool {
+func (m *Manifests) isBundleFolder(dir disk.Path) bool {
+	m.folders.Lock()
+	defer m.folders.Unlock()
+	if m.folders.isBundle == nil {
+		m.folders.isBundle = map[string]bool{}
+	}
 	dir = objects.Real(dir)
-	return bundle.HoldsManifests(dir.FS(), dir.String(), dir.Rel)
+	id := objects.ID(dir.String())
+	if _, known := m.folders.isBundle[id]; !known {
+		m.folders.isBundle[id] = m.folders.HoldsManifests(dir.FS(), dir.String(), dir.Rel)
+	}
+	return m.folders.isBundle[id]
+}
+
+// folders has what isBundleFolder has found, by objects.ID, as each file of a folder asks.
+type folders struct {
+	sync.Mutex
+	bundle.Recognizer
+	isBundle map[string]bool
 }
 
 // isTemplateFolder reports whether dir holds what manifests are made from: the

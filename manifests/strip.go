@@ -129,7 +129,7 @@ func (s stripper) finish() (failed []finding.Finding) {
 		if e == nil {
 			continue
 		}
-		if target := disk.RealPath(f.Path); f.At.OnDisk() && (readers[target] > 1 || isBundleFolder(disk.Dir(filepath.Dir(target)))) {
+		if target := disk.RealPath(f.Path); f.At.OnDisk() && (readers[target] > 1 || s.from.isBundleFolder(disk.Dir(filepath.Dir(target)))) {
 			failed = append(failed, finding.Finding{
 				Rule: yamldoc.RuleUneditable, Severity: finding.Error, Position: finding.Position{File: f.Path},
 				Message: "a symlink shares this file with other manifests or a bundle, which would change too", Fix: "replace the link with a copy",

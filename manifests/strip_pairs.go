@@ -15,15 +15,20 @@ import (
 // none of those has its Subscription, it is paired among the files as written.
 func (m *Manifests) pairsToStrip(opts Options) ([]pair, []finding.Finding, finding.Checked) {
 	unused := slices.DeleteFunc(slices.Clone(m.unlisted), cannotBePatch)
-	files := slices.DeleteFunc(slices.Clone(m.files), func(f *objects.File) bool {
-		return slices.Contains(m.patches, f) || slices.Contains(unused, f)
-	})
-	written := divide(slices.DeleteFunc(slices.Clone(files), isKustomization))
+	editable := map[*objects.File]bool{}
+	for _, f := range m.files {
+		editable[f] = true
+	}
+	for _, f := range slices.Concat(m.patches, unused) {
+		delete(editable, f)
+	}
+	packages := opts.packagesByBundle()
+	written := divide(slices.DeleteFunc(slices.Clone(m.files), func(f *objects.File) bool { return !editable[f] || isKustomization(f) }))
 	overlays := slices.DeleteFunc(slices.Clone(m.sets), func(s *set) bool { return s.overlay == "" })
 
 	pairedInOverlay := map[*objects.Object]bool{}
 	for _, s := range overlays {
-		for _, p := range s.pairs(opts) {
+		for _, p := range s.pairs(packages) {
 			pairedInOverlay[p.csv.source()] = pairedInOverlay[p.csv.source()] || len(p.subs) > 0
 		}
 	}
@@ -33,8 +38,8 @@ func (m *Manifests) pairsToStrip(opts Options) ([]pair, []finding.Finding, findi
 	for _, s := range slices.Concat(overlays, written) {
 		var own []pair
 		var findings []finding.Finding
-		for _, p := range s.pairs(opts) {
-			obstacles := p.obstacles(files)
+		for _, p := range s.pairs(packages) {
+			obstacles := p.obstacles(editable)
 			findings = append(findings, obstacles...)
 			if pairedInOverlay[p.csv.source()] == (s.overlay != "") && finding.Count(obstacles, finding.Error) == 0 {
 				own = append(own, p)
@@ -64,9 +69,9 @@ func cannotBePatch(f *objects.File) bool {
 	})
 }
 
-// obstacles says why a CSV of an overlay cannot simply go. Only the given files
+// obstacles says why a CSV of an overlay cannot simply go. Only the editable files
 // may be changed.
-func (p pair) obstacles(files []*objects.File) (findings []finding.Finding) {
+func (p pair) obstacles(editable map[*objects.File]bool) (findings []finding.Finding) {
 	if p.csv.rendered == nil {
 		return nil
 	}
@@ -80,7 +85,7 @@ func (p pair) obstacles(files []*objects.File) (findings []finding.Finding) {
 		changed = append(changed, p.subs[0])
 	}
 	for _, o := range changed {
-		if o.source() == nil || !slices.Contains(files, o.file) {
+		if o.source() == nil || !editable[o.file] {
 			report(yamldoc.RuleUneditable, finding.Error, fmt.Sprintf("stripping %s would change %s, which is not among the manifests given", p.csv.Name, o.file.Path),
 				"", "strip a folder that holds both the overlay and its bases; if the file is a bundle's, take it out of the kustomization")
 			break
@@ -100,9 +105,10 @@ func (p pair) obstacles(files []*objects.File) (findings []finding.Finding) {
 // judgePairs returns the pairs that can be stripped, and what is wrong with the
 // others. pinned gives the CSV of each Subscription that has one so far.
 func judgePairs(s *set, pairs []pair, pinned map[*objects.Object]object) (sound []pair, findings []finding.Finding) {
+	others := describe(s.ofKind(objects.OLMGroup, kindSubscription))
 	for _, p := range pairs {
 		if len(p.subs) != 1 {
-			findings = append(findings, unpaired(s, p))
+			findings = append(findings, unpaired(s, p, others))
 			continue
 		}
 		sub := p.subs[0]
@@ -129,26 +135,28 @@ func judgePairs(s *set, pairs []pair, pinned map[*objects.Object]object) (sound 
 	return sound, findings
 }
 
-// unpaired explains why a CSV has no Subscription, or several.
-func unpaired(s *set, p pair) finding.Finding {
-	describe := func(subs []object) string {
-		names := make([]string, len(subs))
-		for i, sub := range subs {
-			names[i] = fmt.Sprintf("%s (package %s)", sub.fullName(), sub.spec("name"))
-		}
-		return printable.List(names)
+// describe names Subscriptions in a sentence.
+func describe(subs []object) string {
+	names := make([]string, len(subs))
+	for i, sub := range subs {
+		names[i] = fmt.Sprintf("%s (package %s)", sub.fullName(), sub.spec("name"))
 	}
+	return printable.List(names)
+}
+
+// unpaired explains why a CSV has no Subscription, or several. others describes those of the set.
+func unpaired(s *set, p pair, others string) finding.Finding {
 	f := p.csv.finding(ruleNoSubscription, finding.Error, "no Subscription would bring back "+p.csv.Name)
 	f.Bundle = p.csv.Name
-	switch others := s.ofKind(objects.OLMGroup, kindSubscription); {
+	switch {
 	case len(p.subs) > 1:
 		f.Rule, f.Message = ruleAmbiguousSubscription, fmt.Sprintf("%s could belong to any of %d Subscriptions", p.csv.Name, len(p.subs))
 		f.Detail = "They are " + describe(p.subs) + "."
 		f.Fix = "make it the startingCSV of exactly one of them, or give the CSV its namespace"
 	case s.partial:
 		f.Detail = "There may be one in what could not be read."
-	case len(others) > 0:
-		f.Detail = "Without its CSV, OLM would not install this operator. By namespace, startingCSV and package, it does not match " + describe(others) + "."
+	case others != "":
+		f.Detail = "Without its CSV, OLM would not install this operator. By namespace, startingCSV and package, it does not match " + others + "."
 		f.Fix = "if one of those is its Subscription, put both in one namespace and set startingCSV: " + p.csv.Name + "; otherwise add a Subscription"
 	default:
 		f.Detail = "Without its CSV, OLM would not install this operator."

@@ -41,9 +41,47 @@ type Takeover struct {
 	Assumed bool `json:"assumed,omitempty"`
 }
 
+// takers holds the steps of a set's InstallPlans, by what each may take over.
+type takers struct{ index pairing.Index[wanted, Step] }
+
+// wanted is the name of an object or the API of a CRD. With neither it stands for any
+// step or, if guessed, for any whose bundle has no CSV at hand.
+type wanted struct {
+	name, group, kind string
+	guessed           bool
+}
+
+func (t *takers) add(namespace string, step Step, r *release) {
+	keys := []wanted{{}, {guessed: !r.csv.Exists()}}
+	for _, o := range r.objects {
+		keys = append(keys, wanted{name: o.Name})
+	}
+	for _, api := range r.apis {
+		keys = append(keys, wanted{group: api.Group, kind: api.Kind})
+	}
+	t.index.Add(step, namespace, keys...)
+}
+
+// of returns, in order, the steps for which fateOf may be other than Unowned.
+func (t *takers) of(o object) []Step {
+	switch {
+	case o.Is("apps", kindDeployment), o.Is("", kindServiceAccount):
+		return t.index.In(o.Namespace, wanted{})
+	case o.Kind == kindCRD:
+		return t.index.In(o.Namespace, wanted{name: o.Name}, wanted{group: o.spec("group"), kind: o.Node.Get("spec", "names", "kind").Text()})
+	}
+	return t.index.In(o.Namespace, wanted{name: o.Name})
+}
+
 func (j *judge) takeovers(s *set, plans []InstallPlan) []Takeover {
 	if len(plans) == 0 {
 		return nil
+	}
+	var steps takers
+	for _, plan := range plans {
+		for _, step := range plan.Steps {
+			steps.add(plan.Namespace, step, j.release(step))
+		}
 	}
 	var all []Takeover
 	name, deployments := s.name(), s.ofKind("apps", kindDeployment)
@@ -51,17 +89,12 @@ func (j *judge) takeovers(s *set, plans []InstallPlan) []Takeover {
 		if o.Group() == objects.OLMGroup || o.Is("", kindNamespace) || o.Name == "" {
 			continue
 		}
-		t := Takeover{Set: name, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, Fate: Unowned}
-		for _, plan := range plans {
-			for _, step := range plan.Steps {
-				if t.Fate != Unowned || !pairing.SameNamespace(o.Namespace, plan.Namespace) {
-					continue
-				}
-				r := j.release(step)
-				t.Assumed = t.Assumed || !r.csv.Exists()
-				if t.Fate = r.fateOf(o, step.Package, deployments); t.Fate != Unowned {
-					t.Bundle, t.Assumed = step.Bundle, !r.csv.Exists() && t.Fate != Update
-				}
+		t := Takeover{Set: name, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name, Fate: Unowned, Assumed: steps.index.Has(o.Namespace, wanted{guessed: true})}
+		for _, step := range steps.of(o) {
+			r := j.release(step)
+			if t.Fate = r.fateOf(o, step.Package, deployments); t.Fate != Unowned {
+				t.Bundle, t.Assumed = step.Bundle, !r.csv.Exists() && t.Fate != Update
+				break
 			}
 		}
 		all = append(all, t)

@@ -1,6 +1,7 @@
 package project
 
 import (
+	"bytes"
 	"context"
 	"iter"
 	"path/filepath"
@@ -72,8 +73,11 @@ type Outcome struct {
 	// Refused is true if its findings keep it from being published.
 	Refused bool
 	// Files are those that were out of date. They have been written, unless the
-	// package is refused or this is a dry run.
+	// package is refused or this is a dry run. One that it shares may have the changes
+	// of other packages too.
 	Files []build.File
+	// Repeats has the paths of those Files that an earlier outcome had just the same.
+	Repeats map[string]bool
 }
 
 // Build makes the packages of the jobs, one at a time, and writes each that is
@@ -128,28 +132,27 @@ func (b *builder) run(ctx context.Context, job Job) iter.Seq2[*Outcome, error] {
 			yield(nil, err)
 			return
 		}
-		made := map[string]bool{}
+		made, q := map[string]bool{}, &queue{BuildOptions: b.BuildOptions, batch: build.Batch{Dir: job.Output, Format: b.Format}, yield: yield}
 		for built, err := range job.Recipe.Packages(ctx, options) {
 			outcome := &Outcome{Built: built, Target: job.Target}
 			if err == nil {
 				err = b.checkArrival(ctx, job, outcome)
 			}
-			if err == nil {
-				err = b.save(ctx, outcome)
-			}
 			if err != nil {
-				yield(nil, err)
+				q.fail(ctx, err)
 				return
 			}
 			made[built.Name] = true
-			if !yield(outcome, nil) {
+			if !q.add(ctx, outcome) {
 				return
 			}
 		}
 		if findings := b.checkDepartures(job, made); len(findings) > 0 {
-			outcome := &Outcome{Built: &source.Built{Result: &build.Result{Findings: findings}}, Target: job.Target}
-			yield(outcome, b.save(ctx, outcome))
+			if !q.add(ctx, &Outcome{Built: &source.Built{Result: &build.Result{Findings: findings}}, Target: job.Target}) {
+				return
+			}
 		}
+		q.flush(ctx)
 	}
 }
 
@@ -169,18 +172,61 @@ func (b *builder) options(ctx context.Context, t Target) (source.Options, error)
 	return o, err
 }
 
-// save works out the files of a package, which may add findings, and writes them
-// if it is then sound.
-func (b *builder) save(ctx context.Context, outcome *Outcome) (err error) {
-	r := outcome.Result
-	if dir := outcome.Target.Output; dir != "" && r.Package != nil && !r.Failed() {
-		if outcome.Files, err = r.Files(ctx, dir, b.Format); err != nil {
-			return err
+// queue keeps the outcomes of a job in order while some wait in a batch to be written.
+// Its methods are false once the sequence has ended.
+type queue struct {
+	BuildOptions
+	batch   build.Batch
+	waiting []*Outcome
+	yield   func(*Outcome, error) bool
+}
+
+func (q *queue) refuses(r *build.Result) bool {
+	return r.Failed() || q.Strict && finding.Count(r.Findings, finding.Warning) > 0
+}
+
+func (q *queue) add(ctx context.Context, outcome *Outcome) bool {
+	r, due := outcome.Result, len(q.waiting) == 0
+	if q.batch.Dir != "" && r.Package != nil && !r.Failed() {
+		var err error
+		if due, err = q.batch.Add(ctx, r, !q.DryRun && !q.refuses(r)); err != nil {
+			return q.fail(ctx, err)
 		}
 	}
-	outcome.Refused = r.Failed() || b.Strict && finding.Count(r.Findings, finding.Warning) > 0
-	if outcome.Refused || b.DryRun || len(outcome.Files) == 0 {
-		return nil
+	q.waiting = append(q.waiting, outcome)
+	return !due || q.flush(ctx)
+}
+
+// flush saves the waiting packages, which may add findings, and yields their outcomes.
+func (q *queue) flush(ctx context.Context) bool {
+	files, err := q.batch.Flush(ctx)
+	if err != nil {
+		q.yield(nil, err)
+		return false
 	}
-	return build.Write(ctx, outcome.Files)
+	waiting, given := q.waiting, map[string][]byte{}
+	q.waiting = nil
+	for _, outcome := range waiting {
+		outcome.Files, outcome.Refused = files[outcome.Result], q.refuses(outcome.Result)
+		outcome.Repeats = map[string]bool{}
+		for _, f := range outcome.Files {
+			if content, again := given[f.Path]; again && bytes.Equal(content, f.New) {
+				outcome.Repeats[f.Path] = true
+			} else if !outcome.Refused {
+				given[f.Path] = f.New
+			}
+		}
+		if !q.yield(outcome, nil) {
+			return false
+		}
+	}
+	return true
+}
+
+// fail ends the sequence with the error, after saving the packages that were sound.
+func (q *queue) fail(ctx context.Context, err error) bool {
+	if q.flush(ctx) {
+		q.yield(nil, err)
+	}
+	return false
 }

@@ -309,11 +309,14 @@ func (s *editor) rebuild(ctx context.Context, t *editedTarget, template *source.
 		}
 		// A build has notes on all of a package, and those of the edit are in its result.
 		built.Findings = slices.DeleteFunc(t.result.Added(built.Findings), func(f finding.Finding) bool { return f.Severity == finding.Note })
-		outcome := &Outcome{Built: built, Target: t.Target}
-		if err := b.save(ctx, outcome); err != nil {
-			return err
+		if t.Output != "" && built.Package != nil && !built.Failed() {
+			own, err := built.Files(ctx, t.Output, b.Format)
+			if err != nil {
+				return err
+			}
+			files = append(files, own...)
 		}
-		findings, files = append(findings, built.Findings...), append(files, outcome.Files...)
+		findings = append(findings, built.Findings...)
 		if built.Existing != nil {
 			before.Packages = append(before.Packages, built.Existing.Package(built.Name))
 		}

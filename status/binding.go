@@ -56,6 +56,7 @@ func (e *evaluation) bindCatalogs() {
 	}
 	if len(sources) > 0 {
 		e.resolver = graph.NewResolver(sources...)
+		e.resolver.Interrupt = e.ctx.Err
 	}
 }
 

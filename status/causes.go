@@ -28,6 +28,7 @@ var (
 	packageMissing       = newCause("unknown-package", OriginCatalog, "PackageMissing")
 	channelMissing       = newCause("unknown-channel", OriginCatalog, "ChannelMissing")
 	unsatisfiable        = newCause("resolution-fails", OriginCatalog, "Unsatisfiable")
+	undecided            = newCause("resolution-undecided", OriginCatalog, "ResolutionUndecided")
 	stranded             = newCause("stranded", OriginCatalog, "Stranded")
 	upgradesRemain       = newCause("upgrades-remain", OriginCatalog, "UpgradesRemain")
 )

@@ -2,6 +2,7 @@ package status
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -60,6 +61,7 @@ type Options struct {
 
 // evaluation is what the walks of one cluster's operators share.
 type evaluation struct {
+	ctx context.Context
 	Options
 	*clusterState
 	now metav1.Time
@@ -81,6 +83,11 @@ type evaluation struct {
 // fails or leaves an invalid condition, or if it is unclear which operator
 // Version is meant for.
 func Evaluate(s *Snapshot, opts Options) ([]Report, error) {
+	return EvaluateContext(context.Background(), s, opts)
+}
+
+// EvaluateContext is Evaluate, but ends with the error of ctx once that is done.
+func EvaluateContext(ctx context.Context, s *Snapshot, opts Options) ([]Report, error) {
 	opts.Grace, opts.Stall = cmp.Or(opts.Grace, DefaultGrace), cmp.Or(opts.Stall, DefaultStall)
 	var reports []Report
 	for _, state := range s.clusters {
@@ -88,8 +95,8 @@ func Evaluate(s *Snapshot, opts Options) ([]Report, error) {
 		if now.IsZero() {
 			now = s.Time.Add(-state.lag)
 		}
-		more, err := state.evaluate(opts, now)
-		if err != nil {
+		more, err := state.evaluate(ctx, opts, now)
+		if err := cmp.Or(ctx.Err(), err); err != nil {
 			return nil, err
 		}
 		reports = append(reports, more...)
@@ -97,9 +104,9 @@ func Evaluate(s *Snapshot, opts Options) ([]Report, error) {
 	return reports, nil
 }
 
-func (s *clusterState) evaluate(opts Options, now time.Time) ([]Report, error) {
+func (s *clusterState) evaluate(ctx context.Context, opts Options, now time.Time) ([]Report, error) {
 	e := &evaluation{
-		Options: opts, clusterState: s, now: stamp(metav1.NewTime(now)),
+		Options: opts, clusterState: s, now: stamp(metav1.NewTime(now)), ctx: ctx,
 		neighbours: map[string][]*operator{}, forecasts: map[*operator]*forecast{},
 		probesOf: map[*operator][]*probe{}, versioned: map[*operator]bool{},
 	}

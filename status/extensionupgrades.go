@@ -2,7 +2,6 @@ package status
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -94,7 +93,7 @@ func (w *walk) checkExtensionUpgrades() {
 			q.FromVersion = installed.Version
 		}
 	}
-	answer, err := route.Ask(context.Background(), q)
+	answer, err := route.Ask(w.ctx, q)
 	if err != nil {
 		w.warn(fact{cause: catalogMismatch, at: w.top(), detail: err.Error(),
 			message: fmt.Sprintf("the upgrades of %s could not be checked against %s", p.Name, c.Name)})

@@ -86,11 +86,12 @@ func (ns *namespace) operators(name string, packages map[string][]string) []*ope
 		}
 		found, subs = append(found, op), append(subs, op.pairable())
 	}
+	match := pairing.Among(subs)
 	for _, c := range sorted(ns.csvs) {
 		if claimed[c] {
 			continue
 		}
-		matches, _ := pairing.Match(pairing.CSV{Namespace: name, Name: c.Name, Labels: c.Labels, Packages: packages[c.Name]}, subs)
+		matches, _ := match(pairing.CSV{Namespace: name, Name: c.Name, Labels: c.Labels, Packages: packages[c.Name]})
 		for _, i := range matches {
 			found[i].adopt(c)
 		}

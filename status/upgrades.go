@@ -174,6 +174,8 @@ func (w *walk) checkCatalog() {
 	case graph.Loop:
 		f.message, f.fix = fmt.Sprintf("upgrades in channel %s of %s never end", chain.Name, w.catalogName()), "olmgraph validate shows the loop"
 		w.warn(f)
+	case graph.Undecided:
+		w.warn(fact{cause: undecided, at: w.top(), message: "it is not known where " + w.catalogName() + " takes this namespace", detail: ahead.Err.Error() + "."})
 	case graph.Unresolvable:
 		if _, said := w.condition(v1alpha1.SubscriptionResolutionFailed); !said {
 			f.message, f.detail = "OLM would fail to resolve this namespace against "+w.catalogName(), ahead.Err.Error()

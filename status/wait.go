@@ -64,7 +64,10 @@ func Wait(ctx context.Context, source Source, opts WaitOptions) ([]Report, error
 			clear(w.calm)
 			waiting = []string{err.Error() + "; trying again"}
 		default:
-			if reports, err = Evaluate(s, w.Options); err != nil {
+			last := reports
+			if reports, err = EvaluateContext(ctx, s, w.Options); ctx.Err() != nil {
+				return last, ctx.Err()
+			} else if err != nil {
 				return nil, err
 			}
 			w.Previous, waiting = reports, w.awaited(s, reports)

@@ -38,42 +38,68 @@ func Write(ctx context.Context, files []File) error {
 // In a new folder, a package that has a sibling (Options.Like) is laid out as that is.
 //
 // The files must not be written if the result has Failed, to which this call
-// may lead. Where packages share a file, write one before asking for the next.
+// may lead. Where packages share a file, write one before asking for the next,
+// or use a Batch.
 func (r *Result) Files(ctx context.Context, dir string, format catalog.Format) ([]File, error) {
+	output, err := r.output(dir)
+	if err != nil {
+		return nil, err
+	}
+	c, err := output.Load(ctx, save.Owners(r.Package)...)
+	if err != nil {
+		return nil, err
+	}
+	if r.followsSibling(c) {
+		if files, ok, err := r.filesLikeSibling(ctx, dir, format); ok || err != nil {
+			return files, err
+		}
+	}
+	o := r.saveOptions(c, format)
+	r.prepare(output, c, o)
+	plan, err := output.Plan(ctx, c, o, r.Package)
+	for _, f := range append(plan.Findings, output.Stray(c)...) {
+		r.add(f)
+	}
+	r.tidy()
+	return asFiles(plan.Changes), err
+}
+
+// output returns the folder that the package is to be written to.
+func (r *Result) output(dir string) (*save.Folder, error) {
 	if r.Package == nil || !filepath.IsLocal(r.Name) || filepath.Base(r.Name) != r.Name {
 		return nil, fmt.Errorf("package %q cannot be written", r.Name)
 	}
 	if r.outputs == nil {
 		r.outputs = &outputs{}
 	}
-	output := r.outputs.at(filepath.Clean(dir))
-	c, err := output.Load(ctx, save.Owners(r.Package)...)
-	if err != nil {
-		return nil, err
-	}
-	was := c.Package(r.Name)
-	if was == nil && r.sibling != nil {
-		if files, ok, err := r.filesLikeSibling(ctx, dir, format); ok || err != nil {
-			return files, err
-		}
-	}
-	if format == "" && was != nil && !was.Undeclared {
+	return r.outputs.at(filepath.Clean(dir)), nil
+}
+
+// followsSibling reports whether the package is new to c, and may be laid out as its sibling.
+func (r *Result) followsSibling(c *catalog.Catalog) bool {
+	return r.sibling != nil && c.Package(r.Name) == nil
+}
+
+func (r *Result) saveOptions(c *catalog.Catalog, format catalog.Format) save.Options {
+	if was := c.Package(r.Name); format == "" && was != nil && !was.Undeclared {
 		format = save.FormatOf(was.Pos.File)
 	}
-	o := save.Options{Format: cmp.Or(format, catalog.YAML), Replace: r.Existing == nil}
+	return save.Options{Format: cmp.Or(format, catalog.YAML), Replace: r.Existing == nil}
+}
+
+// prepare gives the package what must survive its being replaced in c.
+func (r *Result) prepare(output *save.Folder, c *catalog.Catalog, o save.Options) {
 	if o.Replace {
-		r.keepDeprecations(output.OwnDeprecations(was))
+		r.keepDeprecations(output.OwnDeprecations(c.Package(r.Name)))
 	}
-	plan, err := output.Plan(ctx, c, o, r.Package)
-	for _, f := range append(plan.Findings, output.Stray(c)...) {
-		r.add(f)
-	}
-	r.tidy()
+}
+
+func asFiles(changes []disk.Change) []File {
 	var files []File
-	for _, change := range plan.Changes {
+	for _, change := range changes {
 		files = append(files, File(change))
 	}
-	return files, err
+	return files
 }
 
 // filesLikeSibling returns the sibling's files, edited to hold the package and moved

@@ -81,8 +81,14 @@ func (s *transaction) noteUnseen() {
 		if was == nil {
 			continue
 		}
+		isSeen := map[string]bool{}
+		if seen != nil {
+			for _, b := range seen.Bundles {
+				isSeen[b.Name] = true
+			}
+		}
 		for _, b := range was.Bundles {
-			if seen == nil || seen.Bundle(b.Name) == nil {
+			if !isSeen[b.Name] {
 				s.unseen[p.Name] = append(s.unseen[p.Name], b.Name)
 			}
 		}

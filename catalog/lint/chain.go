@@ -92,7 +92,8 @@ func (p *pass) channelsOf(entry string) (names []string) {
 }
 
 var cycle = &check{
-	rule: "cycle",
+	rule:      "cycle",
+	mayRefuse: true,
 	run: func(p *pass) {
 		for _, c := range p.channels {
 			cycles := c.chain.Cycles()

@@ -84,31 +84,48 @@ type lostSwitch struct {
 // published head could switch to and its head cannot.
 func (p *pass) lostSwitches() []lostSwitch {
 	var all []lostSwitch
+	known := map[[2]string][]*channel{} // many channels may have the same heads
 	for was, from := range p.keptChannels() {
 		oldHead, _ := was.chain.Head()
 		head, _ := from.chain.Head()
-		var lost []lostSwitch
-		var nearest graph.Bundle
-		for _, to := range p.channels {
-			goal, ok := to.chain.Head()
-			if !ok || goal.Version.Compare(head.Version) <= 0 || nearest.Name != "" && goal.Compare(nearest) > 0 {
-				continue
-			}
-			_, leads := to.chain.Next(head)
-			before := p.published.named[to.Name]
-			// A member of the other channel that is stuck there is stranded.
-			isLost := !leads && before != nil && before.chain.Fate(oldHead).Outcome == graph.AtHead &&
-				before.byName[head.Name] == nil && to.byName[head.Name] == nil
-			if (leads || isLost) && goal.Name != nearest.Name {
-				nearest, lost = goal, nil
-			}
-			if isLost {
-				lost = append(lost, lostSwitch{head, from, to})
-			}
+		heads := [2]string{oldHead.Name, head.Name}
+		if _, again := known[heads]; !again {
+			known[heads] = p.lostFrom(oldHead, head)
 		}
-		all = append(all, lost...)
+		for _, to := range known[heads] {
+			all = append(all, lostSwitch{head, from, to})
+		}
 	}
 	return all
+}
+
+// lostFrom is lostSwitches for one channel's heads.
+func (p *pass) lostFrom(oldHead, head graph.Bundle) (lost []*channel) {
+	var nearest graph.Bundle
+	seen := map[*channel]bool{nil: true}
+	for _, near := range slices.Concat(p.graph.ChainsNear(head), p.published.graph.ChainsNear(oldHead)) {
+		to := p.named[near.Name]
+		if seen[to] {
+			continue
+		}
+		seen[to] = true
+		goal, ok := to.chain.Head()
+		if !ok || goal.Version.Compare(head.Version) <= 0 || nearest.Name != "" && goal.Compare(nearest) > 0 {
+			continue
+		}
+		_, leads := to.chain.Next(head)
+		before := p.published.named[to.Name]
+		// A member of the other channel that is stuck there is stranded.
+		isLost := !leads && before != nil && before.chain.Fate(oldHead).Outcome == graph.AtHead &&
+			before.byName[head.Name] == nil && to.byName[head.Name] == nil
+		if (leads || isLost) && goal.Name != nearest.Name {
+			nearest, lost = goal, nil
+		}
+		if isLost {
+			lost = append(lost, to)
+		}
+	}
+	return lost
 }
 
 var switchLost = &check{

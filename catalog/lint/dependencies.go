@@ -43,13 +43,36 @@ var invalidDependency = &check{
 	},
 }
 
+var costlyConstraint = &check{
+	rule: "costly-constraint",
+	run: func(p *pass) {
+		for name, b := range p.bundles {
+			if !has(b, property.TypeConstraint) {
+				continue
+			}
+			for _, d := range b.Dependencies() {
+				if d.GaveUp == nil || p.providers.supply(d.Dependency) != undecided {
+					continue
+				}
+				p.report(finding.Finding{
+					Position: d.Property.Pos, Bundle: name, Message: fmt.Sprintf("a CEL rule of %s costs more than olmgraph's limit", name),
+					Detail: "So it is not known whether the dependency is met. OLM v0 has no limit, and evaluates the rule on every bundle of every catalog.",
+					Fix:    "write the rule with fewer loops inside each other, as in properties.exists(p, ...)",
+				})
+			}
+		}
+	},
+}
+
 // providers finds the bundles of a catalog that meet a dependency. It is safe
 // for concurrent use.
 type providers struct {
 	passes map[string]*pass
 	// complete is false if the catalog has packages that are not here.
 	complete bool
-	verdicts sync.Map // the text of a dependency to its supply
+	// interrupt is the Err of the run's context.
+	interrupt func() error
+	verdicts  sync.Map // the text of a dependency to its supply
 }
 
 // supply is how near a catalog comes to meeting a dependency.
@@ -60,6 +83,8 @@ const (
 	otherVersions
 	neverChosen
 	available
+	// undecided is for a dependency that gave up on some bundle.
+	undecided
 )
 
 func (all *providers) supply(d graph.Dependency) supply {
@@ -69,29 +94,41 @@ func (all *providers) supply(d graph.Dependency) supply {
 	best := absent
 	if d.Package == "" {
 		for _, p := range all.passes {
-			if best = max(best, supplyOf(p.graph, d)); best == available {
+			best = max(best, all.supplyOf(p.graph, d))
+			if isFinal(best, d) {
 				break
 			}
 		}
 	} else if p := all.passes[d.Package]; p != nil {
-		best = supplyOf(p.graph, d)
+		best = all.supplyOf(p.graph, d)
 	}
 	all.verdicts.Store(d.Text, best)
 	return best
 }
 
-func supplyOf(g *graph.Graph, d graph.Dependency) supply {
+// isFinal reports whether no further bundle can change a supply. A dependency that may
+// give up is tried on all, as OLM does, so that their order plays no part.
+func isFinal(s supply, d graph.Dependency) bool {
+	return s == undecided || s == available && d.GaveUp == nil
+}
+
+func (all *providers) supplyOf(g *graph.Graph, d graph.Dependency) supply {
 	best := absent
 	for _, b := range slices.Backward(g.Bundles()) {
-		switch o := (graph.Operator{Package: g.Name, Bundle: b}); {
-		case !d.MetBy(o):
+		if isFinal(best, d) || all.interrupt() != nil {
+			break
+		}
+		switch met := d.MetBy(graph.Operator{Package: g.Name, Bundle: b}); {
+		case d.GaveUp != nil && d.GaveUp():
+			best = undecided
+		case !met:
 			if d.Package != "" {
 				best = max(best, otherVersions)
 			}
 		case !b.Prohibited && slices.ContainsFunc(g.Chains(), func(c *graph.Chain) bool { return c.Err() != nil || c.OnChain(b.Name) }):
-			return available
+			best = available
 		default:
-			best = neverChosen
+			best = max(best, neverChosen)
 		}
 	}
 	return best
@@ -133,7 +170,7 @@ var unmetDependency = &check{
 		needers, declared := map[string][]string{}, map[string]catalog.Dependency{}
 		for _, b := range slices.Backward(p.graph.Bundles()) {
 			for _, d := range p.bundles[b.Name].Dependencies() {
-				if d.Err != nil || d.MetBy(graph.Operator{Package: p.pkg.Name, Bundle: b}) || p.providers.supply(d.Dependency) == available {
+				if d.Err != nil || d.MetBy(graph.Operator{Package: p.pkg.Name, Bundle: b}) || p.providers.supply(d.Dependency) >= available {
 					continue
 				}
 				if needers[d.Text] = append(needers[d.Text], b.Name); len(needers[d.Text]) == 1 {

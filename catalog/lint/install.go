@@ -141,10 +141,18 @@ func (p *pass) offering(name string) *channel {
 	if c := p.named[p.pkg.DefaultChannel]; c != nil && c.chain.OnChain(name) {
 		return c
 	}
-	if i := slices.IndexFunc(p.channels, func(c *channel) bool { return c.chain.OnChain(name) }); i >= 0 {
-		return p.channels[i]
+	return p.offered()[name]
+}
+
+// findOffered returns, for each bundle, the first channel that has it on its chain.
+func (p *pass) findOffered() map[string]*channel {
+	first := map[string]*channel{}
+	for c, e := range p.entries() {
+		if first[e.Name] == nil && c.chain.OnChain(e.Name) {
+			first[e.Name] = c
+		}
 	}
-	return nil
+	return first
 }
 
 // heads returns the names of the channels' heads.

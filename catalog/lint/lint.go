@@ -76,13 +76,23 @@ func Run(ctx context.Context, c *catalog.Catalog, o Options) (finding.Report, er
 	return finding.Report{Findings: results, Checked: account(c, now, o, silenced)}, nil
 }
 
+// Refusals returns why opm refuses a package of c, or the files that c was read from.
+// They are findings of Run, at a fraction of its work. The error is that of ctx.
+func Refusals(ctx context.Context, c *catalog.Catalog, pkg *catalog.Package) ([]finding.Finding, error) {
+	p := newPass(pkg)
+	found := p.run(ctx, func(c *check) bool { return c.mayRefuse })
+	found = slices.DeleteFunc(dropEchoes(slices.Concat(c.Remarks, found)), func(f finding.Finding) bool { return !f.Refused })
+	finding.Sort(found)
+	return found, ctx.Err()
+}
+
 // newPasses indexes the catalog's packages, by name.
 func newPasses(ctx context.Context, c *catalog.Catalog, o Options) (map[string]*pass, error) {
 	all, err := parallel.Map(ctx, c.Packages, newPass)
 	if err != nil {
 		return nil, err
 	}
-	around := &providers{passes: make(map[string]*pass, len(all)), complete: !o.Excerpt && len(c.Problems) == 0}
+	around := &providers{passes: make(map[string]*pass, len(all)), complete: !o.Excerpt && len(c.Problems) == 0, interrupt: ctx.Err}
 	for _, p := range all {
 		p.providers, around.passes[p.pkg.Name] = around, p
 		p.allowedRegistries = o.AllowedRegistries

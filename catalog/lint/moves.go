@@ -53,11 +53,18 @@ func (p *pass) findMoves() []arrival {
 	for c, e := range p.entries() {
 		try(c, p, e.Name)
 	}
+	heads, seen := map[*graph.Chain][]string{}, map[string]bool{}
 	for _, c := range p.channels {
-		for _, other := range p.channels {
-			if head, ok := other.chain.Head(); ok {
-				try(c, p, head.Name)
+		if head, ok := c.chain.Head(); ok && !seen[head.Name] {
+			seen[head.Name] = true
+			for _, near := range p.graph.ChainsNear(head) {
+				heads[near] = append(heads[near], head.Name)
 			}
+		}
+	}
+	for _, c := range p.channels {
+		for _, head := range heads[c.chain] {
+			try(c, p, head)
 		}
 		if p.published != nil {
 			for _, b := range c.departed() {

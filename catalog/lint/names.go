@@ -26,7 +26,8 @@ func isKubernetesName(name string) bool {
 }
 
 var invalidName = &check{
-	rule: "invalid-name",
+	rule:      "invalid-name",
+	mayRefuse: true,
 	run: func(p *pass) {
 		for name, b := range p.bundles {
 			f := finding.Finding{Position: b.Pos, Bundle: name}

@@ -56,8 +56,23 @@ func check(t testing.TB, c *catalog.Catalog, o lint.Options) []finding.Finding {
 			t.Errorf("this error has no fix: %s", f.Message)
 		}
 	}
+	expectSameRefusals(t, c, findings)
 	// The examples leave out CSV metadata. A script tests that rule.
 	return slices.DeleteFunc(findings, func(f finding.Finding) bool { return f.Rule == "head-without-metadata" })
+}
+
+// expectSameRefusals holds Refusals to the findings of a whole run, so that no rule
+// which refuses can be left out of it.
+func expectSameRefusals(t testing.TB, c *catalog.Catalog, findings []finding.Finding) {
+	t.Helper()
+	if len(c.Packages) != 1 || len(c.Problems)+len(c.Others) > 0 {
+		return
+	}
+	got, err := lint.Refusals(t.Context(), c, c.Packages[0])
+	want := slices.DeleteFunc(slices.Clone(findings), func(f finding.Finding) bool { return !f.Refused })
+	if err != nil || !slices.EqualFunc(got, want, func(a, b finding.Finding) bool { return brief(a) == brief(b) }) {
+		t.Errorf("Refusals gives %d findings and %v, but %d of a whole run refuse", len(got), err, len(want))
+	}
 }
 
 func brief(f finding.Finding) string {

@@ -127,7 +127,7 @@ func isVerdict(rule string) bool {
 	switch rule {
 	case invalidName.rule, duplicateProperty.rule:
 		return true
-	case publishedUnreadable.rule, "nothing-to-check", "invalid-kustomization":
+	case publishedUnreadable.rule, costlyConstraint.rule, "nothing-to-check", "resolution-undecided", "invalid-kustomization":
 		return false
 	}
 	page, known := rules.Lookup(rule)

@@ -38,6 +38,7 @@ type pass struct {
 	withdrawals func() []catalog.Withdrawal
 	names       func() *nameIndex
 	moves       func() []arrival
+	offered     func() map[string]*channel
 	skipRanges  func() []skipRange
 	unrefused   func() *graph.Graph
 	modes       map[*catalog.Bundle][]v1alpha1.InstallMode
@@ -71,7 +72,7 @@ type channel struct {
 func newPass(pkg *catalog.Package) *pass {
 	p := &pass{pkg: pkg, graph: pkg.Graph(), withdrawals: sync.OnceValue(pkg.Withdrawals)}
 	p.names, p.moves, p.unrefused = sync.OnceValue(p.indexNames), sync.OnceValue(p.findMoves), sync.OnceValue(p.withoutContent)
-	p.skipRanges = sync.OnceValue(p.findSkipRanges)
+	p.skipRanges, p.offered = sync.OnceValue(p.findSkipRanges), sync.OnceValue(p.findOffered)
 	p.pooled, p.v1Preflight = sync.OnceValue(func() *graph.Extension { return p.extension() }), sync.OnceValue(p.runPreflight)
 	p.bundles, p.versions = make(map[string]*catalog.Bundle, len(pkg.Bundles)), make(map[string]graph.Bundle, len(pkg.Bundles))
 	for _, b := range pkg.Bundles {
@@ -155,22 +156,23 @@ type outcome struct {
 func (p *pass) examine(ctx context.Context, o Options) outcome {
 	var out outcome
 	p.objects = new(install.Cache)
-	out.compared = p.run(o)
+	wanted := func(c *check) bool { return o.wants(c.rule) }
+	out.compared = p.run(ctx, wanted)
 	if unchanged := p.published != nil && p.published.pkg == p.pkg; !unchanged {
 		refused := slices.ContainsFunc(out.compared, func(f finding.Finding) bool { return f.Refused })
 		out.installs, p.packed = p.checkInstalls(ctx, o, !refused), p.countPacked()
 	}
 	if p.published != nil && len(out.compared) > 0 {
 		p.published.objects = p.objects
-		out.before = p.published.run(o)
+		out.before = p.published.run(ctx, wanted)
 		p.published.objects = nil
 	}
 	p.objects = nil // so that only the packages under way are decoded in memory
 	return out
 }
 
-// run applies the rules that the options leave on.
-func (p *pass) run(o Options) []finding.Finding {
+// run applies opm's rules, and those of the others that are wanted.
+func (p *pass) run(ctx context.Context, wanted func(*check) bool) []finding.Finding {
 	for _, p.check = range opmChecks {
 		p.check.run(p)
 	}
@@ -178,7 +180,7 @@ func (p *pass) run(o Options) []finding.Finding {
 		p.results[i].Refused = true
 	}
 	for _, p.check = range clusterChecks {
-		if o.wants(p.check.rule) {
+		if wanted(p.check) && ctx.Err() == nil {
 			p.check.run(p)
 		}
 	}

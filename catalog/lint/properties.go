@@ -10,7 +10,8 @@ import (
 )
 
 var duplicateProperty = &check{
-	rule: "duplicate-property",
+	rule:      "duplicate-property",
+	mayRefuse: true,
 	run: func(p *pass) {
 		for name, b := range p.bundles {
 			if found := b.Property(property.TypeCSVMetadata); len(found) > 1 {

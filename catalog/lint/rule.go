@@ -10,6 +10,8 @@ type check struct {
 	// rule names the page in internal/rules that gives its severity, its
 	// documentation and its example.
 	rule string
+	// mayRefuse marks those of clusterChecks that find something which opm rejects.
+	mayRefuse bool
 	// run examines one package.
 	run func(*pass)
 }
@@ -30,7 +32,7 @@ var clusterChecks = []*check{
 	invalidName, nameVersion, duplicateProperty, maxOpenShift, invalidWithdrawal,
 	mistypedEdge, cycle, stranded, downgrade, emptyRange, misleadingRange, rangeCoversLater, headNotHighest, v1Stalls,
 	apiVersionDropped, storedVersionDropped, crdIncompatible, installModeLost,
-	invalidDependency, unmetDependency,
+	invalidDependency, costlyConstraint, unmetDependency,
 	channelRemoved, bundleChanged, defaultChannelChanged, switchLost, prunedPathLost, startingCSVLost,
 	minorHop, unpinnedImage, registryNotAllowed,
 	v1Refusal, v1Tie,

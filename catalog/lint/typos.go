@@ -134,7 +134,8 @@ func (p *pass) diagnose(c *channel, t *typo, spare map[string]bool) bool {
 const mostCompared = 100
 
 var mistypedEdge = &check{
-	rule: "mistyped-edge",
+	rule:      "mistyped-edge",
+	mayRefuse: true,
 	run: func(p *pass) {
 		for _, c := range p.channels {
 			for _, t := range c.typos() {

@@ -11,7 +11,8 @@ import (
 )
 
 var stranded = &check{
-	rule: "stranded",
+	rule:      "stranded",
+	mayRefuse: true,
 	run: func(p *pass) {
 		for _, c := range p.channels {
 			opmToo := map[string]bool{}

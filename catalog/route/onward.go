@@ -18,6 +18,9 @@ func (s subject) goOn(ctx context.Context, a *Answer, m model, target graph.Bund
 		}
 		return nil
 	}
+	if a.Outcome == graph.Undecided {
+		return nil // the course may yet lead there
+	}
 	// A version range is a wish to stay behind, and one channel leaves no choice.
 	onlyChannel := len(s.graph.Chains()) == 1 && len(s.chains()) == 1
 	if !asked && (end.Name == "" || end.Version.Compare(target.Version) >= 0 || s.Version != "" || onlyChannel && a.Outcome != graph.AtHead) {
@@ -46,11 +49,13 @@ func (s subject) goOn(ctx context.Context, a *Answer, m model, target graph.Bund
 
 // wayOn searches for a change of channel anywhere on the course.
 func (s subject) wayOn(ctx context.Context, c Course, m model, target graph.Bundle) (Way, bool, error) {
-	var channels []string
-	for _, chain := range defaultFirst(s.graph) {
-		channels = append(channels, chain.Name)
-	}
-	search := newSearch(target, m.step, func(graph.Bundle) []string { return channels })
+	search := newSearch(target, m.step, func(b graph.Bundle) []string {
+		var channels []string
+		for _, chain := range withDefaultFirst(s.graph, s.graph.ChainsNear(b)) {
+			channels = append(channels, chain.Name)
+		}
+		return channels
+	})
 	start := search.alongCourse(c.stations, c.Outcome == graph.Loop)
 	if start == nil {
 		return Way{}, false, nil

@@ -137,10 +137,11 @@ func Ask(ctx context.Context, q Question) (*Answer, error) {
 			return nil, err
 		}
 	}
-	var asked, other model
-	if asked, err = newV0(s, sources); err != nil {
+	subscription, err := newV0(ctx, s, sources)
+	if err != nil {
 		return nil, err
 	}
+	var asked, other model = subscription, nil
 	if other, err = newV1(s); err != nil {
 		return nil, err
 	}
@@ -161,6 +162,9 @@ func Ask(ctx context.Context, q Question) (*Answer, error) {
 		if err := s.goOn(ctx, a, asked, target); err != nil {
 			return nil, err
 		}
+	}
+	if subscription.gaveUp != nil && a.Outcome != graph.Undecided {
+		a.Notes = append(a.Notes, fmt.Sprintf("A way through another channel may have been missed, as %v.", subscription.gaveUp))
 	}
 	s.preferChangeOfChannel(a)
 	if err := s.judgeInstalls(ctx, a); err != nil {
@@ -195,8 +199,11 @@ func (s subject) chains() []*graph.Chain {
 }
 
 // defaultFirst returns a copy of the channels in the order in which OLM v0 tries them.
-func defaultFirst(g *graph.Graph) []*graph.Chain {
-	all := slices.Clone(g.Chains())
+func defaultFirst(g *graph.Graph) []*graph.Chain { return withDefaultFirst(g, g.Chains()) }
+
+// withDefaultFirst is defaultFirst for some of the channels.
+func withDefaultFirst(g *graph.Graph, chains []*graph.Chain) []*graph.Chain {
+	all := slices.Clone(chains)
 	if i := slices.IndexFunc(all, func(c *graph.Chain) bool { return c.Name == g.DefaultChannel }); i > 0 {
 		return slices.Concat(all[i:i+1], all[:i], all[i+1:])
 	}

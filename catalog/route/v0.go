@@ -1,6 +1,7 @@
 package route
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,6 +17,8 @@ type v0 struct {
 	subject
 	resolver *graph.Resolver
 	others   []graph.Subscription
+	// gaveUp is the error of a step that reached a limit, if any did.
+	gaveUp error
 }
 
 func sourcesOf(q Question) []graph.Source {
@@ -30,8 +33,9 @@ func sourcesOf(q Question) []graph.Source {
 	return sources
 }
 
-func newV0(s subject, sources []graph.Source) (*v0, error) {
+func newV0(ctx context.Context, s subject, sources []graph.Source) (*v0, error) {
 	m := &v0{subject: s, resolver: graph.NewResolver(sources...)}
+	m.resolver.Interrupt = ctx.Err
 	for _, text := range s.With {
 		sub, err := subscriptionTo(text, sources)
 		if err != nil {
@@ -116,6 +120,9 @@ func (m *v0) step(from station, channel string) (Hop, station, bool) {
 	}
 	var providers []Provider
 	for round, err := range m.resolver.Rounds(m.namespace(from, channel)) {
+		if errors.Is(err, graph.ErrLimit) {
+			m.gaveUp = err
+		}
 		if err != nil {
 			break
 		}
@@ -160,6 +167,8 @@ func (m *v0) course(from *graph.Bundle) Course {
 	switch c.Outcome = f.Fates[0].Outcome; c.Outcome {
 	case graph.Unresolvable:
 		c.Reason, c.Fix = m.whyUnresolvable(f.Err)
+	case graph.Undecided:
+		c.Reason = fmt.Sprintf("%v. OLM has no such limit.", f.Err)
 	case graph.Loop:
 		c.Reason, c.Fix = m.whyLoop(c)
 	case graph.Stuck:

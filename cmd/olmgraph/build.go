@@ -230,6 +230,9 @@ func (b *buildCommand) show(cmd *cobra.Command, o *project.Outcome, format catal
 	case b.options.DryRun:
 		b.failed = true
 		for _, f := range o.Files {
+			if o.Repeats[f.Path] {
+				continue
+			}
 			showDiff(out, disk.Change(f))
 			say(errOut, "%s is out of date; run the same command without --check", f.Path)
 		}

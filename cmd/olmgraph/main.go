@@ -11,10 +11,12 @@ import (
 	"os/signal"
 	"strings"
 	"syscall"
+	"time"
 
 	"golang.org/x/term"
 
 	"github.com/olmgraph/olmgraph/internal/base/printable"
+	"github.com/olmgraph/olmgraph/internal/files/disk"
 )
 
 // The exit codes.
@@ -51,11 +53,26 @@ func (w *watchedWriter) Write(p []byte) (int, error) {
 
 func main() { os.Exit(run()) }
 
+func interrupted() int {
+	fmt.Fprintln(os.Stderr, "olmgraph: interrupted")
+	return exitFailure
+}
+
+// exitIfOverdue ends a command that was interrupted in work that takes no context, such
+// as that of another project's library. It leaves no write half done.
+func exitIfOverdue() {
+	const grace = 5 * time.Second
+	time.Sleep(grace)
+	disk.Halt()
+	os.Exit(interrupted())
+}
+
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	// The first signal lets a write finish or roll back; the second kills.
 	context.AfterFunc(ctx, stop)
+	defer context.AfterFunc(ctx, exitIfOverdue)()
 
 	root := newRoot()
 	root.SetIn(newInterruptible(ctx, os.Stdin))
@@ -74,8 +91,7 @@ func run() int {
 	case errors.Is(err, errFindings):
 		return exitFindings
 	case ctx.Err() != nil:
-		fmt.Fprintln(os.Stderr, "olmgraph: interrupted")
-		return exitFailure
+		return interrupted()
 	}
 	prefix := "olmgraph: "
 	for line := range strings.Lines(strings.TrimSpace(errorText(cmd, err))) {

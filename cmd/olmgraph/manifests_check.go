@@ -96,7 +96,10 @@ func (f *manifestsFlags) judge(cmd *cobra.Command, paths []string) ([]string, *m
 	if err != nil {
 		return nil, nil, err
 	}
-	forecast := m.Plan(opts)
+	forecast, err := m.PlanContext(cmd.Context(), opts)
+	if err != nil {
+		return nil, nil, err
+	}
 	// No setting turns a run that read nothing into one with no problems.
 	adjusted := settings.Options.Lint.Adjust(slices.Clone(forecast.Findings))
 	if len(adjusted) > 0 || forecast.Checked.Sets > 0 {

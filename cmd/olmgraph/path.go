@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/lint"
 	"github.com/olmgraph/olmgraph/catalog/route"
 	"github.com/olmgraph/olmgraph/internal/show/report"
@@ -84,7 +83,6 @@ The exit code is 1 unless the cluster gets to the head or, with --to, to that bu
 }
 
 func showPath(cmd *cobra.Command, q route.Question, format string) error {
-	// Checking the package costs as much as all the rest, so it runs alongside.
 	var checking sync.WaitGroup
 	var refusal []string
 	if q.OLM == route.V0 {
@@ -117,12 +115,10 @@ func showPath(cmd *cobra.Command, q route.Question, format string) error {
 // unservable returns a note if opm rejects the package, as OLM v0 is then never
 // shown it. The caller must look at the error of ctx.
 func unservable(ctx context.Context, q route.Question) []string {
-	excerpt := &catalog.Catalog{Packages: []*catalog.Package{q.Package}, Remarks: q.Catalog.Remarks}
-	findings, _ := lint.Check(ctx, excerpt, lint.Options{Excerpt: true})
-	for _, f := range findings {
-		if f.Refused {
-			return []string{fmt.Sprintf("opm will not serve this catalog to OLM v0 as it stands: %s (%s:%d).", f.Message, f.File, f.Line)}
-		}
+	refusals, _ := lint.Refusals(ctx, q.Catalog, q.Package)
+	if len(refusals) == 0 {
+		return nil
 	}
-	return nil
+	f := refusals[0]
+	return []string{fmt.Sprintf("opm will not serve this catalog to OLM v0 as it stands: %s (%s:%d).", f.Message, f.File, f.Line)}
 }

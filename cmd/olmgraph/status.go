@@ -98,7 +98,7 @@ func (f *statusFlags) run(cmd *cobra.Command, names []string) error {
 	if err != nil {
 		return err
 	}
-	reports, err := status.Evaluate(snapshot, f.options.Options)
+	reports, err := status.EvaluateContext(cmd.Context(), snapshot, f.options.Options)
 	if err != nil {
 		return err
 	}

@@ -11,12 +11,12 @@ import (
 var shapes = []shape{
 	{"N packages in one `index.yaml`, each with a new release", 50, oneIndex, "build @bundles --output-dir @catalog --image " + imageTemplate, 0},
 	{"N packages in one `index.yaml`", 50, oneIndex, "build @bundles --output-dir @catalog --fresh --image " + imageTemplate, 0},
-	{"N files, a namespace for each operator", 800, ownNamespaces, "manifests strip @manifests", 0},
-	{"N files, a namespace for each operator", 800, ownNamespaces, "manifests check @manifests", 1},
-	{"N files, a namespace for each operator", 800, ownNamespaces, "manifests plan @manifests --catalog @catalog", 1},
-	{"N files for one namespace", 800, oneNamespace, "manifests strip @manifests", 0},
-	{"N files for one namespace", 800, oneNamespace, "manifests check @manifests", 1},
-	{"N files for one namespace", 800, oneNamespace, "manifests plan @manifests --catalog @catalog", 1},
+	{"N files, a folder and a namespace for each operator", 800, ownNamespaces, "manifests strip @manifests", 0},
+	{"N files, a folder and a namespace for each operator", 800, ownNamespaces, "manifests check @manifests", 1},
+	{"N files, a folder and a namespace for each operator", 800, ownNamespaces, "manifests plan @manifests --catalog @catalog", 1},
+	{"N files in one folder and namespace", 800, oneNamespace, "manifests strip @manifests", 0},
+	{"N files in one folder and namespace", 800, oneNamespace, "manifests check @manifests", 1},
+	{"N files in one folder and namespace", 800, oneNamespace, "manifests plan @manifests --catalog @catalog", 1},
 	{"N kustomize overlays of one base", 50, manyOverlays, "manifests check @", 0},
 	{"one kustomize overlay of N objects", 100, largeOverlay, "manifests check @", 0},
 	{"N findings in a JSON catalog of one line", 1000, oneLine, "validate @", 1},
@@ -143,17 +143,18 @@ spec:
 `
 )
 
-// operators writes bootstrap manifests, three files for each operator and two for each
-// namespace, and a catalog for them.
+// operators writes bootstrap manifests, and a catalog for them. Each namespace has a
+// folder with two files of its own, and three for each operator.
 func (t *tree) operators(count int, namespaceOf func(pkg string) string) {
 	for i := range count {
 		pkg := operatorName(i)
 		ns := namespaceOf(pkg)
-		t.text("manifests/"+ns+"-namespace.yaml", namespaceObject, ns)
-		t.text("manifests/"+ns+"-group.yaml", groupObject, ns)
-		t.text("manifests/"+pkg+"-subscription.yaml", subscriptionObject, pkg, ns)
-		t.text("manifests/"+pkg+"-csv.yaml", smallCSV, pkg, 0, ns)
-		t.text("manifests/"+pkg+"-config.yaml", configObject, pkg, ns)
+		dir := "manifests/" + ns + "-namespace/"
+		t.text(dir+"namespace.yaml", namespaceObject, ns)
+		t.text(dir+"group.yaml", groupObject, ns)
+		t.text(dir+pkg+"-subscription.yaml", subscriptionObject, pkg, ns)
+		t.text(dir+pkg+"-csv.yaml", smallCSV, pkg, 0, ns)
+		t.text(dir+pkg+"-config.yaml", configObject, pkg, ns)
 	}
 	t.file("catalog/index.yaml", func(w io.Writer) {
 		for i := range count {

@@ -97,6 +97,27 @@ func TestLimitsOnWhatIsPassedOver(t *testing.T) {
 	}
 }
 
+// declaring is an image with another manifest.
+type declaring struct {
+	v1.Image
+	manifest v1.Manifest
+}
+
+func (d declaring) Manifest() (*v1.Manifest, error) { return &d.manifest, nil }
+
+func TestLimitsOnWhatIsDeclared(t *testing.T) {
+	half := v1.Descriptor{Size: tarball.MaxUnpacked/2 + 1}
+	for want, manifest := range map[string]v1.Manifest{
+		"its configuration is larger than the limit of 8 MiB": {Config: v1.Descriptor{Size: maxConfig + 1}},
+		"its layers are larger than the limit of 8192 MiB":    {Layers: []v1.Descriptor{half, half}},
+	} {
+		v := variant{fetch: func() (v1.Image, error) { return declaring{empty.Image, manifest}, nil }}
+		if _, _, err := v.open(); err == nil || err.Error() != want {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
 func TestUnfitImages(t *testing.T) {
 	reg := registrytest.Start(t)
 	layer := static.NewLayer(registrytest.Archive(t, "c/a=1"), types.DockerLayer)

@@ -72,11 +72,20 @@ func Store(p *catalog.Package, d *graph.Draft, dropped []string, reasons map[str
 // Channels returns linked channels as a catalog holds them. Those that p has keep
 // all but their entries.
 func Channels(p *catalog.Package, linked []graph.Channel) []*catalog.Channel {
-	channels := make([]*catalog.Channel, len(linked))
+	channels, was := make([]*catalog.Channel, len(linked)), ChannelsByName(p)
 	for i, c := range linked {
-		channels[i] = relinked(p.Channel(c.Name), c)
+		channels[i] = relinked(was[c.Name], c)
 	}
 	return channels
+}
+
+// ChannelsByName is Package.Channel for all names at once.
+func ChannelsByName(p *catalog.Package) map[string]*catalog.Channel {
+	named := make(map[string]*catalog.Channel, len(p.Channels))
+	for _, c := range slices.Backward(p.Channels) {
+		named[c.Name] = c
+	}
+	return named
 }
 
 // relinked returns a channel with new entries and all else as it was.

@@ -79,12 +79,13 @@ func (w *writer) compare(after *catalog.Catalog, changed map[string]bool, packag
 	everywhere := func(finding.Position) bool { return true }
 	inChanged := func(pos finding.Position) bool { return changed[pos.File] }
 	var brought []catalog.Blob
+	saved := map[string]bool{}
 	for _, p := range packages {
 		w.sameBlobs(p.Name, summarize(p, everywhere), summarize(after.Package(p.Name), everywhere))
-		brought = append(brought, p.Others...)
+		brought, saved[p.Name] = append(brought, p.Others...), true
 	}
 	for _, p := range w.catalog.Packages {
-		if !slices.ContainsFunc(packages, func(own *catalog.Package) bool { return own.Name == p.Name }) {
+		if !saved[p.Name] {
 			w.sameBlobs(p.Name, summarize(p, inChanged), summarize(after.Package(p.Name), inChanged))
 		}
 	}

@@ -47,6 +47,8 @@ type file struct {
 	// the items of its entries.
 	template yamldoc.Node
 	items    []yamldoc.Node
+	// census is nil until a package is replaced.
+	census *census
 }
 
 // bytes returns the edited file. That is nil if no blob is left in it, as opm
@@ -94,8 +96,7 @@ func (w *writer) at(pos finding.Position) blob {
 	if f.isTemplate() {
 		return blob{f, ItemAt(f.items, pos)}
 	}
-	i, _ := slices.BinarySearchFunc(f.Docs, pos, func(d *yamldoc.Doc, pos finding.Position) int { return compareStart(d.Pos(), pos) })
-	return blob{f, max(i-1, 0)}
+	return blob{f, docAt(f.File, pos)}
 }
 
 // size is the number of the file's blobs.

@@ -1,10 +1,10 @@
 package save
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -38,8 +38,11 @@ type Folder struct {
 	damages    []damage
 	// strays are the files with a document that is no blob, until Stray is called.
 	strays []string
-	// last is what Load returned, which is good for as long as its files are.
-	last *catalog.Catalog
+	// shared gives the size of each file that holds parts of several packages.
+	shared map[string]int
+	// last is what Load returned, which is good for as long as its files are as in stamps.
+	last   *catalog.Catalog
+	stamps map[string]fs.FileInfo
 }
 
 // damage is a file with documents that cannot be read as blobs. It may hold part
@@ -81,32 +84,57 @@ func (f *Folder) hides(path string) bool {
 func (f *Folder) Load(ctx context.Context, packages ...string) (*catalog.Catalog, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.holders == nil {
-		if err := f.index(ctx); err != nil {
-			return nil, err
-		}
+	if err := f.index(ctx); err != nil {
+		return nil, err
 	}
-	var files []catalog.File
+	stamps := map[string]fs.FileInfo{}
 	for _, name := range f.filesOf(packages) {
-		data, err := disk.Read(name)
-		if err == nil {
-			files = append(files, catalog.File{Name: name, Data: data})
+		if info, err := os.Stat(name); err == nil {
+			stamps[name] = info
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 	}
-	same := func(a, b catalog.File) bool { return a.Name == b.Name && bytes.Equal(a.Data, b.Data) }
-	if f.last != nil && slices.EqualFunc(f.last.Files, files, same) {
+	if len(stamps) == 0 { // a new package, for which the last need not go
+		return &catalog.Catalog{Name: f.root, Problems: slices.Clone(f.unreadable)}, nil
+	}
+	if maps.EqualFunc(f.stamps, stamps, sameStamp) {
 		return f.last, nil
 	}
-	f.last = nil // so that only one is in memory
+	f.last, f.stamps = nil, nil // so that only one is in memory
+	var files []catalog.File
+	for name := range stamps {
+		data, err := disk.Read(name)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, catalog.File{Name: name, Data: data})
+	}
 	c, err := catalog.Parse(ctx, f.root, files...)
 	if err != nil {
 		return nil, err
 	}
 	c.Problems = slices.Concat(f.unreadable, c.Problems)
-	f.last = c
+	f.last, f.stamps = c, stamps
 	return c, nil
+}
+
+// sameStamp spares reading a large file again for each of its packages. Should it miss a
+// change, the write is refused, as that compares the content.
+func sameStamp(a, b fs.FileInfo) bool {
+	return os.SameFile(a, b) && a.Size() == b.Size() && a.ModTime().Equal(b.ModTime())
+}
+
+// Shared returns the size of the files that hold part of the package and of others too.
+func (f *Folder) Shared(ctx context.Context, pkg string) (int, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	err := f.index(ctx)
+	size := 0
+	for _, name := range f.holders[pkg] {
+		size += f.shared[name]
+	}
+	return size, err
 }
 
 func (f *Folder) filesOf(packages []string) []string {
@@ -127,8 +155,12 @@ func (f *Folder) filesOf(packages []string) []string {
 // blobLike matches text that may have been meant as a blob.
 var blobLike = regexp.MustCompile(`(?i)schema\W+olm\.|(^|[\n{,])\s*"?package"?\s*:`)
 
-// index reads the folder, one file at a time.
+// index reads the folder, one file at a time, unless it has done so.
 func (f *Folder) index(ctx context.Context) error {
+	if f.holders != nil {
+		return nil
+	}
+	f.shared = map[string]int{}
 	if info, err := os.Stat(f.root); err == nil && !info.IsDir() {
 		return &fs.PathError{Op: "list", Path: f.root, Err: errors.New("it is not a folder")}
 	}
@@ -157,6 +189,9 @@ func (f *Folder) index(ctx context.Context) error {
 			case !h.empty && blobLike.MatchString(text):
 				damaged.WriteString(text)
 			}
+		}
+		if len(owners) > 1 {
+			f.shared[file.Name] = len(file.Text)
 		}
 		for owner := range owners {
 			holders[owner] = append(holders[owner], file.Name)
@@ -191,14 +226,22 @@ func (f *Folder) Stray(c *catalog.Catalog) []finding.Finding {
 	return nil
 }
 
-// expect notes that a file may come to hold the packages.
-func (f *Folder) expect(file string, packages []string) {
+// expect notes that the changed files may come to hold what they do in after.
+func (f *Folder) expect(after *catalog.Catalog, changed map[string]bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for _, pkg := range packages {
-		if f.holders != nil && !slices.Contains(f.holders[pkg], file) {
+	holds := func(pkg, file string) {
+		if f.holders != nil && changed[file] && !slices.Contains(f.holders[pkg], file) {
 			f.holders[pkg] = append(f.holders[pkg], file)
 		}
+	}
+	for _, p := range after.Packages {
+		for _, pos := range positions(p) {
+			holds(p.Name, pos.File)
+		}
+	}
+	for _, b := range after.Others {
+		holds(b.Package, b.Pos.File)
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 // Only returns c with none but the named packages, and their remarks.
 func Only(c *catalog.Catalog, names ...string) *catalog.Catalog {
 	part := &catalog.Catalog{Name: c.Name, Files: c.Files}
-	for _, p := range c.Packages {
-		if slices.Contains(names, p.Name) {
+	for _, name := range asSet(names) {
+		if p := c.Package(name); p != nil {
 			part.Packages = append(part.Packages, p)
 		}
 	}

@@ -1,6 +1,7 @@
 package save
 
 import (
+	"context"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,43 +37,67 @@ func (w *writer) replace(was, now *catalog.Package) {
 		w.rewriteDeprecations(was, now)
 		rest.Deprecations, keep[w.at(own[0].Pos).doc()] = nil, true
 	}
-	rewritten := map[*yamldoc.Doc]bool{}
+	rewritten := map[*file][]int{}
 	for _, old := range w.counterparts(was, now) {
-		rewritten[w.at(old.Pos).doc()] = true
+		b := w.at(old.Pos)
+		rewritten[b.file] = append(rewritten[b.file], b.index)
 	}
 	for _, loaded := range w.catalog.Files {
 		f := w.open(loaded.Name)
-		heads, err := parallel.Map(w.ctx, f.Docs, headOf)
-		if err != nil {
-			w.err = err
-			return
-		}
-		var going []blob
-		shared, damaged := false, false
-		for i, h := range heads {
-			switch d := f.Docs[i]; {
-			case h.empty:
-			case rewritten[d], h.owner == now.Name && isOLMs(h.schema) && !keep[d]:
-				going = append(going, blob{f, i})
-			case h.broken && w.folder.IsHome(now.Name, f.Name) && namesOnly(d.Text(), now.Name):
-				damaged = true
-			default:
-				shared = true
+		if f.census == nil {
+			var err error
+			if f.census, err = takeCensus(w.ctx, f.Docs); err != nil {
+				w.err = err
+				return
 			}
 		}
-		commented := strings.Contains("\n"+f.Text, "\n#")
-		if !shared && (damaged || len(going) > 0 && !commented) {
+		going := slices.DeleteFunc(slices.Clone(f.census.owned[now.Name]), func(i int) bool { return keep[f.Docs[i]] })
+		going = append(going, rewritten[f]...)
+		damaged := 0
+		for _, d := range f.census.broken {
+			if w.folder.IsHome(now.Name, f.Name) && namesOnly(d.Text(), now.Name) {
+				damaged++
+			}
+		}
+		shared := f.census.documents > len(going)+damaged
+		if !shared && (damaged > 0 || len(going) > 0 && !strings.Contains("\n"+f.Text, "\n#")) {
 			f.whole = []byte{}
 			continue
 		}
-		for _, b := range going {
-			b.remove()
+		for _, i := range going {
+			blob{f, i}.remove()
 		}
 		if len(going) > 0 {
-			f.end = going[0].index
+			f.end = slices.Min(going)
 		}
 	}
 	w.create(&rest)
+}
+
+// census says whose the documents of a file are.
+type census struct {
+	// documents counts those that are not empty.
+	documents int
+	// owned has the indexes of each package's blobs, custom ones aside.
+	owned  map[string][]int
+	broken []*yamldoc.Doc
+}
+
+func takeCensus(ctx context.Context, docs []*yamldoc.Doc) (*census, error) {
+	heads, err := parallel.Map(ctx, docs, headOf)
+	c := &census{owned: map[string][]int{}}
+	for i, h := range heads {
+		if h.empty {
+			continue
+		}
+		c.documents++
+		if h.broken {
+			c.broken = append(c.broken, docs[i])
+		} else if isOLMs(h.schema) {
+			c.owned[h.owner] = append(c.owned[h.owner], i)
+		}
+	}
+	return c, err
 }
 
 // topKey matches a blob's schema or package, in text that does not parse.

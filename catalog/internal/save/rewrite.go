@@ -154,14 +154,15 @@ func propertyID(p catalog.Property) string {
 
 func (w *writer) rewriteChannels(was, now *catalog.Package) {
 	var others []named
+	had, has := relink.ChannelsByName(was), relink.ChannelsByName(now)
 	for _, c := range was.Channels {
-		if now.Channel(c.Name) == nil {
+		if has[c.Name] == nil {
 			w.at(c.Pos).remove()
 		}
 		others = append(others, named{name: c.Name, pos: c.Pos})
 	}
 	for _, c := range now.Channels {
-		old := was.Channel(c.Name)
+		old := had[c.Name]
 		if old == nil {
 			w.place(named{name: c.Name}, others, was.Pos, &catalog.Package{Name: now.Name, Undeclared: true, Channels: []*catalog.Channel{c}})
 			continue

@@ -41,6 +41,9 @@ type Plan struct {
 func (f *Folder) Plan(ctx context.Context, c *catalog.Catalog, o Options, packages ...*catalog.Package) (Plan, error) {
 	w := &writer{ctx: ctx, Options: o, folder: f, catalog: c, files: map[string]*file{}, concerned: map[string]bool{}}
 	for _, p := range packages {
+		if err := ctx.Err(); err != nil {
+			return Plan{}, err
+		}
 		w.save(c.Package(p.Name), p)
 	}
 	// What cannot be read may be part of a package, unless it has been replaced.
@@ -65,9 +68,7 @@ func (f *Folder) Plan(ctx context.Context, c *catalog.Catalog, o Options, packag
 	if len(w.findings) > 0 {
 		return Plan{Findings: w.findings}, nil
 	}
-	for _, change := range changes {
-		f.expect(change.Path, Owners(packages...))
-	}
+	f.expect(after, pathsOf(changes))
 	return Plan{Changes: changes, After: after}, nil
 }
 
@@ -124,11 +125,12 @@ func (w *writer) changes(packages []*catalog.Package) []disk.Change {
 			edited = append(edited, change)
 		}
 	}
-	records, rest := partition(edited, func(c disk.Change) bool {
-		return slices.ContainsFunc(packages, func(p *catalog.Package) bool {
-			was := w.catalog.Package(p.Name)
-			return was != nil && was.Pos.File == c.Path
-		})
-	})
+	hasRecords := map[string]bool{}
+	for _, p := range packages {
+		if was := w.catalog.Package(p.Name); was != nil {
+			hasRecords[was.Pos.File] = true
+		}
+	}
+	records, rest := partition(edited, func(c disk.Change) bool { return hasRecords[c.Path] })
 	return slices.Concat(w.created, records, rest)
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -47,6 +48,8 @@ func Apply(ctx context.Context, changes []Change) error {
 // ApplyWithScripts is Apply, but a new file whose path is among scripts is
 // created executable.
 func ApplyWithScripts(ctx context.Context, changes []Change, scripts map[string]bool) error {
+	writing.RLock()
+	defer writing.RUnlock()
 	steps, err := Stage(ctx, changes, scripts)
 	if err != nil {
 		return err
@@ -58,6 +61,13 @@ func ApplyWithScripts(ctx context.Context, changes []Change, scripts map[string]
 	}
 	return nil
 }
+
+// writing is shared by the calls of Apply that are under way.
+var writing sync.RWMutex
+
+// Halt waits for the calls of Apply that are under way, and keeps any other from
+// starting. It is for a process that is about to exit.
+func Halt() { writing.Lock() }
 
 // Stage is the first half of ApplyWithScripts. It returns the second as steps,
 // each of which changes one file, and a last one that tidies up.
@@ -99,6 +109,9 @@ func Stage(ctx context.Context, changes []Change, scripts map[string]bool) ([]fu
 func (s *stage) prepareAll(ctx context.Context, changes []Change, scripts map[string]bool) ([]move, error) {
 	moves, content := make([]move, len(changes)), map[string][]byte{}
 	for i, c := range changes {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		m, err := s.prepare(c, scripts[c.Path])
 		if err != nil {
 			return nil, pathError("write", c.Path, err)

@@ -1,24 +1,17 @@
 package tarball
 
 import (
-	"archive/tar"
 	"bytes"
 	"strings"
 	"testing"
 )
 
-func TestWhatIsPassedOverCountsToo(t *testing.T) {
-	var archive bytes.Buffer
-	w := tar.NewWriter(&archive)
-	if err := w.WriteHeader(&tar.Header{Name: "a", Size: 20_000}); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := w.Write(make([]byte, 20_000)); err != nil {
-		t.Fatal(err)
-	}
+// What follows the end of an archive is read too, so it counts.
+func TestLimitOnWhatIsUnpacked(t *testing.T) {
 	r := NewReader("image", 1<<20)
-	r.stream.N = 10_000
-	if err := r.Walk(&archive, func(Member) error { return nil }); err == nil || !strings.Contains(err.Error(), "uncompressed") {
-		t.Errorf("an endless archive gave %v", err)
+	r.stream.N = 4096 // as if earlier layers had used the rest
+	err := r.Walk(bytes.NewReader(make([]byte, 8192)), func(Member) error { return nil })
+	if err == nil || !strings.Contains(err.Error(), "uncompressed, the image is larger than the limit of 8192 MiB") {
+		t.Errorf("got %v", err)
 	}
 }

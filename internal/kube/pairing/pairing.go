@@ -65,7 +65,7 @@ func Match(csv CSV, subs []Subscription) ([]int, Evidence) {
 // SameNamespace reports whether two objects can end up in one namespace. One
 // that names none goes wherever the others are applied.
 func SameNamespace(a, b string) bool {
-	return a == b || a == "" || b == "" || a == Placeholder || b == Placeholder
+	return a == b || isAnywhere(a) || isAnywhere(b)
 }
 
 // afterPackage is what follows the package in a CSV's name. A bare prefix
@@ -90,13 +90,17 @@ func (by Evidence) pairs(csv CSV, sub Subscription) bool {
 	}
 }
 
+const (
+	labelPrefix  = "operators.coreos.com/"
+	longestLabel = 63
+)
+
 // Label returns the key of the label that OLM puts on everything it installs
 // for a package in a namespace, cut to length as OLM cuts it.
 func Label(pkg, namespace string) string {
-	const longest = 63
 	name := pkg + "." + namespace
-	if len(name) > longest {
-		name = strings.TrimRight(name[:longest], "._-")
+	if len(name) > longestLabel {
+		name = strings.TrimRight(name[:longestLabel], "._-")
 	}
-	return "operators.coreos.com/" + name
+	return labelPrefix + name
 }

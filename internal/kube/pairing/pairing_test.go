@@ -35,5 +35,8 @@ func TestMatch(t *testing.T) {
 		if got, by := Match(c.csv, subs); !slices.Equal(got, c.want) || by != c.by {
 			t.Errorf("%s: got %v by %d, want %v by %d", name, got, by, c.want, c.by)
 		}
+		if got, by := Among(subs)(c.csv); !slices.Equal(got, c.want) || by != c.by {
+			t.Errorf("%s, by the index: got %v by %d, want %v by %d", name, got, by, c.want, c.by)
+		}
 	}
 }

@@ -151,6 +151,10 @@ func (p printer) provider(when string, v route.Provider) {
 // verdict completes the sentence "It ...".
 func verdict(c *route.Course) string {
 	switch {
+	case c.Outcome == graph.Undecided && c.End == nil:
+		return "is not known to install anything"
+	case c.Outcome == graph.Undecided:
+		return "is not known to go on from " + c.End.Bundle
 	case c.End == nil:
 		return "installs nothing"
 	case c.Outcome == graph.Loop:

@@ -245,6 +245,26 @@ func TestBasesThatDoubleAreRefused(t *testing.T) {
 	}
 }
 
+func TestLimitsOnFoldersAndTime(t *testing.T) {
+	fsys := fstest.MapFS{}
+	for name, text := range withBase(files{top: onBase}) {
+		fsys[name] = &fstest.MapFile{Data: []byte(text)}
+	}
+	overlay := disk.Tree(fsys, "git:v:").Join("o")
+	r, err := NewReader(nil).Read(overlay).renderWithin(t.Context(), 0)
+	if err != nil || len(r.Faults) != 1 || !strings.Contains(r.Faults[0].Message, "did not end within") {
+		t.Errorf("with no time left: %v, %v", r.Faults, err)
+	}
+	reader := NewReader(nil)
+	for i := range maxFolders {
+		reader.folders[fmt.Sprint(i)] = nil
+	}
+	r, err = reader.Read(overlay).Render(t.Context())
+	if err != nil || len(r.Faults) != 1 || !strings.Contains(r.Faults[0].Message, "more than 20000 kustomizations") {
+		t.Errorf("after many folders: %v, %v", r.Faults, err)
+	}
+}
+
 func TestNothingIsFetchedOrRun(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("%s was fetched", r.URL) }))
 	defer server.Close()

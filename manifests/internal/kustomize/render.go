@@ -39,7 +39,11 @@ const maxDuration = 2 * time.Minute
 
 // Render returns the kustomization's objects. The error is that of ctx.
 func (k *Kustomization) Render(ctx context.Context) (*Rendered, error) {
-	bounded, cancel := context.WithTimeout(ctx, maxDuration)
+	return k.renderWithin(ctx, maxDuration)
+}
+
+func (k *Kustomization) renderWithin(ctx context.Context, limit time.Duration) (*Rendered, error) {
+	bounded, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	// Kustomize cannot be interrupted, so it may have to be left behind.
 	done := make(chan *Rendered, 1)
@@ -51,7 +55,7 @@ func (k *Kustomization) Render(ctx context.Context) (*Rendered, error) {
 		}
 	case <-bounded.Done():
 	}
-	return &Rendered{Faults: []finding.Finding{k.failure(fmt.Sprintf("it did not end within %v", maxDuration))}}, ctx.Err()
+	return &Rendered{Faults: []finding.Finding{k.failure(fmt.Sprintf("it did not end within %v", limit))}}, ctx.Err()
 }
 
 // failure returns a fault of the kustomization as a whole.
