@@ -62,6 +62,8 @@ type ruleCase struct {
 	name, edits, want string
 	// says must be in the report's JSON.
 	says, probe, entries string
+	// blob is one more for the catalog of entries.
+	blob string
 	// source, if set, is the one that the catalog of entries is bound to.
 	source string
 	// dumpOnly is true if a cluster would tell more, or could not hold the objects.
@@ -120,6 +122,9 @@ var olmCases = []ruleCase{
 	{name: "or has lost the edge", edits: pending, entries: "[{name: demo.v1.1.0}]", want: "P=OLM_Upgrading +UpgradesRemain", says: `"remaining":["demo.v1.1.0"],"outcome":"head"`},
 	{name: "ahead of the catalog", entries: "[{name: demo.v0.9.0}]", want: "+CatalogMismatch"},
 	{name: "channel not in the catalog", edits: "sub {spec: {channel: fast}}", entries: "[{name: demo.v1.0.0}]", want: "D=Catalog_ChannelMissing"},
+	{name: "a costly rule", entries: "[{name: demo.v1.0.0}]", want: "+ResolutionUndecided", says: `"outcome":"undecided"`,
+		blob: "schema: olm.bundle\npackage: demo\nname: demo.v1.0.0\nimage: example.com/demo:1\nproperties:\n- {type: olm.package, value: {packageName: demo, version: 1.0.0}}\n" +
+			"- {type: olm.constraint, value: {cel: {rule: '" + strings.Repeat("[1,2,3,4].all(a, ", 20) + "true" + strings.Repeat(")", 20) + "'}}}"},
 	{name: "two heads", entries: "[{name: demo.v1.0.0}, {name: demo.v2.0.0}]", want: "+CatalogMismatch", says: `"outcome":"unresolvable"`},
 
 	{name: "unpacking", edits: subCondition("BundleUnpacking", ""), want: "P=Catalog_Unpacking"},
@@ -303,7 +308,7 @@ func allCases() []ruleCase {
 func (c ruleCase) options(t *testing.T) status.Options {
 	opts := status.Options{Now: now}
 	if c.entries != "" {
-		opts.Catalog = channel(t, c.entries)
+		opts.Catalog = channel(t, c.entries, c.blob)
 	}
 	if c.source != "" {
 		opts.Catalog, opts.Sources = nil, map[string]*catalog.Catalog{c.source: opts.Catalog}

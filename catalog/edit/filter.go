@@ -239,6 +239,8 @@ func (w *filtering) explainProvider(p graph.Step, dependent string) {
 	})
 }
 
+const ruleUndecided = "resolution-undecided"
+
 // reportUnmet reports the dependencies that the whole catalog does not meet either.
 func (w *filtering) reportUnmet(needs subset.Needs) {
 	for _, need := range needs.Unmet {
@@ -246,6 +248,12 @@ func (w *filtering) reportUnmet(needs subset.Needs) {
 			Rule: "unmet-dependency", Severity: finding.Warning, Package: need.Dependent.Package, Bundle: need.Dependent.Name,
 			Message: fmt.Sprintf("%s needs %s, which nothing in %s provides", need.Dependent.Name, need.Text, w.catalog.Name),
 			Fix:     "mirror a provider from another catalog",
+		})
+	}
+	for _, u := range needs.Undecided {
+		w.report(finding.Finding{
+			Rule: ruleUndecided, Severity: finding.Warning, Package: u.Package, Bundle: u.Name,
+			Message: fmt.Sprintf("%s may need more than is kept: %v", u.Name, u.Limit), Fix: "select what it depends on too",
 		})
 	}
 	if needs.Unresolved > 0 {

@@ -3,6 +3,7 @@ package edit
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -124,6 +125,7 @@ func stateOf(ns graph.Namespace) string {
 
 // followClusters selects what the clusters need to reach their heads.
 func (w *filtering) followClusters(ctx context.Context) error {
+	w.set.Original.Interrupt = ctx.Err
 	ways, needsResolver := map[string]*route.Map{}, w.needsResolver()
 	w.trodden = trodden{entries: map[[3]string]bool{}, legs: map[*route.Leg]bool{}, namespaces: map[string]error{}}
 	for _, s := range w.subscribers(func(string) bool { return false }) {
@@ -218,7 +220,9 @@ func (w *filtering) followForecast(s subscribers) {
 	lacksChannel := slices.ContainsFunc(s.Subscriptions, func(sub graph.Subscription) bool {
 		return sub.Channel != "" && w.set.Graph(sub.Package).Chain(sub.Channel) == nil
 	})
-	if failure != nil && !lacksChannel {
+	if errors.Is(failure, graph.ErrLimit) {
+		w.report(s.about(0, ruleUndecided, finding.Warning, "may need more than is kept: %v", failure))
+	} else if failure != nil && !lacksChannel {
 		w.report(s.about(0, "resolution-fails", finding.Warning, "fails to resolve even with all of %s: %v", w.catalog.Name, failure))
 	}
 }

@@ -177,6 +177,9 @@ func (p *planner) planCluster(ctx context.Context, c Cluster) error {
 	before := len(p.book.Findings)
 	p.book.Checked.Unchecked = append(p.book.Checked.Unchecked, c.Unchecked...)
 	resolvers, reach := p.resolversFor(c), len(p.stages)-1
+	for _, r := range resolvers {
+		r.Interrupt = ctx.Err
+	}
 	var namespaces [][]*itinerary
 	for _, operators := range c.Namespaces() {
 		whole := &group{cluster: c, resolvers: resolvers}

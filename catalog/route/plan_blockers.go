@@ -81,15 +81,18 @@ func culpritOf(ns graph.Namespace, failure error) int {
 }
 
 func (s *planSearch) failedResolution(n *state, culprit int, failure error) finding.Finding {
-	const rule = "resolution-fails"
-	text := fmt.Sprintf("fails to resolve on OpenShift %s: %v", s.stages[n.stage].Number(), failure)
+	rule, verdict, detail := "resolution-fails", "fails to", "That stops every Subscription of the namespace."
+	if errors.Is(failure, graph.ErrLimit) {
+		rule, verdict, detail = "resolution-undecided", "is not known to", "OLM has no such limit, and may take as long over it."
+	}
+	text := fmt.Sprintf("%s resolve on OpenShift %s: %v", verdict, s.stages[n.stage].Number(), failure)
 	var f finding.Finding
 	if culprit >= 0 {
 		f = s.about(n.ns, culprit, rule, "%s", text)
 	} else {
 		f = s.aboutOrphan(0, rule, text)
 	}
-	f.Detail, f.Fix = "That stops every Subscription of the namespace.", "ask its vendor to mend the catalog, whose faults olmgraph validate shows"
+	f.Detail, f.Fix = detail, "ask its vendor to mend the catalog, whose faults olmgraph validate shows"
 	if o, ok := errors.AsType[*graph.Obstacle](failure); ok {
 		f.Fix = o.Fix()
 	}

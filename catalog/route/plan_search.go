@@ -16,6 +16,7 @@ package route
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -102,6 +103,8 @@ type planSearch struct {
 	settled map[string]bool
 	met     int
 	best    *deadEnd
+	// undecided is the first state in which the resolver gave up. A way might lead on from it.
+	undecided *deadEnd
 }
 
 // search finds the group's itinerary. The combinations of channels that tied operators
@@ -173,6 +176,10 @@ func (s *planSearch) expand(ctx context.Context, n *state) (isGoal bool, err err
 	var end *deadEnd
 	round, failure := s.resolvers[n.stage].Resolve(n.ns)
 	switch n.unresolved, n.pending = failure != nil, len(round.Steps) > 0; {
+	case errors.Is(failure, graph.ErrLimit):
+		s.undecided = cmp.Or(s.undecided, s.unresolvable(n, failure))
+		s.record(s.undecided)
+		return false, nil
 	case n.unresolved:
 		more[outages], end = 1, s.unresolvable(n, failure)
 	case n.pending:
@@ -344,6 +351,10 @@ func (s *planSearch) itineraryTo(goal *state) *itinerary {
 	case s.best != nil:
 		last, it.reach, it.blockers = s.best.explain()
 		it.blockers = append(it.blockers, s.vanishingAfter(s.best.state)...)
+		if s.undecided != nil && s.undecided != s.best {
+			_, _, doubts := s.undecided.explain()
+			it.blockers = append(it.blockers, doubts...)
+		}
 		it.stalls = last.pending || last.unresolved
 	default:
 		last = &state{ns: s.start}

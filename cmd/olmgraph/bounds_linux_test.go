@@ -51,6 +51,9 @@ func (w workspace) undecided(why string) {
 	w.expect(w.shell(fewSeconds+"olmgraph path c --package widget -o json"), exitFindings, `"outcome": "undecided",`+"\n"+`  "reason": "olmgraph reached its limit `+why)
 	w.expect(w.shell(fewSeconds+"olmgraph manifests check subscription.yaml --catalog c"), exitFindings, "it is not known what OLM installs in namespace openshift-operators: olmgraph reached its limit "+why)
 	w.expect(w.shell(fewSeconds+"olmgraph status -f subscription.yaml --catalog c; true"), exitOK, "[resolution-undecided]")
+	w.expect(w.shell(fewSeconds+"olmgraph filter c --package widget >/dev/null"), exitOK, "widget.v1.1.0 may need more than is kept: olmgraph reached its limit "+why)
+	w.expect(w.shell(fewSeconds+"olmgraph upgrade-plan --installed widget/stable@1.1.0 --catalog c --from 4.16 --to 4.17"), exitFindings,
+		"is not known to resolve on OpenShift 4.16: olmgraph reached its limit "+why)
 }
 
 func TestBoundOnCELRules(t *testing.T) {

@@ -31,7 +31,7 @@ func (s shape) name() string {
 		command += " " + words[1]
 	}
 	for _, flag := range []string{"--against", "--fresh", "--catalog"} {
-		if strings.Contains(s.args, flag) {
+		if strings.Contains(s.args, flag) && command != "upgrade-plan" {
 			command += " " + flag
 		}
 	}

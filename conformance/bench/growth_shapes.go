@@ -30,7 +30,17 @@ var shapes = []shape{
 	{"N channels of the same bundles", 200, channelsAlike, "validate @catalog --against @published", 0},
 	{"N packages that one bundle needs", 500, neededByOne, "path @ --package op-0", 0},
 	{"N packages that each need the next one's API", 500, neededInTurn, "path @ --package op-0", 0},
+	{"N packages that each need the next one's API", 500, neededInTurn, "filter @ --package op-0", 0},
+	{"N channels in a row", 200, channelsInARow, "filter @catalog --package widget@>=1.1.0", 0},
+	{"a channel of N entries", 2000, longChannel, "filter @catalog --package widget@>=1.1.0", 0},
+	{"N operators in namespaces of their own", 200, fleet, "filter @catalog -f @manifests", 0},
+	{"N operators in namespaces of their own", 200, fleet, "upgrade-plan -f @manifests" + twoVersions, 0},
+	{"N operators in one namespace", 200, crowdedFleet, "upgrade-plan -f @manifests" + twoVersions, 0},
+	{"a channel of N entries", 2000, longChannel, "upgrade-plan --installed widget/stable@1.0.0" + twoVersions, 0},
+	{"N channels in a row", 200, channelsInARow, "upgrade-plan --installed widget/stable-0@1.0.0" + twoVersions, 0},
 }
+
+const twoVersions = " --catalog @catalog --from 4.16 --to 4.17"
 
 // tree is a folder that is being written. It keeps the first error.
 type tree struct {
@@ -90,6 +100,15 @@ func smallPackage(w io.Writer, pkg string, releases int) {
 	}
 }
 
+// smallPackages writes a catalog of one file, in which each package has two releases.
+func (t *tree) smallPackages(count int) {
+	t.file("catalog/index.yaml", func(w io.Writer) {
+		for i := range count {
+			smallPackage(w, operatorName(i), 2)
+		}
+	})
+}
+
 const smallCSV = `apiVersion: operators.coreos.com/v1alpha1
 kind: ClusterServiceVersion
 metadata:
@@ -113,11 +132,7 @@ func (t *tree) bundle(folder, pkg, channel string, minor int) {
 }
 
 func oneIndex(t *tree, packages int) {
-	t.file("catalog/index.yaml", func(w io.Writer) {
-		for i := range packages {
-			smallPackage(w, operatorName(i), 2)
-		}
-	})
+	t.smallPackages(packages)
 	for i := range packages {
 		for minor := range 3 {
 			t.bundle(fmt.Sprint(minor), operatorName(i), "stable", minor)
@@ -156,16 +171,16 @@ func (t *tree) operators(count int, namespaceOf func(pkg string) string) {
 		t.text(dir+pkg+"-csv.yaml", smallCSV, pkg, 0, ns)
 		t.text(dir+pkg+"-config.yaml", configObject, pkg, ns)
 	}
-	t.file("catalog/index.yaml", func(w io.Writer) {
-		for i := range count {
-			smallPackage(w, operatorName(i), 2)
-		}
-	})
+	t.smallPackages(count)
 }
 
-func ownNamespaces(t *tree, files int) { t.operators(files/5, func(pkg string) string { return pkg }) }
+func ownName(pkg string) string { return pkg }
 
-func oneNamespace(t *tree, files int) { t.operators(files/3, func(string) string { return "shared" }) }
+func sharedName(string) string { return "shared" }
+
+func ownNamespaces(t *tree, files int) { t.operators(files/5, ownName) }
+
+func oneNamespace(t *tree, files int) { t.operators(files/3, sharedName) }
 
 // base writes a kustomization of one operator and some ConfigMaps.
 func (t *tree) base(configMaps int) {
@@ -293,3 +308,21 @@ func neededInTurn(t *tree, packages int) {
 		}
 	})
 }
+
+func longChannel(t *tree, entries int) {
+	t.file("catalog/catalog.yaml", func(w io.Writer) { smallPackage(w, "widget", entries) })
+}
+
+// subscribed writes a Subscription to the first release of each package of a catalog.
+func (t *tree) subscribed(count int, namespaceOf func(pkg string) string) {
+	t.file("manifests/subscriptions.yaml", func(w io.Writer) {
+		for i := range count {
+			fmt.Fprintf(w, "---\n"+subscriptionObject+"  startingCSV: %[1]s.v1.0.0\n", operatorName(i), namespaceOf(operatorName(i)))
+		}
+	})
+	t.smallPackages(count)
+}
+
+func fleet(t *tree, operators int) { t.subscribed(operators, ownName) }
+
+func crowdedFleet(t *tree, operators int) { t.subscribed(operators, sharedName) }

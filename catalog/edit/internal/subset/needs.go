@@ -2,6 +2,7 @@ package subset
 
 import (
 	"context"
+	"errors"
 	"iter"
 
 	"github.com/olmgraph/olmgraph/graph"
@@ -23,6 +24,13 @@ type Needs struct {
 	// Unresolved counts the bundles whose dependencies were each met, but not tried
 	// together, as that would have taken too long.
 	Unresolved int
+	Undecided  []Undecided
+}
+
+// Undecided is a bundle on which the resolver gave up.
+type Undecided struct {
+	graph.Operator
+	Limit error
 }
 
 // meeting is a run of MeetNeeds.
@@ -46,13 +54,13 @@ type meeting struct {
 // one that OLM would pick from the whole catalog. It ends with a Close.
 func (s *Set) MeetNeeds(ctx context.Context) (Needs, error) {
 	m := &meeting{Set: s, lacking: map[string]bool{}, resolved: map[[2]string]bool{}}
-	m.whole = m.resolverOf(s.source)
+	m.whole = m.resolverOf(ctx, s.source)
 	for {
 		if err := s.Close(ctx, false); err != nil {
 			return Needs{}, err
 		}
 		source, before := s.Source(), len(m.Added)
-		m.part, m.met = m.resolverOf(source), map[string]bool{}
+		m.part, m.met = m.resolverOf(ctx, source), map[string]bool{}
 		if m.meetEach(source); len(m.Added) == before {
 			m.meetTogether(ctx, source)
 		}
@@ -62,8 +70,9 @@ func (s *Set) MeetNeeds(ctx context.Context) (Needs, error) {
 	}
 }
 
-func (m *meeting) resolverOf(source graph.Source) *graph.Resolver {
+func (m *meeting) resolverOf(ctx context.Context, source graph.Source) *graph.Resolver {
 	r := graph.NewResolver(source)
+	r.Interrupt = ctx.Err
 	r.Complete, r.Elsewhere = true, func(need graph.Dependency) bool {
 		if !m.assumes {
 			return false
@@ -108,7 +117,7 @@ func (m *meeting) meetEach(source graph.Source) {
 			if provider, found := first(m.whole.Providers(need), nil); found {
 				m.add(work[0], provider)
 				work = append(work, graph.Operator{Package: provider.Package, Bundle: provider.To})
-			} else {
+			} else if need.GaveUp == nil || !need.GaveUp() { // which meetTogether reports
 				m.lacking[need.Text], m.Unmet = true, append(m.Unmet, Need{Dependent: work[0], Text: need.Text})
 			}
 		}
@@ -146,7 +155,10 @@ func (m *meeting) meetTogether(ctx context.Context, source graph.Source) {
 // resolve is meetTogether for one bundle. It returns a measure of the work done.
 func (m *meeting) resolve(o graph.Operator, channel string) (work int) {
 	ns := graph.Namespace{Subscriptions: []graph.Subscription{{Package: o.Package, Channel: channel, StartingCSV: o.Name}}}
-	round, onlyInWhole := m.solve(ns)
+	round, onlyInWhole, limit := m.solve(ns)
+	if limit != nil {
+		m.Undecided = append(m.Undecided, Undecided{o, limit})
+	}
 	m.resolved[[2]string{o.Package, o.Name}] = true
 	for _, step := range round.Steps {
 		if len(round.Assumed) == 0 {
@@ -167,14 +179,17 @@ func (m *meeting) resolve(o graph.Operator, channel string) (work int) {
 }
 
 // solve prefers a solution that needs no other catalog, and then one within what stays.
-// The round is empty if the original has none either.
-func (m *meeting) solve(ns graph.Namespace) (round graph.Round, onlyInWhole bool) {
+// The round is empty if the original has none either, or if the resolver reached a limit.
+func (m *meeting) solve(ns graph.Namespace) (round graph.Round, onlyInWhole bool, limit error) {
 	for _, m.assumes = range []bool{false, true} {
 		for _, r := range []*graph.Resolver{m.part, m.whole} {
-			if round, err := r.Resolve(ns); err == nil {
-				return round, r == m.whole
+			round, err := r.Resolve(ns)
+			if err == nil {
+				return round, r == m.whole, nil
+			} else if errors.Is(err, graph.ErrLimit) {
+				limit = err
 			}
 		}
 	}
-	return graph.Round{}, false
+	return graph.Round{}, false, limit
 }
