@@ -1,11 +1,8 @@
 package manifests
 
 import (
-	"cmp"
 	"context"
 	"io"
-	"slices"
-	"strconv"
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/kube/dump"
@@ -34,19 +31,11 @@ func DumpMigration(ctx context.Context, paths []string, stdin io.Reader, opts Op
 				s.all = append(s.all, object{Object: o, file: fileOf[o]})
 			}
 		}
-		// Of two copies of an object, the last in a set counts.
-		slices.SortStableFunc(s.all, func(a, b object) int { return cmp.Compare(a.revision(), b.revision()) })
 		if len(s.all) > 0 {
 			m.sets = append(m.sets, s)
 		}
 	}
 	return m.migration(ctx, opts, d.Problems)
-}
-
-// revision is 0 for a resourceVersion that is no number.
-func (o object) revision() uint64 {
-	n, _ := strconv.ParseUint(o.Node.Get("metadata", "resourceVersion").Text(), 10, 64)
-	return n
 }
 
 // misreadDump warns if the manifests look like a dump. Folders then do not show what

@@ -45,8 +45,6 @@ type resource struct {
 
 type query struct{ namespace, labels, fields string }
 
-func (q query) namespaces() []string { return []string{q.namespace} }
-
 // refusal is a response with an error code.
 type refusal struct {
 	code       int
