@@ -16,6 +16,7 @@ import (
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/catalog/route"
 	"github.com/olmgraph/olmgraph/conformance/olm"
+	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/testkit/corpus"
 	"github.com/olmgraph/olmgraph/internal/testkit/notation"
 )
@@ -137,6 +138,13 @@ func (r *replay) run(u route.Upgrade, operators []route.Operator) {
 	if more, err := r.cluster.Resolve(r.subs); err != nil || len(more) > 0 || r.version != u.To {
 		text, _ := json.Marshal(book)
 		r.t.Fatalf("the plan ends on %s, where OLM makes %v, %v: %s", r.version, more, err, text)
+	}
+	for _, sub := range r.subs {
+		heads := u.Catalogs[0].PerOpenShift["v"+u.To].Package(sub.Package).Graph().Chain(sub.Channel).Heads()
+		isExcused := func(f finding.Finding) bool { return f.Rule == "stranded" && f.Bundle == sub.Installed.Name }
+		if sub.Installed.Name != heads[0] && !slices.ContainsFunc(book.Findings, isExcused) {
+			r.t.Fatalf("the plan ends on %s, short of %s, and does not say so", sub.Installed.Name, heads[0])
+		}
 	}
 	r.met["arrived"]++
 }

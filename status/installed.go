@@ -64,7 +64,7 @@ func (s *clusterState) installed(operators []*operator) route.Cluster {
 	}
 	if len(unsettled) > 0 {
 		c.Unchecked = append(c.Unchecked, finding.Unchecked{
-			What: printable.List(unsettled) + " taken to be installed", Why: "OLM has not finished with that, and olmgraph status says why",
+			What: "CSV " + printable.List(unsettled) + " taken to be installed", Why: "OLM has not finished with that, and olmgraph status says why",
 		})
 	}
 	if len(s.extensions) > 0 {

@@ -2,6 +2,7 @@ package route
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/olmgraph/olmgraph/finding"
@@ -159,7 +160,7 @@ func (p *planner) remarkOnRest(c *cursor) {
 	for _, why := range n.stuck {
 		// A Subscription may be put into a channel just before that gets its upgrade.
 		isParked := n.move == SwitchChannel && n.switched == why.subscription
-		key := "stuck " + why.End.Name
+		key := fmt.Sprint(why.Cause, why.End.Name)
 		if why.isStranded() && (c.next() == "" || isParked) || !why.isStranded() && !isLast || c.said[key] {
 			continue
 		}

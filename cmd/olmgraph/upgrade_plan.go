@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -118,6 +119,9 @@ func (f *upgradeFlags) run(cmd *cobra.Command) error {
 	book, err := f.Plan(cmd.Context())
 	if err != nil {
 		return err
+	}
+	if book.Checked.Packages == 0 && verdict(book.Findings, false) == nil {
+		return cmp.Or(showFindings(cmd, book.Findings), errors.New("there is nothing to plan, as the catalogs have none of the operators"))
 	}
 	w := cmd.OutOrStdout()
 	book.Findings = withHints(cmd, book.Findings)
