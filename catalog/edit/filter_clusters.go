@@ -208,8 +208,9 @@ func (w *filtering) followForecast(s subscribers) {
 			}
 			w.set.Want(step.Package, step.Channel, step.To.Name)
 		}
-		state, met := stateOf(round.After), false
-		if failure, met = w.trodden.namespaces[state]; met {
+		state := stateOf(round.After)
+		if known, met := w.trodden.namespaces[state]; met {
+			failure = known
 			break
 		}
 		states = append(states, state)

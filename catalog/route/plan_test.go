@@ -16,80 +16,97 @@ import (
 	"github.com/olmgraph/olmgraph/internal/testkit/notation"
 )
 
-// fewestChanges tries every order of moves on the whole namespace, and returns -1 if
-// none reaches the goal.
-func fewestChanges(f notation.Fleet, manual bool) int {
-	type place struct {
-		stage int
-		ns    graph.Namespace
-	}
-	var sources []graph.Source
-	var resolvers []*graph.Resolver
-	for i, c := range f.Catalogs {
-		sources = append(sources, c.Source())
-		resolvers = append(resolvers, graph.NewResolver(sources[i]))
-		resolvers[i].Complete = true
-	}
-	graphOf := func(stage int, pkg string) *graph.Graph {
-		return sources[stage].Packages[slices.IndexFunc(sources[stage].Packages, func(g *graph.Graph) bool { return g.Name == pkg })]
-	}
-	isOfUse := func(stage int, sub graph.Subscription, channel string) bool {
-		for ; stage < len(sources); stage++ {
-			if c := graphOf(stage, sub.Package).Chain(channel); c != nil {
+// exhaustive tries every order of moves on a whole namespace.
+type exhaustive struct {
+	notation.Fleet
+	manual  bool
+	sources []graph.Source
+}
+
+type place struct {
+	stage int
+	ns    graph.Namespace
+}
+
+func (e exhaustive) graph(stage int, pkg string) *graph.Graph {
+	all := e.sources[stage].Packages
+	return all[slices.IndexFunc(all, func(g *graph.Graph) bool { return g.Name == pkg })]
+}
+
+// changes returns the places that one change of channel leads to.
+func (e exhaustive) changes(at place) (changed []place) {
+	for i, sub := range at.ns.Subscriptions {
+		for _, channel := range e.graph(at.stage, sub.Package).Chains() {
+			for stage := at.stage; stage < len(e.sources); stage++ {
+				c := e.graph(stage, sub.Package).Chain(channel.Name)
+				if c == nil {
+					continue
+				}
 				if _, moves := c.Next(*sub.Installed); moves || c.Heads()[0] == sub.Installed.Name {
-					return true
+					subs := slices.Clone(at.ns.Subscriptions)
+					subs[i].Channel = c.Name
+					changed = append(changed, place{at.stage, graph.Namespace{Subscriptions: subs}})
 				}
 			}
 		}
-		return false
+	}
+	return changed
+}
+
+// moves returns the places that follow with no change of channel, and with one.
+func (e exhaustive) moves(at place) (free, changed []place, isGoal bool) {
+	r := graph.NewResolver(e.sources[at.stage])
+	r.Complete = true
+	round, err := r.Resolve(at.ns)
+	if len(round.Steps) > 0 {
+		if free = []place{{at.stage, round.After}}; !e.manual {
+			return free, nil, false
+		}
+	}
+	forecast, isStranded, isLimited := r.Forecast(at.ns), false, false
+	for i, sub := range at.ns.Subscriptions {
+		why, stuck := r.WhyStuck(at.ns, forecast, i)
+		isStranded = isStranded || stuck && why.Cause != graph.SuccessorHeldBack
+		last, has := e.Limits[sub.Installed.Name]
+		isLimited = isLimited || has && last <= at.stage
+	}
+	isLast := at.stage == len(e.sources)-1
+	if err == nil && !isLast && !isLimited {
+		free = append(free, place{at.stage + 1, at.ns})
+	}
+	return free, e.changes(at), err == nil && isLast && len(round.Steps) == 0 && !isStranded
+}
+
+// fewestChanges returns -1 if no moves reach the goal.
+func fewestChanges(f notation.Fleet, manual bool) int {
+	e := exhaustive{Fleet: f, manual: manual}
+	for _, c := range f.Catalogs {
+		e.sources = append(e.sources, c.Source())
 	}
 	var start graph.Namespace
 	for _, o := range f.Installed {
-		b, _ := graphOf(0, o.Package).Bundle(o.Bundle)
+		b, _ := e.graph(0, o.Package).Bundle(o.Bundle)
 		start.Subscriptions = append(start.Subscriptions, graph.Subscription{Package: o.Package, Channel: o.Channel, Installed: &b})
 	}
 	met := map[string]bool{}
 	for changes, now := 0, []place{{0, start}}; len(now) > 0; changes++ {
-		var changed []place
+		var next []place
 		for ; len(now) > 0; now = now[1:] {
-			at, key := now[0], fmt.Sprint(now[0].stage)
-			for _, sub := range at.ns.Subscriptions {
+			key := fmt.Sprint(now[0].stage)
+			for _, sub := range now[0].ns.Subscriptions {
 				key += " " + sub.Channel + " " + sub.Installed.Name
 			}
 			if met[key] {
 				continue
 			}
 			met[key] = true
-			r := resolvers[at.stage]
-			round, err := r.Resolve(at.ns)
-			if len(round.Steps) > 0 {
-				if now = append(now, place{at.stage, round.After}); !manual {
-					continue
-				}
-			}
-			forecast, isStranded, isLimited := r.Forecast(at.ns), false, false
-			for i, sub := range at.ns.Subscriptions {
-				why, stuck := r.WhyStuck(at.ns, forecast, i)
-				isStranded = isStranded || stuck && why.Cause != graph.SuccessorHeldBack
-				last, has := f.Limits[sub.Installed.Name]
-				isLimited = isLimited || has && last <= at.stage
-				for _, c := range graphOf(at.stage, sub.Package).Chains() {
-					if isOfUse(at.stage, sub, c.Name) {
-						subs := slices.Clone(at.ns.Subscriptions)
-						subs[i].Channel = c.Name
-						changed = append(changed, place{at.stage, graph.Namespace{Subscriptions: subs}})
-					}
-				}
-			}
-			switch isLast := at.stage == len(sources)-1; {
-			case err != nil:
-			case isLast && len(round.Steps) == 0 && !isStranded:
+			free, changed, isGoal := e.moves(now[0])
+			if isGoal {
 				return changes
-			case !isLast && !isLimited:
-				now = append(now, place{at.stage + 1, at.ns})
 			}
+			now, next = append(now, free...), append(next, changed...)
 		}
-		now = changed
+		now = next
 	}
 	return -1
 }
