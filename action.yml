@@ -19,6 +19,9 @@ inputs:
   sarif:
     description: Also write the findings to this file, as SARIF.
     default: ""
+  artifact:
+    description: Also draw the change as a page, and keep that as an artifact of this name.
+    default: ""
   working-directory:
     description: The folder from which the paths above count.
     default: .
@@ -30,6 +33,12 @@ outputs:
   report:
     description: The path of the report in Markdown, which is also the job summary.
     value: ${{ steps.check.outputs.report }}
+  page:
+    description: The path of the page, if the input artifact is set.
+    value: ${{ steps.check.outputs.page }}
+  artifact-url:
+    description: Where that page can be downloaded.
+    value: ${{ steps.keep.outputs.artifact-url }}
   program:
     description: The path of the olmgraph that was built, for later steps.
     value: ${{ steps.check.outputs.program }}
@@ -51,5 +60,13 @@ runs:
         INPUT_STRICT: ${{ inputs.strict }}
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_SARIF: ${{ inputs.sarif }}
+        INPUT_ARTIFACT: ${{ inputs.artifact }}
         BASE_SHA: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha }}
       run: bash "$GITHUB_ACTION_PATH/scripts/action.sh"
+    # The page matters most when the check has failed.
+    - id: keep
+      if: ${{ !cancelled() && steps.check.outputs.page != '' }}
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ inputs.artifact }}
+        path: ${{ steps.check.outputs.page }}

@@ -10,12 +10,8 @@ fail() {
 work=$(mktemp -d "$RUNNER_TEMP/olmgraph.XXXXXX")
 program=$RUNNER_TEMP/olmgraph-bin/olmgraph
 
+[[ $INPUT_STRICT == true || $INPUT_STRICT == false ]] || fail "The input strict must be true or false."
 options=()
-case $INPUT_STRICT in
-true) options+=(--strict) ;;
-false) options+=(--strict=false) ;;
-*) fail "The input strict must be true or false." ;;
-esac
 [[ -z $INPUT_CONFIG ]] || options+=("--config=$INPUT_CONFIG")
 
 # checkout's clone is shallow unless told otherwise, and then lacks the base.
@@ -46,7 +42,7 @@ echo "program=$program" >>"$GITHUB_OUTPUT"
 # Prints the report in a format, and keeps the verdict in status.
 validate() {
 	status=0
-	"$program" validate "${options[@]}" --output "$1" -- "$INPUT_CATALOG" 2>"$work/stderr" || status=$?
+	"$program" validate "--strict=$INPUT_STRICT" ${options[@]+"${options[@]}"} --output "$1" -- "$INPUT_CATALOG" 2>"$work/stderr" || status=$?
 }
 
 validate github
@@ -68,4 +64,14 @@ if [[ -n $INPUT_SARIF ]] && ((status < 2)); then
 	validate sarif >"$INPUT_SARIF"
 fi
 ((status < 2)) || fail "olmgraph could not write its reports."
+
+# graph fails for files that cannot be read, as validate has done, but draws the rest if it can.
+if [[ -n $INPUT_ARTIFACT ]]; then
+	"$program" graph ${options[@]+"${options[@]}"} --output html -- "$INPUT_CATALOG" >"$work/graph.html" 2>"$work/stderr" || true
+	if [[ -s $work/graph.html ]]; then
+		echo "page=$work/graph.html" >>"$GITHUB_OUTPUT"
+	else
+		echo "::warning title=olmgraph::There is no page to keep, as olmgraph graph could not draw the catalog."
+	fi
+fi
 exit "$verdict"

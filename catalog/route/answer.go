@@ -30,7 +30,7 @@ type Hop struct {
 	// Providers are what OLM v0 installs with this hop, or since the last.
 	Providers []Provider `json:"providers,omitempty"`
 	// Failures say why the hop will not install, as errors, or may not, as warnings.
-	// The hops after it are those that OLM makes if it does. Only Ask sets them.
+	// The hops after it are those that OLM makes if it does. Ask and a Survey set them.
 	Failures []finding.Finding `json:"failures,omitempty"`
 }
 

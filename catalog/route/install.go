@@ -47,22 +47,27 @@ func legsOf(bundles map[string]*catalog.Bundle, start *Stop, hops []Hop) []leg {
 	return legs
 }
 
-// judgeInstalls sets the Failures of the answer's hops, and says how many it could not judge.
-func (s subject) judgeInstalls(ctx context.Context, a *Answer) error {
+// newJudge returns the package's bundles by name, and the judge of its hops.
+func (s subject) newJudge() (map[string]*catalog.Bundle, judge) {
 	bundles := make(map[string]*catalog.Bundle, len(s.Package.Bundles))
 	for _, b := range slices.Backward(s.Package.Bundles) {
 		bundles[b.Name] = b
 	}
+	return bundles, judge{
+		olm: s.OLM, graph: s.graph, said: map[string]bool{},
+		remedies: install.Remedies{Cache: new(install.Cache), Bundle: func(name string) *catalog.Bundle { return bundles[name] }},
+	}
+}
+
+// judgeInstalls sets the Failures of the answer's hops, and says how many it could not judge.
+func (s subject) judgeInstalls(ctx context.Context, a *Answer) error {
+	bundles, j := s.newJudge()
 	legs := slices.Concat(legsOf(bundles, a.From, a.Hops), legsOf(bundles, a.OnwardFrom, a.Onward))
 	if err := unpack(ctx, s.Unpack, legs...); err != nil {
 		return err
 	}
 	if s.OLM == V1 {
 		s.preflight(ctx, a, legs)
-	}
-	j := judge{
-		olm: s.OLM, graph: s.graph, said: map[string]bool{},
-		remedies: install.Remedies{Cache: new(install.Cache), Bundle: func(name string) *catalog.Bundle { return bundles[name] }},
 	}
 	for _, l := range legs {
 		if ctx.Err() != nil {

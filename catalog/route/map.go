@@ -20,7 +20,10 @@ type Map struct {
 	// broken is true if OLM cannot resolve a Subscription that names no channel.
 	broken bool
 	fates  map[string]graph.Fate // of the package's bundles, with no channel named
-	search *search
+	// searches are by the name of their target.
+	searches map[string]*search
+	// newest is the package's newest release.
+	newest graph.Bundle
 }
 
 // mapped is a channel with bounds that spare most bundles a look at it. They
@@ -34,7 +37,7 @@ type mapped struct {
 
 // NewMap returns the map of a package.
 func NewMap(g *graph.Graph) *Map {
-	m := &Map{graph: g, fates: map[string]graph.Fate{}}
+	m := &Map{graph: g, fates: map[string]graph.Fate{}, searches: map[string]*search{}}
 	for _, c := range defaultFirst(g) {
 		if len(c.Entries()) > 0 {
 			m.channels = append(m.channels, m.bound(c))
@@ -42,8 +45,7 @@ func NewMap(g *graph.Graph) *Map {
 		}
 	}
 	m.broken = m.broken || m.channels == nil
-	newest, _ := g.Newest()
-	m.search = newSearch(newest, m.step, m.leadingUpFrom)
+	m.newest, _ = g.Newest()
 	return m
 }
 
@@ -107,6 +109,12 @@ func (m *Map) step(from station, channel string) (Hop, station, bool) {
 		return Hop{}, from, false
 	}
 	return describe(m.graph, from.Bundle, hop), station{Bundle: hop.To}, true
+}
+
+// Hop is Next with the details that an Answer gives.
+func (m *Map) Hop(installed graph.Bundle, channel string) (Hop, bool) {
+	hop, _, moves := m.step(station{Bundle: installed}, channel)
+	return hop, moves
 }
 
 // Next returns the hop that OLM makes, and is false if the cluster stays as it is.
@@ -187,16 +195,57 @@ func (m *Map) restingOn(b graph.Bundle) graph.Fate {
 
 // Onward returns the way to the package's newest release, or as near to it as
 // changes of channel lead. It is false if none would take the cluster further
-// than it goes by itself.
+// than it goes by itself. A cluster that comes to rest on a prerelease beyond the
+// newest release is led to the newest prerelease.
 func (m *Map) Onward(installed graph.Bundle, channel string) (Way, bool) {
+	return m.towards(goal(m.graph, m.newest, m.Fate(installed, channel).End), installed, channel)
+}
+
+func (m *Map) towards(target, installed graph.Bundle, channel string) (Way, bool) {
 	rest := m.Fate(installed, channel)
 	hasChoice := len(m.graph.Chains()) > 1 || rest.Outcome == graph.Unresolvable
-	if !hasChoice || rest.End.Version.Compare(m.search.target.Version) >= 0 {
+	if !hasChoice || rest.End.Version.Compare(target.Version) >= 0 {
 		return Way{}, false
 	}
-	start := m.search.node(station{Bundle: installed}, unchanged, channel)
-	m.search.settle(func() bool { return false })
-	return m.search.wayFrom(start, rest.End)
+	s := m.searches[target.Name]
+	if s == nil {
+		s = newSearch(target, m.step, m.leadingUpFrom)
+		m.searches[target.Name] = s
+	}
+	start := s.node(station{Bundle: installed}, unchanged, channel)
+	s.settle(func() bool { return false })
+	return s.wayFrom(start, rest.End)
+}
+
+// goal returns the bundle that a cluster should get to once it rests. That is the
+// newest release, unless the cluster is already on a prerelease beyond it.
+func goal(g *graph.Graph, newest, rest graph.Bundle) graph.Bundle {
+	if all := g.Bundles(); len(all) > 0 && rest.Version.Prerelease() && rest.Version.Compare(newest.Version) > 0 {
+		return all[len(all)-1]
+	}
+	return newest
+}
+
+// DeadEnd reports whether the channel's head is its highest entry, is older than the
+// bundle that Onward aims for, and has no way onward. If so, it returns that bundle.
+func (m *Map) DeadEnd(channel string) (newest graph.Bundle, dead bool) {
+	c := m.graph.Chain(channel)
+	if c == nil {
+		return graph.Bundle{}, false
+	}
+	head, resolves := c.Head()
+	newest = goal(m.graph, m.newest, head)
+	aboveHead := func(e graph.Entry) bool {
+		b, _ := m.graph.Bundle(e.Name)
+		return b.Compare(head) > 0
+	}
+	if !resolves || head.Version.Compare(newest.Version) >= 0 || slices.ContainsFunc(c.Entries(), aboveHead) {
+		return graph.Bundle{}, false
+	}
+	if _, leadsOn := m.Onward(head, channel); leadsOn {
+		return graph.Bundle{}, false
+	}
+	return newest, true
 }
 
 // Reaches returns a function which reports whether a cluster on a bundle can get, by

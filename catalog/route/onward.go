@@ -12,6 +12,9 @@ import (
 // goOn fills in the answer's target, and the way to it if the course misses it.
 func (s subject) goOn(ctx context.Context, a *Answer, m model, target graph.Bundle) error {
 	asked, end := s.To != "", a.last()
+	if !asked {
+		target = goal(s.graph, target, end.Bundle)
+	}
 	if i := slices.IndexFunc(a.stations, func(at station) bool { return at.Name == target.Name }); i >= 0 {
 		if asked {
 			a.Target = &Target{Stop: stopAt(target), Reached: true, Passed: i < len(a.stations)-1, Asked: true}
@@ -97,7 +100,7 @@ func (s subject) whyNoWay(a *Answer, end graph.Bundle, best *graph.Bundle, targe
 	case a.Outcome != graph.AtHead:
 		return nil // the course has its own reason and fix
 	}
-	if links := s.linksTo(target, end); len(links) > 0 {
+	if links := s.linksTo(NewMap(s.graph), target, end); len(links) > 0 {
 		return []string{"To open a way, " + strings.Join(links, "; then ") + "."}
 	}
 	return nil
@@ -106,10 +109,9 @@ func (s subject) whyNoWay(a *Answer, end graph.Bundle, best *graph.Bundle, targe
 // linksTo returns the edges that would lead on from a bundle to the target, as fixes.
 // Each goes to the nearest release that can take it, so none passes over a minor
 // line that a channel has.
-func (s subject) linksTo(target, end graph.Bundle) []string {
+func (s subject) linksTo(ways *Map, target, end graph.Bundle) []string {
 	const most = 5
-	chains, ways := defaultFirst(s.graph), NewMap(s.graph)
-	ways.search.target = target
+	chains := defaultFirst(s.graph)
 	var links []string
 	for end.Compare(target) < 0 {
 		next, in := nearestRescuer(chains, end, target)
@@ -121,7 +123,7 @@ func (s subject) linksTo(target, end graph.Bundle) []string {
 		}
 		links = append(links, s.addSkip(end, next, in.Name))
 		end = in.Fate(next).End
-		if way, ok := ways.Onward(next, in.Name); ok {
+		if way, ok := ways.towards(target, next, in.Name); ok {
 			end = way.End
 		}
 	}
@@ -138,7 +140,7 @@ func nearestRescuer(chains []*graph.Chain, end, target graph.Bundle) (nearest gr
 		}
 		// A channel without the target is of use only if it stops short of it, on a release.
 		head, _ := c.Head()
-		if !c.OnChain(target.Name) && (head.Compare(target) > 0 || head.Version.Prerelease()) {
+		if !c.OnChain(target.Name) && (head.Compare(target) > 0 || head.Version.Prerelease() && !target.Version.Prerelease()) {
 			continue
 		}
 		if in == nil || rescuer.Compare(nearest) < 0 {

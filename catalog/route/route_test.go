@@ -13,6 +13,7 @@ import (
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/testkit/notation"
 )
 
 func TestMain(m *testing.M) {
@@ -24,7 +25,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-var versions = []string{"1.0.0", "2.0.0", "3.0.0-rc.1", "3.0.0", "4.0.0+1", "4.0.0+2", "5.0.0", "6.0.0"}
+var versions = []string{"1.0.0", "2.0.0", "3.0.0-rc.1", "3.0.0", "4.0.0+1", "4.0.0+2", "5.0.0", "6.0.0", "7.0.0-rc.1", "7.0.0-rc.2"}
 
 // anyCatalog draws one package of a few channels, which may be broken. It lacks
 // the bundles that no channel lists, though edges may name them.
@@ -68,8 +69,8 @@ func TestMapAgreesWithAsk(t *testing.T) {
 			}
 			version, _ := graph.ParseVersion(a.From.Version, "")
 			from := graph.Bundle{Name: a.From.Bundle, Version: version}
-			hop, moves := m.Next(from, channel)
-			if moves != (len(a.Hops) > 0) || moves && (hop.To.Name != a.Hops[0].Bundle || hop.Channel != a.Hops[0].Channel) {
+			hop, moves := m.Hop(from, channel)
+			if moves != (len(a.Hops) > 0) || moves && !cmp.Equal(hop, a.Hops[0]) {
 				r.Fatalf("from %s in %q the map goes to %+v, and Ask by %+v", text, channel, hop, a.Hops)
 			}
 			if fate := m.Fate(from, channel); fate.Outcome != a.Outcome || fate.End.Name != a.End.Bundle {
@@ -88,6 +89,37 @@ func TestMapAgreesWithAsk(t *testing.T) {
 	})
 	if len(met) != 8 {
 		t.Errorf("the cases lack an outcome or a sort of way: %v", met)
+	}
+}
+
+func TestDeadEnds(t *testing.T) {
+	for _, test := range []struct{ name, channels, newest, fix string }{
+		{"no edge leads on", "old: 1.0.0\nnew: 2.0.0", "2.0.0", "add w.v1.0.0 to the skips of w.v2.0.0 in channel new"},
+		{"a bridge", "old: 1.0.0\nnew: 2.0.0; replaces: @1.0.0", "", ""},
+		{"only a prerelease is newer", "old: 1.0.0\nnew: 2.0.0-rc.1", "", ""},
+		{"the newer bundle is in the channel", "old: 1.0.1, 1.0.1-1; replaces: @1.0.1", "", ""},
+		{"all heads are prereleases", "old: 1.0.0, 1.1.0-a; replaces: @1.0.0\nnew: 2.0.0-a", "2.0.0-a", "add w.v1.1.0-a to the skips of w.v2.0.0-a in channel new"},
+		{"a bridge part of the way", "old: 1.0.0, 1.1.0-a; replaces: @1.0.0\nmid: 1.2.0-a; replaces: @1.1.0-a\nnew: 2.0.0-a", "", ""},
+	} {
+		files, err := notation.Files(t.Context(), test.channels)
+		if err != nil {
+			t.Fatal(err)
+		}
+		c, err := catalog.Parse(t.Context(), "catalog", files...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		m := NewMap(c.Packages[0].Graph())
+		newest, dead := m.DeadEnd("old")
+		fix, _, _ := strings.Cut(strings.Join(NewSurvey(c.Packages[0], m).WayOut("old"), "; "), " (")
+		if dead != (test.newest != "") || strings.TrimPrefix(newest.Name, "w.v") != test.newest || fix != test.fix {
+			t.Errorf("%s: got %t, %q and %q", test.name, dead, newest.Name, fix)
+		}
+		head, _ := m.graph.Chain("old").Head()
+		a, err := Ask(t.Context(), Question{Catalog: c, Package: c.Packages[0], Channels: []string{"old"}, From: head.Name})
+		if err != nil || dead && (a.Target == nil || a.Target.Bundle != newest.Name || !strings.Contains(fmt.Sprint(a.Notes), fix)) {
+			t.Errorf("%s: Ask gives %+v, %v", test.name, a, err)
+		}
 	}
 }
 

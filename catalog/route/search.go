@@ -184,7 +184,9 @@ func (s *search) expand(n *node) {
 		return
 	}
 	isTarget := n.Name == s.target.Name
-	if isTarget || n.phase == changed && !n.Version.Prerelease() {
+	// A prerelease is a goal only on the way to another.
+	worthReaching := !n.Version.Prerelease() || s.target.Version.Prerelease()
+	if isTarget || n.phase == changed && worthReaching {
 		n.label = label{goal: n}
 		s.queue.add(queued{n, n.label})
 	}

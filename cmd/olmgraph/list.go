@@ -42,7 +42,7 @@ and each once. That is what a mirror must hold.
   olmgraph list catalog -o json | jq -r '.packages[].channels[].head'`,
 		Args: positional,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return part.show(cmd, args[0], func(packages []*catalog.Package) error {
+			return part.show(cmd, args[0], func(_ *catalog.Catalog, packages []*catalog.Package) error {
 				if images {
 					warnOfFlags(cmd, "--images lists nothing else", "bundles")
 					return listImages(cmd.OutOrStdout(), inventory.Images(packages, part.channels), format)

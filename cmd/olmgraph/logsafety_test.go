@@ -87,6 +87,7 @@ validate new --fix
 diff old new -o text|json|markdown
 list old -o text|json
 graph old -o text|dot|mermaid|svg|html
+graph new --against old -o text|html
 path old --from @1|@absent
 path sound --from @1 -o text|json
 build bundles --output-dir out|sound

@@ -23,16 +23,16 @@ func (s *selection) add(cmd *cobra.Command) {
 	addOfflineFlag(cmd)
 }
 
-// show passes the selected packages to write. It does so even if part of the
+// show passes the catalog and its selected packages to write. It does so even if part of the
 // catalog cannot be read, but then reports that part and fails.
-func (s *selection) show(cmd *cobra.Command, ref string, write func([]*catalog.Package) error) error {
+func (s *selection) show(cmd *cobra.Command, ref string, write func(*catalog.Catalog, []*catalog.Package) error) error {
 	c, err := openCatalog(cmd, ref)
 	if err != nil {
 		return err
 	}
 	packages, err := s.pick(c)
 	if err == nil {
-		err = write(packages)
+		err = write(c, packages)
 	}
 	unreadable := verdict(c.Problems, false)
 	if unreadable != nil && errors.As(err, new(usageError)) {

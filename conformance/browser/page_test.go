@@ -3,210 +3,240 @@
 package browser
 
 import (
-	"bytes"
-	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/olmgraph/olmgraph/internal/testkit/corpus"
 )
 
-type entry struct {
-	Name      string   `json:"name"`
-	Replaces  string   `json:"replaces,omitempty"`
-	Skips     []string `json:"skips,omitempty"`
-	SkipRange string   `json:"skipRange,omitempty"`
+// chain returns a package of one channel in which each entry replaces the one before.
+func chain(name string, n int) []params {
+	entries := []entry{{Name: "c.v1.0.0"}}
+	for i := 1; i < n; i++ {
+		entries = append(entries, entry{Name: fmt.Sprintf("c.v1.%d.0", i), Replaces: entries[i-1].Name})
+	}
+	return blobs(name, map[string][]entry{"stable": entries}, nil)
 }
 
-// blobs returns a package whose bundles have the given versions, by name.
-func blobs(name string, versions map[string]string, channels map[string][]entry) []params {
-	all := []params{{"schema": "olm.package", "name": name}}
-	for channel, entries := range channels {
-		all = append(all, params{"schema": "olm.channel", "package": name, "name": channel, "entries": entries})
-	}
-	for bundle, version := range versions {
-		identity := params{"type": "olm.package", "value": params{"packageName": name, "version": version}}
-		all = append(all, params{"schema": "olm.bundle", "package": name, "name": bundle, "properties": []params{identity}})
-	}
-	return all
+// typeIn replaces the text of the search.
+func typeIn(b *tab, text string) {
+	b.run(`document.querySelector("input").select(); document.querySelector("input").focus()`)
+	b.call("Input.insertText", params{"text": text}, nil)
 }
 
-// olmgraph returns what the command prints.
-func olmgraph(t *testing.T, stdin []byte, args ...string) []byte {
-	cmd := exec.CommandContext(t.Context(), "go", append([]string{"run", "./cmd/olmgraph"}, args...)...)
-	cmd.Env = append(cmd.Environ(), "OLMGRAPH_NO_CACHE=1")
-	cmd.Dir, cmd.Stdin, cmd.Stderr = "../..", bytes.NewReader(stdin), os.Stderr
-	out, err := cmd.Output()
-	if err != nil {
-		t.Fatal(err)
+func TestOverview(t *testing.T) {
+	b := open(t, page(t, catalogOf(t, chain("alpha", 3), widget())), "")
+	if got := b.text(".packages b"); got != "widget | alpha" {
+		t.Errorf("the packages are in the order %s", got)
 	}
-	return out
+	typeIn(b, "ALP")
+	if packages, problems := b.text(".packages b"), b.text(".problems p, .problems li"); packages != "alpha" || problems != "No problem matches." {
+		t.Errorf("a search leaves %q and %q", packages, problems)
+	}
+	b.click(first(".packages a"))
+	if key := b.text(".key"); !strings.Contains(key, "head") || strings.Contains(key, "stranded") {
+		t.Errorf("the legend of a healthy package is %q", key)
+	}
+
+	b.click(first(".home"))
+	typeIn(b, "w.v2.0")
+	b.click(first(".versions a"))
+	b.says(".heading", "2.0.0 widget · fast")
+	b.says(".key", "stranded")
+
+	b.back()
+	typeIn(b, "stranded")
+	b.click(first(".problems a"))
+	b.says(".answer", "1.0.0 widget · stable", "is stranded")
 }
 
-func encode(t *testing.T, catalog []params) []byte {
-	var text bytes.Buffer
-	for _, blob := range catalog {
-		if err := json.NewEncoder(&text).Encode(blob); err != nil {
-			t.Fatal(err)
+func TestCommunityOverview(t *testing.T) {
+	b := open(t, page(t, community(t)), "")
+	packages := b.texts(".packages b")
+	if len(packages) != 37 || !slices.Equal(packages[:3], []string{"clusterpulse", "kubernaut-operator", "aws-neuron-operator"}) {
+		t.Errorf("the packages are %q", packages)
+	}
+	b.says(".lead", "9 errors", "not checked")
+	b.click(first(".problems a"))
+	b.says(".heading", "0.1.1 clusterpulse")
+}
+
+func TestAddressFollows(t *testing.T) {
+	b := open(t, page(t, catalogOf(t, chain("alpha", 3), widget())), "#alpha")
+	at := func(address, title, heading string) {
+		t.Helper()
+		got := eval[[2]string](b, `[location.hash, document.title.split(" · ")[0]]`)
+		if shown := b.text("h1, .heading h2"); got != [2]string{address, title} || shown != heading {
+			t.Errorf("the page is at %q and shows %q, want %q, %q and %q", got, shown, address, title, heading)
 		}
 	}
-	return text.Bytes()
+	b.click(node("stable", "1.1.0"))
+	at("#alpha/c.v1.1.0", "alpha 1.1.0", "1.1.0 alpha · stable | alpha")
+	b.click(first(".home"))
+	b.click(first(".packages a"))
+	b.click(node("stable", "1.6.0"))
+	b.click(node("fast", "1.6.0"))
+	b.reload()
+	at("#widget/w.v1.6.0/fast", "widget 1.6.0", "1.6.0 widget · fast | widget")
+	b.back()
+	at("#widget/w.v1.6.0", "widget 1.6.0", "1.6.0 widget · stable | widget")
+	b.back()
+	at("#widget", "widget", "widget")
+	b.back()
+	at("", "Upgrade report", "What OLM will do with 2 packages")
+	b.back()
+	at("#alpha/c.v1.1.0", "alpha 1.1.0", "1.1.0 alpha · stable | alpha")
+
+	b.visit("widget/2.0.0")
+	b.says(".heading", "2.0.0 widget")
+	b.visit("widget/w.v9.0.0")
+	b.says(".notice", "no version w.v9.0.0 of widget")
+	b.visit("100%")
+	b.says(".notice", "no package 100%")
 }
 
-// page returns what olmgraph graph -o html makes of a catalog.
-func page(t *testing.T, catalog []params) []byte {
-	return olmgraph(t, encode(t, catalog), "graph", "-", "-o", "html")
-}
-
-// widget's bundles are named after their versions.
-func widget() []params {
-	versions := map[string]string{}
-	for _, v := range []string{"1.0.0", "1.1.0", "1.2.0", "1.3.0", "1.4.0", "1.5.0", "1.6.0", "2.0.0"} {
-		versions[v] = v
+func TestKeyboard(t *testing.T) {
+	b := open(t, page(t, catalogOf(t, widget())), "")
+	b.click(node("stable", "1.5.0"))
+	next := node("stable", "1.4.0")
+	look := func() [2]string {
+		return [2]string{b.style(next, "outline-style"), b.style(next+".parentNode", "opacity")}
 	}
-	return blobs("widget", versions, map[string][]entry{
-		"stable": {
-			{Name: "1.0.0"},
-			{Name: "1.1.0", Replaces: "1.0.0"},
-			{Name: "1.2.0", Skips: []string{"1.1.0"}},
-			{Name: "1.3.0", Replaces: "1.2.0"},
-			{Name: "1.4.0", Replaces: "1.3.0"},
-			{Name: "1.5.0", Replaces: "1.4.0", SkipRange: ">=1.2.0 <1.5.0"},
-			{Name: "1.6.0", Replaces: "1.5.0"},
-		},
-		"fast":   {{Name: "1.6.0"}, {Name: "2.0.0", Replaces: "1.6.0"}},
-		"circle": {{Name: "1.1.0", SkipRange: ">1.1.0 <1.3.0"}, {Name: "1.2.0", Replaces: "1.1.0"}},
+	dimmed := look()
+	b.press("Tab", 9)
+	if focused := look(); dimmed[0] != "none" || dimmed[1] == "1" || focused != [2]string{"solid", "1"} {
+		t.Errorf("Tab changes the outline and opacity from %s to %s", dimmed, focused)
+	}
+	b.press("Enter", 13)
+	b.says("[role=status]", "1.4.0 in stable. This cluster reaches the head")
+	if label := eval[string](b, `document.activeElement.ariaCurrent + " " + document.activeElement.ariaLabel`); label != "true 1.4.0 in stable" {
+		t.Errorf("the focus is on %q", label)
+	}
+
+	// A link in the answer goes with that answer, and hands the focus to the graph.
+	b.run(first(".hops a") + ".focus()")
+	b.press("Enter", 13)
+	if label := eval[string](b, `document.activeElement.ariaLabel`); label != "1.5.0 in stable" {
+		t.Errorf("after a link the focus is on %q", label)
+	}
+}
+
+func TestLongAnswerIsInViewAtAnySize(t *testing.T) {
+	b := open(t, page(t, catalogOf(t, chain("alpha", 80), widget())), "#alpha")
+	for _, size := range []window{desktop, laptop, phone} {
+		b.resize(size)
+		b.click(node("stable", "1.0.0"))
+		b.run(`scrollTo(0, 1e6)`)
+		if !b.inView(first(".hops li:last-child")) || size != phone && !b.inView(first(".key")) {
+			t.Errorf("at %v, the page does not scroll to the last hop with the legend in view", size)
+		}
+		b.click(node("stable", "1.1.0"))
+		if !b.inView(first(".heading")) || !b.inView(first(".verdict")) || !b.inView(first(".hops li:nth-child(15)")) {
+			t.Errorf("at %v, the answer is not in view from its start", size)
+		}
+		b.click(node("stable", "1.65.0"))
+		if !b.inView(first(".heading")) || !b.inView(first(".hops li:last-child")) || !b.inView(first(".key")) {
+			t.Errorf("at %v, 14 hops and the legend are not in view", size)
+		}
+		smallest := eval[float64](b, `Math.min(...[...document.querySelectorAll(".shown :is(.answer, .key) *")].map(e => parseFloat(getComputedStyle(e).fontSize))) * visualViewport.scale`)
+		if width := eval[int](b, `document.documentElement.scrollWidth`); smallest < 12 || width > size.width || !b.inView(first(".home")) {
+			t.Errorf("at %v, text is %v px, the page is %d px wide, or its link to all packages is clipped", size, smallest, width)
+		}
+	}
+}
+
+func TestWideGraph(t *testing.T) {
+	t.Run("made up", func(t *testing.T) {
+		channels := map[string][]entry{}
+		for i := range 12 {
+			name, previous := fmt.Sprint("stable-", i), ""
+			if i == 11 {
+				name = "stable"
+			}
+			for j := range 25 {
+				e := entry{Name: fmt.Sprintf("w.v%d.%d.0", i, j), Replaces: previous}
+				channels[name], previous = append(channels[name], e), e.Name
+			}
+		}
+		checkWideGraph(open(t, page(t, catalogOf(t, blobs("wide", channels, nil))), ""), "stable default")
+	})
+	t.Run("project-quay", func(t *testing.T) {
+		checkWideGraph(open(t, page(t, community(t)), "#project-quay"), "stable-3.17 default")
 	})
 }
 
-func node(channel, name string) string {
-	return fmt.Sprintf(`[...document.querySelectorAll(".node")].find(n => n.parentNode.dataset.channel === %q && n.dataset.name === %q)`, channel, name)
+// checkWideGraph takes a graph whose default channel is its last.
+func checkWideGraph(b *tab, title string) {
+	t, last := b.t, first(".names > :last-child span")
+	if got := b.text(".names > :last-child"); got != title || !b.inView(last) || b.inView(first(".names span")) {
+		t.Errorf("it does not open on %q, but has %q", title, got)
+	}
+	b.run(first(".scroller") + ".scrollTop = 400")
+	if eval[int](b, first(".scroller")+".scrollTop") != 400 || !b.inView(last) {
+		t.Error("the channel's name does not stay in view")
+	}
+	whole := `(s => s.scrollWidth <= s.clientWidth && s.scrollHeight <= s.clientHeight && s.getBoundingClientRect().right <= innerWidth)(` + first(".scroller") + `)`
+	if eval[bool](b, whole) {
+		t.Fatal("the graph fits as it is")
+	}
+	b.click(first(".fit"))
+	if !eval[bool](b, whole) || !b.inView(last) || !b.inView(first(".names span")) {
+		t.Error("it is not fitted to the window")
+	}
+	b.click(first(".fit"))
+	b.call("Emulation.setEmulatedMedia", params{"media": "print"}, nil)
+	if !eval[bool](b, whole) {
+		t.Error("it is clipped on paper")
+	}
 }
 
-// lit returns what the eye sees of a path: the nodes that are not dimmed, and
-// for each highlighted line the nodes at which it begins and ends.
-func lit(b *tab) (nodes, lines string) {
-	seen := eval[[2]string](b, `(() => {
-		const nodes = [...document.querySelectorAll(".node")];
-		const beside = (line, length) => {
-			const p = line.getPointAtLength(length);
-			return nodes.filter(n => {
-				const r = n.getBBox();
-				return n.ownerSVGElement === line.ownerSVGElement && p.x > r.x - 8 && p.x < r.x + r.width + 8 && p.y > r.y - 8 && p.y < r.y + r.height + 8;
-			}).map(n => n.dataset.name);
-		};
-		return [
-			nodes.filter(n => getComputedStyle(n).opacity === "1").map(n => n.parentNode.dataset.channel + "/" + n.dataset.name).reverse().join(" "),
-			[...document.querySelectorAll("main .edge")].filter(e => getComputedStyle(e).opacity === "1")
-				.map(e => beside(e, 0) + ">" + beside(e, e.getTotalLength())).join(" "),
-		];
-	})()`)
-	return seen[0], seen[1]
-}
-
-func panel(b *tab) string { return eval[string](b, `document.getElementById("path").textContent`) }
-
-func TestClickLightsThePath(t *testing.T) {
-	b := open(t, page(t, widget()))
-	all, _ := lit(b)
-	for _, c := range []struct{ channel, from, nodes, lines, says string }{
-		{"stable", "1.1.0", "stable/1.1.0 stable/1.2.0 stable/1.5.0 stable/1.6.0", "1.1.0>1.2.0 1.2.0>1.5.0 1.5.0>1.6.0", "reaches the head, 1.6.0, after 3 upgrades"},
-		{"stable", "1.3.0", "stable/1.3.0 stable/1.5.0 stable/1.6.0", "1.3.0>1.5.0 1.5.0>1.6.0", "1.5.0 by skipRange"},
-		{"stable", "1.6.0", "stable/1.6.0", "", "leads on to 2.0.0 in fast"},
-		{"stable", "1.0.0", "stable/1.0.0", "", "is stranded"},
-		{"fast", "1.6.0", "fast/1.6.0 fast/2.0.0", "1.6.0>2.0.0", "after 1 upgrade."},
-		{"circle", "1.1.0", "circle/1.1.0 circle/1.2.0", "1.1.0>1.2.0 1.2.0>1.1.0", "in circles"},
-	} {
-		b.click(node(c.channel, c.from))
-		if nodes, lines := lit(b); nodes != c.nodes || lines != c.lines {
-			t.Errorf("a click on %s in %s lights %q and %q, want %q and %q", c.from, c.channel, nodes, lines, c.nodes, c.lines)
-		}
-		if says := panel(b); !strings.Contains(says, c.says) {
-			t.Errorf("a click on %s in %s says %q, want %q in that", c.from, c.channel, says, c.says)
-		}
+func TestLongChainOpens(t *testing.T) {
+	small, large := page(t, catalogOf(t, chain("long", 1000))), page(t, catalogOf(t, chain("long", 10_000)))
+	if len(large) > 11*len(small) {
+		t.Errorf("the page grows from %d to %d bytes for ten times the entries", len(small), len(large))
 	}
-
-	b.press("Escape", 27)
-	if nodes, _ := lit(b); nodes != all {
-		t.Errorf("after Escape only %q are bright", nodes)
-	}
-	b.press("Tab", 9) // from circle's last node to stable's first
-	b.press("Enter", 13)
-	if nodes, _ := lit(b); nodes != "stable/1.6.0" {
-		t.Errorf("Tab and Enter light %q", nodes)
+	b := open(t, large, "#long/c.v1.0.0")
+	b.says(".verdict", "reaches the head, 1.9999.0, after 9999 upgrades")
+	if n := eval[int](b, `document.querySelectorAll(".hops li").length`); n != 9999 || !b.inView(node("stable", "1.0.0")+`.querySelector(".label")`) {
+		t.Errorf("%d hops are listed, or their start is not in view", n)
 	}
 }
 
 func TestNamesStayText(t *testing.T) {
-	names := []string{`</script><script>window.ran=1</script>`, `"><img src=x onerror="window.ran=1">`, `</title></option></svg><b>&amp;'`}
-	odd := "x" + names[2] // sorts after widget
-	b := open(t, page(t, slices.Concat(widget(), blobs(odd,
-		map[string]string{names[0]: "1.0.0", names[1]: "1.1.0", names[2]: "1.2.0"},
+	names := []string{`</script><script>window.ran=1</script>`, `"><img src=x onerror="window.ran=1">`, `</title></svg><i>&amp;'/%41#`}
+	odd := blobs(names[2],
 		map[string][]entry{names[1]: {{Name: names[0]}, {Name: names[1], Replaces: names[0]}, {Name: names[2], Replaces: names[1]}}},
-	))))
-	eval[bool](b, `document.querySelector("select").focus(), true`)
-	b.press("ArrowDown", 40)
-	b.click(node(names[1], names[0]))
-
-	drawn := eval[[]string](b, `[...document.querySelectorAll("section:not([hidden]) text")].map(e => e.textContent)`)
+		map[string]string{names[0]: "1.0.0", names[1]: "1.1.0", names[2]: "1.2.0"})
+	b := open(t, page(t, catalogOf(t, chain("alpha", 1), odd)), "")
+	b.click(first(".packages a"))
+	b.click(node(names[1], "1.0.0 "+names[0]))
+	b.reload()
+	b.says("h1", names[2])
 	for i, name := range names {
-		if !slices.Contains(drawn, fmt.Sprintf("1.%d.0 %s", i, name)) || !strings.Contains(panel(b), name) {
-			t.Errorf("%q is not shown as it is, in %q and %q", name, drawn, panel(b))
-		}
+		b.says(".label", fmt.Sprintf("1.%d.0 %s", i, name))
+		b.says(".answer .version", name)
 	}
-	if option := eval[string](b, `document.querySelector("select").selectedOptions[0].textContent`); option != odd {
-		t.Errorf("the menu shows %q", option)
-	}
-	if eval[bool](b, `"ran" in window || document.scripts.length !== 1 || document.querySelector("img, b") !== null`) {
+	if eval[bool](b, `"ran" in window || document.querySelectorAll("script:not([type])").length !== 1 || document.querySelector("img, i") !== null`) {
 		t.Error("a name became markup")
 	}
 }
 
-// adviceOfBoth returns the hops that the page lists for a cluster, those of its
-// own channel first, once it has checked that olmgraph path gives the same.
-func adviceOfBoth(t *testing.T, catalog []byte, channel, from string) []string {
-	type hop struct{ Bundle, Channel, Via string }
-	var answer struct{ Hops, Onward []hop }
-	if err := json.Unmarshal(olmgraph(t, catalog, "path", "-", "--channel", channel, "--from", from, "-o", "json"), &answer); err != nil {
-		t.Fatal(err)
-	}
-	b := open(t, olmgraph(t, catalog, "graph", "-", "-o", "html"))
-	b.click(node(channel, from))
-	listed := eval[[]string](b, `[...document.querySelectorAll("#path li")].map(e => e.textContent)`)
-	if !slices.EqualFunc(listed, slices.Concat(answer.Hops, answer.Onward), func(text string, h hop) bool {
-		change, step, changes := strings.Cut(text, ": ")
-		if !changes {
-			step = text
+var update = flag.Bool("update", false, "rewrite the screenshot in the docs")
+
+// The screenshot depends on the machine's fonts, so only its words are checked.
+func TestScreenshotOfTheDocs(t *testing.T) {
+	catalog := save(t, olmgraph(t, "build", failingExample(t)))
+	b := open(t, []byte(strings.ReplaceAll(string(page(t, catalog)), catalog, "catalog.yaml")), "#widget/widget.v1.1.0")
+	b.call("Emulation.setScrollbarsHidden", params{"hidden": true}, nil)
+	b.resize(window{800, 708})
+	b.says(".answer", "will not install", "change to channel stable-1.2")
+	if *update {
+		var shot struct{ Data []byte }
+		b.call("Page.captureScreenshot", params{}, &shot)
+		if err := os.WriteFile("../../docs/images/report.png", shot.Data, 0o666); err != nil {
+			t.Fatal(err)
 		}
-		same := step == h.Bundle+" by "+h.Via && changes == (h.Channel != channel) && (!changes || strings.HasSuffix(change, " channel "+h.Channel))
-		channel = h.Channel
-		return same
-	}) {
-		t.Errorf("the page lists %q, and path %+v", listed, answer)
-	}
-	return listed
-}
-
-func TestPageAdvisesTheShortestWay(t *testing.T) {
-	// The nearest channel leads on too, but by a longer way.
-	catalog := blobs("widget", map[string]string{"a": "1.0.0", "b": "1.1.0", "c": "2.0.0", "d": "2.1.0", "e": "3.0.0", "f": "3.1.0"}, map[string][]entry{
-		"one":   {{Name: "a"}, {Name: "b", Replaces: "a"}},
-		"two":   {{Name: "c", Replaces: "b"}, {Name: "d", Replaces: "c"}},
-		"three": {{Name: "e", SkipRange: ">=1.1.0 <3.0.0"}, {Name: "f", Replaces: "e"}},
-	})
-	want := []string{"b by replaces", "on b, change to channel three: e by skipRange", "f by replaces"}
-	if got := adviceOfBoth(t, encode(t, catalog), "one", "a"); !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
-	}
-}
-
-func TestPageAdvisesCiliumAsPathDoes(t *testing.T) {
-	catalog := olmgraph(t, nil, "build", corpus.Path(t, "cilium", "bundles"))
-	if got := adviceOfBoth(t, catalog, "stable", "cilium.v1.8.8-x2ed6d2f"); len(got) != 18 {
-		t.Errorf("got %d hops, want 18: %q", len(got), got)
 	}
 }

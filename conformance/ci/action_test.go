@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,12 +15,16 @@ import (
 
 type action struct {
 	Inputs map[string]struct{ Default string }
-	Runs   struct {
-		Steps []struct {
-			Run string
-			Env map[string]string
-		}
-	}
+	Runs   struct{ Steps []step }
+}
+
+type step struct {
+	ID, If, Uses, Run string
+	Env, With         map[string]string
+}
+
+func (a action) step(id string) step {
+	return a.Runs.Steps[slices.IndexFunc(a.Runs.Steps, func(s step) bool { return s.ID == id })]
 }
 
 func lint(t *testing.T, workflow string) []*actionlint.Error {
@@ -82,7 +87,7 @@ type outcome struct {
 
 var inputExpression = regexp.MustCompile(`^\$\{\{ inputs\.(\S+) \}\}$`)
 
-// runAction runs the Action's last step as the runner would.
+// runAction runs the Action's script as the runner would.
 func runAction(t *testing.T, dir, base string, with map[string]string) outcome {
 	var a action
 	decode(t, read(t, root, "action.yml"), &a)
@@ -91,7 +96,7 @@ func runAction(t *testing.T, dir, base string, with map[string]string) outcome {
 		inputs[name] = input.Default
 	}
 	maps.Copy(inputs, with)
-	files, step := t.TempDir(), a.Runs.Steps[len(a.Runs.Steps)-1]
+	files, step := t.TempDir(), a.step("check")
 	env := []string{"GITHUB_ACTION_PATH=" + root, "RUNNER_TEMP=" + runnerTemp, "GITHUB_OUTPUT=" + files + "/outputs", "GITHUB_STEP_SUMMARY=" + files + "/summary"}
 	for name, expression := range step.Env {
 		value := base
@@ -123,6 +128,24 @@ func TestActionFailsAChangeThatStrands(t *testing.T) {
 	sarif := read(t, dir, "deploy", "out", "olmgraph.sarif")
 	if err := checkSARIF(sarif); err != nil || !strings.Contains(sarif, `"uri": "deploy/catalog/catalog.yaml"`) {
 		t.Errorf("%v:\n%s", err, sarif)
+	}
+}
+
+func TestActionKeepsThePageOfAFailedCheck(t *testing.T) {
+	dir, base := pullRequest(t, "catalog", true)
+	o := runAction(t, dir, base, map[string]string{"artifact": "upgrade-report"})
+	_, page, _ := strings.Cut(o.outputs, "page=")
+	if o.code != 1 || !strings.Contains(read(t, strings.TrimSpace(page)), "1.1.0 in stable, newly stranded") {
+		t.Errorf("exit %d, with the outputs %s:\n%s", o.code, o.outputs, o.log)
+	}
+	if o := runAction(t, dir, base, nil); strings.Contains(o.outputs, "page=") {
+		t.Errorf("a page that nobody asked for is kept: %s", o.outputs)
+	}
+	var a action
+	decode(t, read(t, root, "action.yml"), &a)
+	keep := a.step("keep")
+	if !strings.HasPrefix(keep.Uses, "actions/upload-artifact@") || !strings.Contains(keep.If, "!cancelled()") || keep.With["path"] != "${{ steps.check.outputs.page }}" {
+		t.Errorf("the page is not uploaded after a failure: %+v", keep)
 	}
 }
 

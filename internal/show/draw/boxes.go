@@ -180,6 +180,7 @@ type paint struct {
 var paints = []paint{
 	{tonePlain, "#ffffff", "#818b98", "#1f2328", 1, false},
 	{toneHead, "#dafbe1", "#1a7f37", "#0f5323", 3, false},
+	{toneDeadEnd, "#fff1e5", "#bc4c00", "#762c00", 3, false},
 	{toneFault, "#ffebe9", "#cf222e", "#a40e26", 3, false},
 	{toneDeprecated, "#fff8c5", "#9a6700", "#633c01", 1, false},
 	{tonePassed, "#e6eaef", "#818b98", "#454c54", 1, true},

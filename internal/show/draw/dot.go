@@ -33,7 +33,7 @@ func dotText(end string, lines ...string) string {
 	return strings.Join(quoted, " + ")
 }
 
-func writeDot(w io.Writer, pictures []*Picture, _ Terminal) error {
+func writeDot(w io.Writer, pictures []*Picture, _ Setting) error {
 	out := bufio.NewWriter(w)
 	fmt.Fprint(out, dotPreamble)
 	if lines := legendOf(pictures).lines(); lines != nil {

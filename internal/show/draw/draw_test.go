@@ -14,8 +14,11 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/lint"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
+	"github.com/olmgraph/olmgraph/internal/testkit/notation"
 )
 
 // TestMain makes the property tests repeatable. -rapid.seed overrides the seed.
@@ -51,7 +54,7 @@ func render(t interface{ Fatal(...any) }, g *graph.Graph) map[string]string {
 	texts := map[string]string{}
 	for _, f := range Formats {
 		var b strings.Builder
-		if err := f.Write(&b, []*Picture{New(g, Options{})}, Terminal{Width: 80}); err != nil && !errors.Is(err, ErrTooLarge) {
+		if err := f.Write(&b, []*Picture{New(g, Options{})}, Setting{Width: 80}); err != nil && !errors.Is(err, ErrTooLarge) {
 			t.Fatal(f.Name, err)
 		}
 		texts[f.Name] = b.String()
@@ -175,7 +178,7 @@ func TestTangledLaneStaysLinear(t *testing.T) {
 			t.Errorf("%s does not give in words the hops that it cannot draw", format)
 		}
 	}
-	if err := writeMermaid(io.Discard, []*Picture{New(line(3000, half), Options{})}, Terminal{}); !errors.Is(err, ErrTooLarge) {
+	if err := writeMermaid(io.Discard, []*Picture{New(line(3000, half), Options{})}, Setting{}); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("a huge Mermaid chart gives %v", err)
 	}
 }
@@ -192,11 +195,57 @@ func TestWaysOnwardStayLinear(t *testing.T) {
 		return graph.New(p)
 	}
 	small, large := render(t, staircase(150))["html"], render(t, staircase(1500))["html"]
-	if n := strings.Count(large, "data-onward="); n != 1499 {
+	if n := strings.Count(large, `"way":`) - strings.Count(large, `"way":-1`); n != 1499 {
 		t.Errorf("%d bundles have a way onward, want all but the newest", n)
 	}
 	if len(large) > 12*len(small) {
 		t.Errorf("the page grows from %d to %d bytes for ten times the channels", len(small), len(large))
+	}
+}
+
+// Every entry is stranded and has a cause of its own, and every channel is a dead end.
+func TestCausesStayLinear(t *testing.T) {
+	size := func(n int) int {
+		var channels []string
+		for i := range n {
+			channels = append(channels, fmt.Sprintf("c%d: %[1]d.0.0, %[1]d.1.0; replaces: @%[1]d.0.0, %[1]d.2.0; skips: [@%[1]d.1.0]", i))
+		}
+		files, err := notation.Files(t.Context(), strings.Join(channels, "\n"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		c, err := catalog.Parse(t.Context(), "catalog", files...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		checked, err := lint.Run(t.Context(), c, lint.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var b strings.Builder
+		if err := writeHTML(&b, []*Picture{New(c.Packages[0].Graph(), Options{Source: c.Packages[0]})}, Setting{Report: checked}); err != nil {
+			t.Fatal(err)
+		}
+		if stranded, dead := strings.Count(b.String(), "</b> add w.v"), strings.Count(b.String(), `"deadEnd":true`); stranded != 2*n-1 || dead != n-1 {
+			t.Errorf("%d channels give %d fixes and %d dead ends", n, stranded, dead)
+		}
+		return b.Len() - len(pageCSS+pageJS)
+	}
+	if small, large := size(30), size(300); large > 12*small {
+		t.Errorf("the page grows from %d to %d bytes for ten times the faults", small, large)
+	}
+}
+
+func TestRespell(t *testing.T) {
+	s := newSite(New(line(12, func(int) int { return 0 }), Options{}))
+	for text, want := range map[string]string{
+		"w.v1.1.0 is skipped by w.v1.11.0.":    "1.1.0 is skipped by 1.11.0.",
+		"w.v1.1.0 replaces ww.v1.0.0":          "1.1.0 replaces ww.v1.0.0",
+		"w.v1.2.0 has the version 1.2.0 twice": "w.v1.2.0 has the version 1.2.0 twice",
+	} {
+		if got := s.respell(text); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }
 
@@ -247,7 +296,7 @@ func BenchmarkFormats(b *testing.B) {
 		for _, f := range Formats {
 			b.Run(fmt.Sprintf("%s/%d", f.Name, n), func(b *testing.B) {
 				for b.Loop() {
-					if err := f.Write(io.Discard, []*Picture{New(g, Options{})}, Terminal{Width: 80}); err != nil && !errors.Is(err, ErrTooLarge) {
+					if err := f.Write(io.Discard, []*Picture{New(g, Options{})}, Setting{Width: 80}); err != nil && !errors.Is(err, ErrTooLarge) {
 						b.Fatal(err)
 					}
 				}

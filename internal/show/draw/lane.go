@@ -11,26 +11,23 @@ import (
 const mostRanges = 6
 
 // builder makes the lane of one channel.
-type builder struct {
-	*lane
-	rows map[string]int // by bundle name
-}
+type builder struct{ *lane }
 
-// buildLane draws a channel's entries, and the bundles outside it that their
-// edges name, unless a bridge already shows that edge.
-func buildLane(g *graph.Graph, c *graph.Chain, bridged map[graph.Membership]bool) *builder {
-	b := &builder{lane: &lane{name: shown(c.Name), chain: c}}
+// buildLane draws a channel's entries, those that the change removes, and the
+// bundles outside it that their edges name, unless a bridge already shows that edge.
+func buildLane(g *graph.Graph, c *graph.Chain, bridged map[graph.Membership]bool, change channelChange) *lane {
+	b := &builder{&lane{name: shown(c.Name), channel: c.Name, chain: c}}
 	if err := c.Err(); err != nil {
 		b.problem = "OLM cannot resolve it: " + err.Error()
 	}
-	b.place(g, bridged)
+	b.place(g, bridged, change.departed())
 	b.follow()
 	b.declare()
-	return b
+	return b.lane
 }
 
 // place puts the nodes in order.
-func (b *builder) place(g *graph.Graph, bridged map[graph.Membership]bool) {
+func (b *builder) place(g *graph.Graph, bridged map[graph.Membership]bool, departed []graph.Bundle) {
 	entries := b.chain.Entries()
 	b.rows = make(map[string]int, len(entries))
 	nodes := make([]node, 0, len(entries))
@@ -51,6 +48,10 @@ func (b *builder) place(g *graph.Graph, bridged map[graph.Membership]bool) {
 			skipRange += " (holds nothing)"
 		}
 		add(e.Name, 0, skipRange)
+	}
+	for _, gone := range departed {
+		b.rows[gone.Name] = none
+		nodes = append(nodes, node{bundle: gone, marks: outside | removed, next: none})
 	}
 	addOutside := func(name string) {
 		if _, seen := b.rows[name]; !seen && name != "" && !bridged[graph.Membership{Bundle: name, Channel: b.chain.Name}] {

@@ -16,11 +16,11 @@ var ErrTooLarge = errors.New("the chart is larger than Mermaid shows by default"
 var mermaidArrows = map[edgeSort]mermaid.Arrow{edgeTaken: mermaid.Thick, edgeDeclared: mermaid.Dotted, edgeHidden: mermaid.Hidden}
 
 var mermaidShapes = map[tone]mermaid.Shape{
-	tonePlain: mermaid.Rounded, toneHead: mermaid.Stadium, toneFault: mermaid.Hexagon,
+	tonePlain: mermaid.Rounded, toneHead: mermaid.Stadium, toneDeadEnd: mermaid.Box, toneFault: mermaid.Hexagon,
 	toneDeprecated: mermaid.Rounded, tonePassed: mermaid.Rounded, toneOutside: mermaid.Rounded,
 }
 
-func writeMermaid(w io.Writer, pictures []*Picture, _ Terminal) error {
+func writeMermaid(w io.Writer, pictures []*Picture, _ Setting) error {
 	// A page shrinks a chart to its width, so the longer side runs down.
 	diagrams := map[*lane]diagram{}
 	lanes, boxes := 0, 0

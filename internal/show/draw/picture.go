@@ -7,7 +7,10 @@ import (
 	"io"
 	"slices"
 
+	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/diff"
 	"github.com/olmgraph/olmgraph/catalog/route"
+	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/show/inventory"
@@ -16,12 +19,28 @@ import (
 // Format is a way to write pictures.
 type Format struct {
 	Name  string
-	Write func(io.Writer, []*Picture, Terminal) error
+	Write func(io.Writer, []*Picture, Setting) error
+	// Reports is true if the format shows Setting.Report.
+	Reports bool
 }
 
 // Formats lists every format, the default first.
 var Formats = []Format{
-	{"text", writeText}, {"mermaid", writeMermaid}, {"dot", writeDot}, {"svg", writeSVG}, {"html", writeHTML},
+	{Name: "text", Write: writeText},
+	{Name: "mermaid", Write: writeMermaid},
+	{Name: "dot", Write: writeDot},
+	{Name: "svg", Write: writeSVG},
+	{Name: "html", Write: writeHTML, Reports: true},
+}
+
+// Setting is what surrounds the pictures.
+type Setting struct {
+	// Width and Color describe the terminal, for the text format.
+	Width int
+	Color bool
+	// Catalog names the catalog, and Report is the check of the pictures' packages.
+	Catalog string
+	Report  finding.Report
 }
 
 // Options are what a picture needs beyond the graph.
@@ -29,6 +48,15 @@ type Options struct {
 	// Channels are the ones to draw; none means all.
 	Channels     []string
 	Deprecations inventory.Deprecations
+	// Source, if set, is the package of the graph. With it, the page shows which
+	// hops will not install and what would mend a dead end.
+	Source *catalog.Package
+	// Change, if set, is how the package differs from what is published.
+	Change *diff.Package
+}
+
+func (o Options) draws(channel string) bool {
+	return len(o.Channels) == 0 || slices.Contains(o.Channels, channel)
 }
 
 // Picture is one package as OLM v0 treats it. All text in it is printable, but
@@ -37,16 +65,20 @@ type Picture struct {
 	name    string
 	summary string
 	lanes   []*lane
+	graph   *graph.Graph
 	routes  *route.Map
+	source  *catalog.Package // may be nil
 }
 
 // lane is a channel.
 type lane struct {
 	name    string
-	tags    []string     // such as "default"
-	chain   *graph.Chain // nil for the bundles that are in no channel
-	problem string       // why OLM cannot resolve it
-	nodes   []node       // newest first; a node's index is its row
+	channel string         // as the catalog has it; empty for the bundles that are in no channel
+	tags    []string       // such as "default"
+	chain   *graph.Chain   // nil unless the package has the channel
+	problem string         // why OLM cannot resolve it
+	nodes   []node         // newest first; a node's index is its row
+	rows    map[string]int // by bundle name
 	// taken are the edges that OLM follows, and declared those that it does
 	// not, as far as they can be drawn without clutter.
 	taken, declared []arrow
@@ -64,6 +96,8 @@ type node struct {
 	fate      graph.Outcome
 	// unused are the edges from this node that OLM does not take.
 	unused []link
+	// before is the course that a cluster had, if the change gives it another.
+	before *diff.Course
 }
 
 // none is the row of no node.
@@ -93,7 +127,7 @@ type bridge struct {
 
 // New works out the picture of g.
 func New(g *graph.Graph, o Options) *Picture {
-	p := &Picture{name: shown(g.Name), routes: route.NewMap(g)}
+	p := &Picture{name: shown(g.Name), graph: g, routes: route.NewMap(g), source: o.Source}
 	p.summary = printable.Count(len(g.Bundles()), "bundle") + " in " + printable.Count(len(g.Chains()), "channel")
 	if o.Deprecations.Package != nil {
 		p.summary += ", deprecated"
@@ -102,7 +136,7 @@ func New(g *graph.Graph, o Options) *Picture {
 	var bridges []*bridge
 	bridged := map[graph.Membership]bool{}
 	for _, c := range inventory.ByVersion(g) {
-		if len(o.Channels) > 0 && !slices.Contains(o.Channels, c.Name) {
+		if !o.draws(c.Name) {
 			continue
 		}
 		b := p.findBridge(g, c)
@@ -112,32 +146,33 @@ func New(g *graph.Graph, o Options) *Picture {
 		chains, bridges = append(chains, c), append(bridges, b)
 	}
 
-	builders := make(map[string]*builder, len(chains))
+	lanes, changes := make(map[string]*lane, len(chains)), channelChanges(o.Change)
 	for _, c := range chains {
-		b := buildLane(g, c, bridged)
+		l := buildLane(g, c, bridged, changes[c.Name])
 		if c.Name == g.DefaultChannel {
-			b.tags = append(b.tags, "default")
+			l.tags = append(l.tags, "default")
 		}
 		if o.Deprecations.Channels[c.Name] != nil {
-			b.tags = append(b.tags, "deprecated")
+			l.tags = append(l.tags, "deprecated")
 		}
-		builders[c.Name], p.lanes = b, append(p.lanes, b.lane)
+		changes[c.Name].mark(l)
+		lanes[c.Name], p.lanes = l, append(p.lanes, l)
 	}
-	newest, _ := g.Newest()
 	for i, b := range bridges {
-		top, ok := chains[i].Head()
-		row := builders[chains[i].Name].rows[top.Name]
+		l := p.lanes[i]
+		top, _ := l.chain.Head()
+		if _, dead := p.routes.DeadEnd(l.channel); dead {
+			l.nodes[l.rows[top.Name]].marks |= deadEnd
+		}
 		if b == nil {
-			if ok && row == 0 && top.Version.Compare(newest.Version) < 0 {
-				p.lanes[i].nodes[row].marks |= deadEnd
-			}
 			continue
 		}
-		p.lanes[i].bridge, b.from = b, row
-		if target := builders[b.hop.Channel]; target != nil {
-			b.lane, b.to = target.lane, target.rows[b.hop.Bundle]
+		l.bridge, b.from = b, l.rows[top.Name]
+		if target := lanes[b.hop.Channel]; target != nil {
+			b.lane, b.to = target, target.rows[b.hop.Bundle]
 		}
 	}
+	p.lanes = append(p.lanes, removedLanes(o)...)
 	if l := unlisted(g); l != nil && len(o.Channels) == 0 {
 		p.lanes = append(p.lanes, l)
 	}
@@ -169,11 +204,20 @@ func unlisted(g *graph.Graph) *lane {
 	l := &lane{name: "(no channel)", problem: "opm rejects a bundle that is in no channel"}
 	for _, b := range slices.Backward(g.Bundles()) {
 		if !listed[b.Name] {
-			l.nodes = append(l.nodes, node{bundle: b, label: label(b), next: none, fate: graph.Unresolvable})
+			l.addUnresolvable(b, 0)
 		}
 	}
 	if len(l.nodes) == 0 {
 		return nil
 	}
 	return l
+}
+
+// addUnresolvable adds a node to the foot of a lane that has no chain.
+func (l *lane) addUnresolvable(b graph.Bundle, m marks) {
+	if l.rows == nil {
+		l.rows = map[string]int{}
+	}
+	l.rows[b.Name] = len(l.nodes)
+	l.nodes = append(l.nodes, node{bundle: b, label: label(b), marks: m, next: none, fate: graph.Unresolvable})
 }

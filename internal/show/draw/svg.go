@@ -13,12 +13,7 @@ import (
 var pictureCSS string
 
 // svgWriter writes the drawing that the svg and html formats share.
-type svgWriter struct {
-	*bufio.Writer
-	// live adds what the page's script needs, of which onward is part.
-	live   bool
-	onward onward
-}
+type svgWriter struct{ *bufio.Writer }
 
 // markup is text that is safe between tags and in a quoted attribute.
 func markup(text string) string {
@@ -43,14 +38,14 @@ func (w svgWriter) open(width, height int, label string) {
 
 func (w svgWriter) arrowheads() {
 	w.printf("<defs>\n")
-	for _, sort := range []string{"taken", "declared", "bridge", "lit"} {
+	for _, sort := range []string{"taken", "declared", "bridge", "fault"} {
 		w.printf(`<marker id="tip-%s" markerUnits="userSpaceOnUse" markerWidth="10" markerHeight="10" refX="2" refY="5" orient="auto"><path class="tip-%[1]s" d="M1 1L9 5L1 9z"/></marker>`+"\n", sort)
 	}
 	w.printf("</defs>\n")
 }
 
-func writeSVG(w io.Writer, pictures []*Picture, _ Terminal) error {
-	out := svgWriter{Writer: bufio.NewWriter(w)}
+func writeSVG(w io.Writer, pictures []*Picture, _ Setting) error {
+	out := svgWriter{bufio.NewWriter(w)}
 	key := legendOf(pictures).entries()
 	var sheets []sheet
 	right, y := margin+key.width(), margin
@@ -63,6 +58,8 @@ func writeSVG(w io.Writer, pictures []*Picture, _ Terminal) error {
 	out.arrowheads()
 	out.printf("<rect class=\"paper\" width=\"100%%\" height=\"100%%\" rx=\"8\"/>\n")
 	for _, s := range sheets {
+		out.text("package", margin, s.y+16, s.name)
+		out.text("summary", margin+textWidth(s.name, 17)+12, s.y+16, s.summary)
 		out.sheet(s)
 	}
 	out.legend(key, y)
@@ -71,16 +68,12 @@ func writeSVG(w io.Writer, pictures []*Picture, _ Terminal) error {
 }
 
 func (w svgWriter) sheet(s sheet) {
-	w.text("package", margin, s.y+16, s.name)
-	w.text("summary", margin+textWidth(s.name, 17)+12, s.y+16, s.summary)
-	cards := map[*lane]*card{}
 	for _, c := range s.cards {
-		cards[c.lane] = c
 		w.card(c)
 	}
-	for i, c := range s.cards {
+	for _, c := range s.cards {
 		if b := c.bridge; b != nil && b.lane != nil {
-			w.line("bridge", c.bridgePath(cards[b.lane], i))
+			w.line("bridge", c.crossPath(b.from, s.cardOf[b.lane], b.to))
 		}
 	}
 }
@@ -92,12 +85,14 @@ func (w svgWriter) card(c *card) {
 		class += " broken"
 	}
 	w.printf(`<rect class="%s" x="%d" y="%d" width="%d" height="%d" rx="10"/>`, class, c.x, c.y, c.width, c.height)
-	w.text("channel", c.x+inset, c.y+23, c.name)
-	if c.tags != nil {
-		w.text("tags", c.x+inset+textWidth(c.name+" ", 13), c.y+23, strings.Join(c.tags, ", "))
+	if c.titleHeight > 0 {
+		w.text("channel", c.x+inset, c.y+23, c.name)
+		if c.tags != nil {
+			w.text("tags", c.x+inset+textWidth(c.name+" ", 13), c.y+23, strings.Join(c.tags, ", "))
+		}
 	}
 	for i, line := range c.problem {
-		w.text("problem", c.x+inset, c.y+40+i*noteHeight, line)
+		w.text("problem", c.x+inset, c.y+c.titleHeight+20+i*noteHeight, line)
 	}
 	w.printf("\n")
 
@@ -109,39 +104,33 @@ func (w svgWriter) card(c *card) {
 			w.line("declared", c.jumpPath(a, rightSide, i))
 		}
 	}
-	hops := make([]string, len(c.nodes)) // the line of each node's own hop
 	for _, a := range c.takenSteps {
-		hops[a.to+1] = c.stepPath(a.to)
-		w.line("taken", hops[a.to+1])
+		w.line("taken", c.stepPath(a.to))
 	}
 	for i, t := range c.takenTracks {
 		for _, a := range t {
 			w.line("taken", c.jumpPath(a, leftSide, i))
-			for j := 0; w.live && j < len(a.from); j++ {
-				hops[a.from[j].row] = c.jumpPath(arrow{a.from[j : j+1], a.to}, leftSide, i)
-			}
 		}
 	}
 	for row := range c.nodes {
-		w.node(c, row, hops[row])
+		if c.addresses == nil {
+			w.node(c, row)
+			continue
+		}
+		n := &c.nodes[row]
+		spoken := strings.TrimSuffix(n.label+" in "+c.name+", "+n.marks.String(), ", ")
+		w.printf(`<a href="%s" aria-label="%s">`, markup(c.addresses[row]), markup(spoken))
+		w.node(c, row)
+		w.printf("</a>")
 	}
 	w.printf("</g>\n")
 }
 
-func (w svgWriter) node(c *card, row int, hop string) {
-	n := &c.nodes[row]
-	name, top := markup(shown(n.bundle.Name)), c.tops[row]
-	w.printf(`<g class="node %s"`, n.marks.tone())
-	if w.live {
-		w.printf(` tabindex="0" role="button" data-name="%s" data-fate="%s"`, name, n.fate)
-		if n.next != none {
-			w.printf(` data-next="%d" data-via="%s" data-line="%s"`, n.next, n.via, hop)
-		}
-		if way, ok := w.onward.byNode[n]; ok {
-			w.printf(` data-onward="%d" data-change="%s"`, way.first, markup(way.from))
-		}
-	}
-	w.printf(`><title>%s</title><rect x="%d" y="%d" width="%d" height="%d" rx="7"/>`, name, c.pillX, top, c.pillWidth, c.bottom(row)-top)
+func (w svgWriter) node(c *card, row int) {
+	n, top := &c.nodes[row], c.tops[row]
+	w.printf(`<g class="node %s"><title>%s</title>`, n.marks.tone(), markup(shown(n.bundle.Name)))
+	w.printf(`<rect x="%d" y="%d" width="%d" height="%d" rx="7"/>`, c.pillX, top, c.pillWidth, c.bottom(row)-top)
+	w.changeSign(n.marks, c.pillX+c.pillWidth-1, top+1)
 	w.text("label", c.pillX+pillInset, top+18, n.label)
 	if words := n.marks.String(); words != "" {
 		w.text("marks", c.pillX+c.pillWidth-pillInset, top+17, words)
@@ -152,10 +141,26 @@ func (w svgWriter) node(c *card, row int, hop string) {
 	w.printf("</g>\n")
 }
 
+// changeSign draws a dot around a point, with a sign for what the change does to a node.
+func (w svgWriter) changeSign(m marks, x, y int) {
+	var sign string
+	switch {
+	case m.has(added):
+		sign = "m-3 0h6m-3 -3v6"
+	case m.has(removed):
+		sign = "m-3 0h6"
+	case m.has(relinked):
+		sign = "m-3 1q1.5 -4 3 -1t3 -1"
+	default:
+		return
+	}
+	w.printf(`<circle class="change" cx="%d" cy="%d" r="6"/><path class="sign" d="M%[1]d %[2]d%s"/>`, x, y, sign)
+}
+
 // keyEntry is a row of the drawn legend: a line or a node, and its meaning.
 type keyEntry struct {
 	line    string
-	tone    tone
+	mark    marks
 	meaning string
 }
 
@@ -178,7 +183,7 @@ func (key legend) entries() keyEntries {
 		entries = append(entries, keyEntry{line: "bridge", meaning: bridgeMeaning})
 	}
 	for _, t := range key.marks.terms() {
-		entries = append(entries, keyEntry{tone: t.mark.tone(), meaning: t.word + ": " + t.meaning})
+		entries = append(entries, keyEntry{mark: t.mark, meaning: t.word + ": " + t.meaning})
 	}
 	return entries
 }
@@ -197,12 +202,19 @@ func (w svgWriter) legend(k keyEntries, y int) {
 	w.printf("<g class=\"legend\">\n")
 	for _, e := range k {
 		w.text("meaning", margin+keySample, y+10, e.meaning)
-		if e.line != "" {
-			w.line(e.line, fmt.Sprintf("M%d %dh23", margin, y+6))
-		} else {
-			w.printf("<g class=\"sample %s\"><rect x=\"%d\" y=\"%d\" width=\"29\" height=\"12\" rx=\"4\"/></g>\n", e.tone, margin, y)
-		}
+		w.sample(e, margin, y)
 		y += keyRow
 	}
+	w.printf("</g>\n")
+}
+
+// sample draws what an entry of the legend explains.
+func (w svgWriter) sample(e keyEntry, x, y int) {
+	if e.line != "" {
+		w.line(e.line, fmt.Sprintf("M%d %dh23", x, y+6))
+		return
+	}
+	w.printf("<g class=\"sample %s\"><rect x=\"%d\" y=\"%d\" width=\"29\" height=\"12\" rx=\"4\"/>", e.mark.tone(), x, y)
+	w.changeSign(e.mark, x+24, y+6)
 	w.printf("</g>\n")
 }

@@ -15,6 +15,7 @@ const (
 	pillHeight    = 26
 	pillInset     = 10
 	noteHeight    = 14
+	titleHeight   = 24
 	mostSVGTracks = 24
 )
 
@@ -30,13 +31,23 @@ type card struct {
 	tops                []int // of each node, and of the one that would follow
 	notes               [][]string
 	problem             []string
+	place               int      // among the cards of its sheet
+	titleHeight         int      // 0 on the page, which keeps the titles in view above the cards
+	addresses           []string // on the page, the link of each node
 
 	takenSteps, declaredSteps   []arrow
 	takenTracks, declaredTracks []track
+	trackTo                     map[trackEnd]int
 }
 
-func newCard(l *lane, x, y int) *card {
-	c := &card{lane: l, x: x, y: y, tops: make([]int, len(l.nodes)+1), notes: make([][]string, len(l.nodes))}
+// trackEnd is the side and row of a node at which an arrow on a track arrives.
+type trackEnd struct {
+	side side
+	row  int
+}
+
+func newCard(l *lane, x, y, titleHeight int) *card {
+	c := &card{lane: l, x: x, y: y, titleHeight: titleHeight, tops: make([]int, len(l.nodes)+1), notes: make([][]string, len(l.nodes))}
 	var jumps []arrow
 	var takenDrawn, declaredDrawn bool
 	c.takenSteps, jumps = splitSteps(l.taken)
@@ -50,6 +61,14 @@ func newCard(l *lane, x, y int) *card {
 	c.declaredSteps, jumps = splitSteps(l.declared)
 	if c.declaredTracks, declaredDrawn = layTracks(jumps, mostDeclaredTracks); !declaredDrawn {
 		c.declaredSteps = nil
+	}
+	c.trackTo = map[trackEnd]int{}
+	for s, tracks := range map[side][]track{leftSide: c.takenTracks, rightSide: c.declaredTracks} {
+		for i, t := range tracks {
+			for _, a := range t {
+				c.trackTo[trackEnd{s, a.to}] = i
+			}
+		}
 	}
 
 	c.pillWidth = 72
@@ -73,11 +92,14 @@ func newCard(l *lane, x, y int) *card {
 	}
 	c.pillX, c.width = x+inset+before, before+c.pillWidth+after+2*inset
 
-	c.tops[0] = y + 38 + len(c.problem)*noteHeight
+	c.tops[0] = y + titleHeight + inset
+	if c.problem != nil {
+		c.tops[0] += len(c.problem)*noteHeight + inset/2
+	}
 	for row := range l.nodes {
 		c.tops[row+1] = c.tops[row] + pillHeight + len(c.notes[row])*noteHeight + rowGap
 	}
-	c.height = c.tops[len(l.nodes)] - rowGap + inset - y
+	c.height = max(c.tops[0], c.tops[len(l.nodes)]-rowGap+inset) - y
 	return c
 }
 
@@ -129,14 +151,23 @@ func (c *card) jumpPath(a arrow, s side, track int) string {
 	return d.String()
 }
 
-// bridgePath returns the line from a card's head to the node that its bridge
-// leads to, over the top of any cards between them.
-func (c *card) bridgePath(to *card, nth int) string {
-	fromY, toY := c.tops[c.bridge.from]+8, to.tops[c.bridge.to]+8
-	if next := to.nodes[c.bridge.to].next; next != none && next != c.bridge.to-1 {
+// edgePath returns the line of one edge, which lies on its arrow if that is drawn.
+func (c *card) edgePath(from, to int, s side) string {
+	track, onTrack := c.trackTo[trackEnd{s, to}]
+	if !onTrack && from == to+1 {
+		return c.stepPath(to)
+	}
+	return c.jumpPath(arrow{[]link{{row: from}}, to}, s, track)
+}
+
+// crossPath returns the line from a node to one of another card, over the top of
+// any cards between them.
+func (c *card) crossPath(from int, to *card, row int) string {
+	fromY, toY := c.tops[from]+8, to.tops[row]+8
+	if next := to.nodes[row].next; next != none && next != row-1 {
 		toY += 5 // clear of the line that leaves there
 	}
-	shift := nth%3*6 - 6
+	shift := c.place%3*6 - 6
 	points := [][2]int{{c.pillX + c.pillWidth, fromY}}
 	if x := c.x + c.width + gutter/2; x != to.x-gutter/2 {
 		over, before := c.y-12+shift/2, to.x-gutter/2+6
@@ -166,16 +197,24 @@ func rounded(points [][2]int) string {
 type sheet struct {
 	*Picture
 	cards            []*card
+	cardOf           map[*lane]*card
 	y, right, bottom int
 }
 
+// newSheet lays a picture out beneath its name and summary.
 func newSheet(p *Picture, y int) sheet {
 	s := sheet{Picture: p, y: y, right: margin + textWidth(p.name, 17) + 12 + textWidth(p.summary, 12), bottom: y + 24}
+	s.layCards(y+42, titleHeight)
+	return s
+}
+
+func (s *sheet) layCards(y, titleHeight int) {
+	s.cardOf = make(map[*lane]*card, len(s.lanes))
 	x := margin
-	for _, l := range p.lanes {
-		c := newCard(l, x, y+42)
+	for i, l := range s.lanes {
+		c := newCard(l, x, y, titleHeight)
+		c.place, s.cardOf[l] = i, c
 		s.cards, x = append(s.cards, c), x+c.width+gutter
 		s.right, s.bottom = max(s.right, c.x+c.width), max(s.bottom, c.y+c.height)
 	}
-	return s
 }

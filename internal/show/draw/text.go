@@ -8,28 +8,23 @@ import (
 	"github.com/olmgraph/olmgraph/internal/show/report"
 )
 
-// Terminal describes where the text format goes. The others ignore it.
-type Terminal struct {
-	Width int
-	Color bool
-}
-
 const (
 	mostTextTracks = 8
 	widestColumn   = 30 // a longer cell pushes its own row out, not all of them
 )
 
 var toneStyles = map[tone]report.Style{
-	toneHead: report.Green, toneFault: report.Red, toneDeprecated: report.Yellow, tonePassed: report.Faint, toneOutside: report.Faint,
+	toneHead: report.Green, toneDeadEnd: report.Yellow, toneFault: report.Red,
+	toneDeprecated: report.Yellow, tonePassed: report.Faint, toneOutside: report.Faint,
 }
 
 var toneGlyphs = map[tone]string{
-	tonePlain: "●", toneHead: "◆", toneFault: "✗", toneDeprecated: "●", tonePassed: "○", toneOutside: "◌",
+	tonePlain: "●", toneHead: "◆", toneDeadEnd: "■", toneFault: "✗", toneDeprecated: "●", tonePassed: "○", toneOutside: "◌",
 }
 
 type textWriter struct {
 	*bufio.Writer
-	Terminal
+	Setting
 }
 
 // phrase is text in one style, which may be none.
@@ -38,7 +33,7 @@ type phrase struct {
 	style report.Style
 }
 
-func writeText(w io.Writer, pictures []*Picture, t Terminal) error {
+func writeText(w io.Writer, pictures []*Picture, t Setting) error {
 	out := textWriter{bufio.NewWriter(w), t}
 	for _, p := range pictures {
 		out.flow("", "  ", 0, phrase{p.name, report.Bold}, phrase{text: p.summary})

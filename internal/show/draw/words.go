@@ -13,14 +13,16 @@ import (
 
 // marks is the set of things to say about a node. Every format says them in
 // words, so that none depends on colour.
-type marks uint16
+type marks uint32
 
 const (
 	head marks = 1 << iota
 	deadEnd
 	stranded
+	newlyStranded
 	loops
 	downgraded
+	hopFails // only the page looks at the bundles' objects
 	inCycle
 	missing
 	prohibited
@@ -28,9 +30,12 @@ const (
 	offChain
 	deprecated
 	outside
+	added
+	relinked
+	removed
 	versionless // not in the package, and its name gives no version
 
-	faults = stranded | loops | downgraded | inCycle | missing
+	faults = stranded | newlyStranded | loops | downgraded | hopFails | inCycle | missing
 )
 
 func (m marks) has(oneOf marks) bool { return m&oneOf != 0 }
@@ -51,8 +56,10 @@ var terms = []term{
 	{head, "head", "nothing replaces or skips it; upgrades should end here"},
 	{deadEnd, "dead end", "a newer release exists, but no change of channel leads on"},
 	{stranded, "stranded", "clusters on it never reach the head"},
+	{newlyStranded, "newly stranded", "clusters on it reached the head before this change"},
 	{loops, "loops", "clusters on it upgrade in circles"},
 	{downgraded, "downgraded", "OLM moves its clusters to a lower version"},
+	{hopFails, "hop fails", "the upgrade or bridge from it will not install"},
 	{inCycle, "cycle", "part of a cycle of replaces"},
 	{missing, "no bundle", "an entry for a bundle that the package lacks"},
 	{prohibited, "prohibited", "has the olm.deprecated property, so OLM never installs it"},
@@ -60,6 +67,20 @@ var terms = []term{
 	{offChain, "off chain", "not reached from the head by replaces, so OLM never upgrades to it"},
 	{deprecated, "deprecated", "listed in olm.deprecations"},
 	{outside, "not in channel", "named by an edge, but not an entry"},
+	{added, "new", "this change adds it to the channel"},
+	{relinked, "new edges", "this change alters its replaces, skips or skipRange"},
+	{removed, "removed", "this change takes it out, but clusters may still run it"},
+}
+
+// said returns the marks without those that go without saying beside another.
+func (m marks) said() marks {
+	if m.has(newlyStranded) {
+		m &^= stranded
+	}
+	if m.has(removed) {
+		m &^= outside
+	}
+	return m
 }
 
 // What the three sorts of line mean.
@@ -81,7 +102,7 @@ func (m marks) terms() []term {
 
 func (m marks) String() string {
 	var words []string
-	for _, t := range m.terms() {
+	for _, t := range m.said().terms() {
 		words = append(words, t.word)
 	}
 	return strings.Join(words, ", ")
@@ -93,6 +114,7 @@ type tone string
 const (
 	tonePlain      tone = "plain"
 	toneHead       tone = "head"
+	toneDeadEnd    tone = "deadend"
 	toneFault      tone = "fault"
 	toneDeprecated tone = "deprecated"
 	tonePassed     tone = "passed"
@@ -103,11 +125,13 @@ func (m marks) tone() tone {
 	switch {
 	case m.has(faults):
 		return toneFault
-	case m.has(head | deadEnd):
+	case m.has(deadEnd):
+		return toneDeadEnd
+	case m.has(head):
 		return toneHead
 	case m.has(deprecated | prohibited):
 		return toneDeprecated
-	case m.has(outside):
+	case m.has(outside | removed):
 		return toneOutside
 	case m.has(skipped | offChain):
 		return tonePassed
@@ -129,7 +153,7 @@ func legendOf(pictures []*Picture) legend {
 			key.declared = key.declared || l.declared != nil
 			key.bridge = key.bridge || l.bridge != nil
 			for i := range l.nodes {
-				key.marks |= l.nodes[i].marks
+				key.marks |= l.nodes[i].marks.said()
 				key.ranges = key.ranges || l.nodes[i].skipRange != ""
 			}
 		}
