@@ -90,7 +90,7 @@ release() {
 	package: widget
 	name: widget.v$1
 	image: example.com/widget:v$1
-	properties: [{type: olm.package, value: {packageName: widget, version: $1}}]
+	properties: [{type: olm.package, value: {packageName: widget, version: $1}}, {type: olm.csv.metadata, value: {}}]
 	END
 	git add -A
 	git -c user.name=test -c user.email=test@example.com commit -qm "$1"
