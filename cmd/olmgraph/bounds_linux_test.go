@@ -75,6 +75,19 @@ func TestBoundOnTheSearch(t *testing.T) {
 	w.undecided("of 1000000 dead ends")
 }
 
+func TestBoundOnConflicts(t *testing.T) {
+	w := newWorkspace(t)
+	var manifests strings.Builder
+	for i := range 13 {
+		namespace := fmt.Sprint("team", i)
+		fmt.Fprintf(&manifests, "---\napiVersion: operators.coreos.com/v1\nkind: OperatorGroup\nmetadata: {name: all, namespace: %s}\n---\n%s",
+			namespace, strings.Replace(widgetSubscription, "openshift-operators", namespace, 1))
+	}
+	w.write("all.yaml", manifests.String())
+	// Each is reported with those before it: 0 + 1 + ... + 10 + 10 + 10.
+	w.expect(w.shell("olmgraph manifests check all.yaml"), exitOK, "75 warnings")
+}
+
 // A write to a pipe that nobody reads stands for any work that takes no context.
 func TestSignalEndsWorkThatTakesNoContext(t *testing.T) {
 	w := newWorkspace(t)

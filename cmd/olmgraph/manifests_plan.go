@@ -55,10 +55,21 @@ It also gives the findings of check, on standard error.
 	return cmd
 }
 
+// groupBy returns the items of each key, in order.
+func groupBy[T any](items []T, key func(T) string) map[string][]T {
+	groups := map[string][]T{}
+	for _, item := range items {
+		groups[key(item)] = append(groups[key(item)], item)
+	}
+	return groups
+}
+
 func printForecast(w io.Writer, sets []string, f *manifests.Forecast) {
+	plansOf := groupBy(f.Plans, func(p manifests.InstallPlan) string { return p.Set })
+	installsOf := groupBy(f.Extensions, func(e manifests.ExtensionInstall) string { return e.Set })
+	takeoversOf := groupBy(f.Objects, func(t manifests.Takeover) string { return t.Set })
 	for _, set := range sets {
-		plans := slices.DeleteFunc(slices.Clone(f.Plans), func(p manifests.InstallPlan) bool { return p.Set != set })
-		installs := slices.DeleteFunc(slices.Clone(f.Extensions), func(e manifests.ExtensionInstall) bool { return e.Set != set })
+		plans, installs := plansOf[set], installsOf[set]
 		if len(plans)+len(installs) == 0 {
 			say(w, "%s: no InstallPlan is predicted.", set)
 		}
@@ -73,7 +84,7 @@ func printForecast(w io.Writer, sets []string, f *manifests.Forecast) {
 			printPlans(w, plans[:n])
 			plans = plans[n:]
 		}
-		printTakeovers(w, slices.DeleteFunc(slices.Clone(f.Objects), func(t manifests.Takeover) bool { return t.Set != set }))
+		printTakeovers(w, takeoversOf[set])
 	}
 }
 

@@ -14,6 +14,7 @@ var shapes = []shape{
 	{"N files, a folder and a namespace for each operator", 800, ownNamespaces, "manifests strip @manifests", 0},
 	{"N files, a folder and a namespace for each operator", 800, ownNamespaces, "manifests check @manifests", 1},
 	{"N files, a folder and a namespace for each operator", 800, ownNamespaces, "manifests plan @manifests --catalog @catalog", 1},
+	{"N files in one folder, a namespace for each operator", 800, oneFolder, "manifests plan @manifests --catalog @catalog", 1},
 	{"N files in one folder and namespace", 800, oneNamespace, "manifests strip @manifests", 0},
 	{"N files in one folder and namespace", 800, oneNamespace, "manifests check @manifests", 1},
 	{"N files in one folder and namespace", 800, oneNamespace, "manifests plan @manifests --catalog @catalog", 1},
@@ -158,15 +159,14 @@ spec:
 `
 )
 
-// operators writes bootstrap manifests, and a catalog for them. Each namespace has a
-// folder with two files of its own, and three for each operator.
-func (t *tree) operators(count int, namespaceOf func(pkg string) string) {
+// operators writes bootstrap manifests, and a catalog for them. There are two files for
+// each namespace, and three for each operator.
+func (t *tree) operators(count int, folderOf, namespaceOf func(pkg string) string) {
 	for i := range count {
 		pkg := operatorName(i)
-		ns := namespaceOf(pkg)
-		dir := "manifests/" + ns + "-namespace/"
-		t.text(dir+"namespace.yaml", namespaceObject, ns)
-		t.text(dir+"group.yaml", groupObject, ns)
+		dir, ns := "manifests/"+folderOf(pkg)+"/", namespaceOf(pkg)
+		t.text(dir+ns+"-namespace.yaml", namespaceObject, ns)
+		t.text(dir+ns+"-group.yaml", groupObject, ns)
 		t.text(dir+pkg+"-subscription.yaml", subscriptionObject, pkg, ns)
 		t.text(dir+pkg+"-csv.yaml", smallCSV, pkg, 0, ns)
 		t.text(dir+pkg+"-config.yaml", configObject, pkg, ns)
@@ -178,9 +178,11 @@ func ownName(pkg string) string { return pkg }
 
 func sharedName(string) string { return "shared" }
 
-func ownNamespaces(t *tree, files int) { t.operators(files/5, ownName) }
+func ownNamespaces(t *tree, files int) { t.operators(files/5, ownName, ownName) }
 
-func oneNamespace(t *tree, files int) { t.operators(files/3, sharedName) }
+func oneFolder(t *tree, files int) { t.operators(files/5, sharedName, ownName) }
+
+func oneNamespace(t *tree, files int) { t.operators(files/3, sharedName, sharedName) }
 
 // base writes a kustomization of one operator and some ConfigMaps.
 func (t *tree) base(configMaps int) {
