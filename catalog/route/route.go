@@ -141,10 +141,11 @@ func Ask(ctx context.Context, q Question) (*Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	var asked, other model = subscription, nil
-	if other, err = newV1(s); err != nil {
+	extension, err := newV1(s)
+	if err != nil {
 		return nil, err
 	}
+	var asked, other model = subscription, extension
 	if q.OLM == V1 {
 		asked, other = other, asked
 	}
