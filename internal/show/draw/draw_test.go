@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/catalog/diff"
 	"github.com/olmgraph/olmgraph/catalog/lint"
 	"github.com/olmgraph/olmgraph/graph"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
@@ -114,6 +115,56 @@ func TestPictureAgreesWithGraph(t *testing.T) {
 		}
 		xmlText(t, render(t, g)["svg"])
 	})
+}
+
+// catalogOf returns a catalog that has the graph.
+func catalogOf(g *graph.Graph) *catalog.Catalog {
+	p := &catalog.Package{Name: g.Name}
+	for _, b := range g.Bundles() {
+		p.Bundles = append(p.Bundles, &catalog.Bundle{Name: b.Name})
+	}
+	for _, c := range g.Chains() {
+		channel := &catalog.Channel{Name: c.Name}
+		for _, e := range c.Entries() {
+			channel.Entries = append(channel.Entries, catalog.Entry{Entry: e})
+		}
+		p.Channels = append(p.Channels, channel)
+	}
+	return &catalog.Catalog{Packages: []*catalog.Package{p}}
+}
+
+func TestMarksOfAChange(t *testing.T) {
+	var met marks
+	rapid.Check(t, func(t *rapid.T) {
+		before, after := anyGraph(t), anyGraph(t)
+		o := Options{Source: catalogOf(after).Packages[0]}
+		if changed := diff.Between(catalogOf(before), catalogOf(after)).Packages; len(changed) > 0 {
+			o.Change = &changed[0]
+		}
+		p := New(after, o)
+		for _, l := range p.lanes {
+			for _, n := range l.nodes {
+				isIn := func(c *graph.Chain) bool {
+					return c != nil && slices.ContainsFunc(c.Entries(), func(e graph.Entry) bool { return e.Name == n.bundle.Name })
+				}
+				old := before.Chain(l.channel)
+				was, is := isIn(old), isIn(l.chain)
+				strands := was && old.Walk(n.bundle).Outcome == graph.AtHead && n.fate == graph.Stuck
+				if n.marks.has(added) != (is && !was) || n.marks.has(removed) != (was && !is) || was && n.marks.has(newlyStranded) != strands {
+					t.Errorf("%s in %s is marked %q", n.label, l.name, n.marks)
+				}
+				met |= n.marks
+			}
+		}
+		for _, f := range Formats {
+			if err := f.Write(io.Discard, []*Picture{p}, Setting{Width: 80}); err != nil {
+				t.Error(f.Name, err)
+			}
+		}
+	})
+	if want := added | removed | relinked | newlyStranded; met&want != want {
+		t.Errorf("the cases have only the marks %s", met)
+	}
 }
 
 func checkLane(t *rapid.T, c *graph.Chain, l *lane) {

@@ -53,6 +53,8 @@ func newProblem(f finding.Finding, s *site) *problem {
 		p.Address = s.address(at)
 	} else if home, ok := s.homes[f.Bundle]; ok {
 		p.Address = s.address(home)
+	} else if l := s.byChannel[f.Channel]; l != nil && l.problem != "" && f.Channel != "" && len(l.nodes) > 0 {
+		p.Address = s.address(spot{l, 0}) // whose answer has the channel's findings
 	}
 	return p
 }

@@ -97,8 +97,10 @@ function ending({ start, end, own }) {
   }
 }
 
+const isGrave = (card) => card.matches(".error, .warning");
+
 // verdict returns the tone of an answer, and its sentences.
-function verdict(route, cards) {
+function verdict(route) {
   const { start, own, onward } = route;
   const failing = own.find((hop) => hop.fails);
   const sentences = failing
@@ -120,7 +122,7 @@ function verdict(route, cards) {
   if (!start.outcome) tone = "note";
   else if (failing || start.outcome !== "head" || own.some((hop) => hop.downgrade)) tone = "error";
   else if (start.channel.deadEnd || last?.channel.deadEnd) tone = "deadend";
-  else if (failingOnward || cards.some((card) => card.matches(".error, .warning"))) tone = "warning";
+  else if (route.hops.some((hop) => hop.causes.concat(hop.bundle.causes).some(isGrave))) tone = "warning";
   return { tone, sentences };
 }
 
@@ -173,7 +175,7 @@ function caveats({ start, hops }) {
 function showAnswer(section, route) {
   const { start, own, onward } = route;
   const { why, others } = causesOf(route);
-  const { tone, sentences } = verdict(route, why.concat(others));
+  const { tone, sentences } = verdict(route);
   const close = link(section.dataset.address, "close", "Close");
   const heading = element("h2", "", element("span", "version", start.bundle.label), " ", element("small", "", `${section.dataset.name} · ${start.channel.name}`));
   const answer = section.querySelector(".answer");
