@@ -123,6 +123,7 @@ function verdict(route) {
   else if (failing || start.outcome !== "head" || own.some((hop) => hop.downgrade)) tone = "error";
   else if (start.channel.deadEnd || last?.channel.deadEnd) tone = "deadend";
   else if (route.hops.some((hop) => hop.causes.concat(hop.bundle.causes).some(isGrave))) tone = "warning";
+  if (tone === "warning" && !failingOnward) sentences.push("It may meet the problems that are listed after its hops.");
   return { tone, sentences };
 }
 
