@@ -15,11 +15,11 @@ type section struct {
 	Name, Summary, Address string
 	Badges                 []badge
 	// Head is that of the default channel, if that is drawn and has one.
-	Head     string
-	Width    int
-	Drawing  template.HTML
-	Channels []channelRow
-	Legend   []legendRow
+	Head          string
+	Width, Height int
+	Drawing       template.HTML
+	Channels      []channelRow
+	Legend        []legendRow
 	// Problems are those that the check found, and Causes those that only an answer shows.
 	Problems, Causes []*problem
 	Routes           routes
@@ -59,7 +59,7 @@ func newSection(p *Picture, findings []finding.Finding) *section {
 	sheet.layCards(pageTop, 0)
 	s.Routes, s.Causes = t.finish(sheet), t.causes[len(findings):]
 
-	s.Width = sheet.right + margin
+	s.Width, s.Height = sheet.right+margin, sheet.bottom+margin
 	for _, c := range sheet.cards {
 		c.addresses = make([]string, len(c.nodes))
 		for row := range c.nodes {
@@ -69,7 +69,7 @@ func newSection(p *Picture, findings []finding.Finding) *section {
 	}
 	s.Badges = s.tally.badges()
 	s.Drawing = drawing(func(w svgWriter) {
-		w.open(s.Width, sheet.bottom+margin, "Upgrade graph of "+p.name)
+		w.open(s.Width, s.Height, "Upgrade graph of "+p.name)
 		w.sheet(sheet)
 		w.printf(`<g class="overlay"></g></svg>`)
 	})
