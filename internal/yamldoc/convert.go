@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	yamlv2 "go.yaml.in/yaml/v2"
@@ -13,84 +14,114 @@ import (
 
 // JSON returns the node as compact JSON with sorted keys. It is nil for an
 // absent node.
-func (n Node) JSON() []byte { return n.appendJSON(nil) }
+func (n Node) JSON() []byte { return n.json(false) }
 
 // EscapedJSON is JSON with <, > and & escaped, which is how opm writes what it
 // copies out of a bundle.
-func (n Node) EscapedJSON() []byte {
-	data := n.JSON()
-	if !bytes.ContainsAny(data, "<>&") {
-		return data
+func (n Node) EscapedJSON() []byte { return n.json(true) }
+
+// jsonWriter has buffers that serve one conversion after another.
+type jsonWriter struct{ out, text []byte }
+
+var spareWriters = sync.Pool{New: func() any { return new(jsonWriter) }}
+
+func (n Node) json(escapeHTML bool) []byte {
+	if n.y == nil {
+		return nil
 	}
-	var escaped bytes.Buffer
-	json.HTMLEscape(&escaped, data)
-	return escaped.Bytes()
+	w := spareWriters.Get().(*jsonWriter)
+	defer spareWriters.Put(w)
+	w.out = w.out[:0]
+	w.value(n.y)
+	if !escapeHTML {
+		return bytes.Clone(w.out)
+	}
+	return escaped(w.out)
 }
 
-func (n Node) appendJSON(b []byte) []byte {
-	switch n.Kind() {
-	case Absent:
-		return b
-	case Map:
-		fields := n.Fields()
-		slices.SortFunc(fields, func(a, b Field) int { return strings.Compare(a.Name, b.Name) })
-		b = append(b, '{')
-		for i, f := range fields {
+// escaped returns a copy of compact JSON in which <, > and & are escaped.
+func escaped(data []byte) []byte {
+	marks := bytes.Count(data, []byte("<")) + bytes.Count(data, []byte(">")) + bytes.Count(data, []byte("&"))
+	out := make([]byte, 0, len(data)+marks*len(`u003c`))
+	for range marks {
+		n := afterHTMLSafe(asText(data))
+		out, data = appendEscape(append(out, data[:n]...), rune(data[n])), data[n+1:]
+	}
+	return append(out, data...)
+}
+
+func (w *jsonWriter) value(y *element) {
+	switch y = target(y); {
+	case y.kind == Map:
+		w.mapping(y)
+	case y.kind == List:
+		w.out = append(w.out, '[')
+		for i, item := range y.children {
 			if i > 0 {
-				b = append(b, ',')
+				w.out = append(w.out, ',')
 			}
-			b = f.Value.appendJSON(append(appendString(b, f.Name), ':'))
+			w.value(item)
 		}
-		return append(b, '}')
-	case List:
-		b = append(b, '[')
-		for i, y := range target(n.y).Content {
-			if i > 0 {
-				b = append(b, ',')
-			}
-			b = n.doc.node(y).appendJSON(b)
-		}
-		return append(b, ']')
-	case String:
-		return appendString(b, n.Text())
+		w.out = append(w.out, ']')
+	case y.has(encodedYAML | encodedJSON):
+		w.text = y.appendText(w.text[:0])
+		w.out = appendString(w.out, asText(w.text))
+	case y.kind == String:
+		w.out = appendString(w.out, resolve(y).text)
 	default:
-		return append(b, resolve(target(n.y)).text...)
+		w.out = append(w.out, resolve(y).text...)
 	}
 }
 
-// verbatim marks the bytes that a JSON string holds as they are.
-var verbatim = func() (table [256]bool) {
-	for c := ' '; c < utf8.RuneSelf; c++ {
-		table[c] = c != '"' && c != '\\'
+func (w *jsonWriter) mapping(y *element) {
+	w.out = append(w.out, '{')
+	start := len(w.out)
+	field := func(name string, value *element) {
+		if len(w.out) > start {
+			w.out = append(w.out, ',')
+		}
+		w.out = append(appendString(w.out, name), ':')
+		w.value(value)
 	}
-	return table
-}()
+	if y.has(sorted) {
+		for i := 0; i < len(y.children); i += 2 {
+			field(y.children[i].raw, y.children[i+1])
+		}
+	} else {
+		fields := Node{y: y}.Fields()
+		slices.SortFunc(fields, func(a, b Field) int { return strings.Compare(a.Name, b.Name) })
+		for _, f := range fields {
+			field(f.Name, f.Value.y)
+		}
+	}
+	w.out = append(w.out, '}')
+}
 
 // appendString writes s as encoding/json does with HTML escaping off. Calling
 // that for each string would cost more than parsing the file did.
 func appendString(b []byte, s string) []byte {
-	b = append(slices.Grow(b, len(s)+8), '"')
-	for len(s) > 0 {
-		run := 0
-		for run < len(s) && verbatim[s[run]] {
-			run++
-		}
+	b = append(b, '"')
+	for {
+		run := afterVerbatim(s, 0, highs)
 		if b, s = append(b, s[:run]...), s[run:]; s == "" {
-			break
+			return append(b, '"')
 		}
 		r, size := utf8.DecodeRuneInString(s)
-		switch short := strings.IndexRune("\"\\\b\f\n\r\t", r); {
-		case short >= 0:
-			b = append(b, '\\', `"\bfnrt`[short])
-		case r < ' ', r == '\u2028', r == '\u2029', r == utf8.RuneError && size == 1:
-			hex := strconv.FormatInt(int64(r), 16)
-			b = append(append(b, `\u0000`[:6-len(hex)]...), hex...)
-		default:
+		if r < utf8.RuneSelf || r == '\u2028' || r == '\u2029' || r == utf8.RuneError && size == 1 {
+			b = appendEscape(b, r)
+		} else {
 			b = append(b, s[:size]...)
 		}
 		s = s[size:]
 	}
-	return append(b, '"')
+}
+
+func appendEscape(b []byte, r rune) []byte {
+	if short := strings.IndexRune("\n\"\\\b\f\r\t", r); short >= 0 {
+		return append(b, '\\', `n"\bfrt`[short])
+	}
+	const hex = "0123456789abcdef"
+	return append(b, '\\', 'u', hex[r>>12&15], hex[r>>8&15], hex[r>>4&15], hex[r&15])
 }
 
 // YAML returns the node as block YAML with sorted keys, as opm and kubectl
@@ -136,7 +167,15 @@ func From(value any) (Node, error) {
 	if err != nil {
 		return Node{}, err
 	}
-	f := &File{Text: string(data)}
-	f.add(len(data), true)
-	return f.Docs[0].node((&jsonTree{text: f.Text}).value()), nil
+	d := jsonDoc(data)
+	root, _, err := parseJSON(d.Text(), new(arena))
+	if err != nil {
+		return Node{}, err
+	}
+	return d.node(root), nil
+}
+
+// jsonDoc returns data, which it keeps, as the one document of a file with no name.
+func jsonDoc(data []byte) *Doc {
+	return (&File{Text: asText(data)}).add(len(data), true)
 }

@@ -5,10 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/olmgraph/olmgraph/finding"
 )
@@ -38,9 +36,41 @@ func (n Node) Decode(pointer any) []*Error { return Decoder{}.Decode(n, pointer)
 // Decode fills what pointer points at. Whatever fits is filled in even when
 // there are errors. An absent node changes nothing.
 func (dec Decoder) Decode(n Node, pointer any) []*Error {
-	d := decoding{Decoder: dec}
-	d.value(n, "the value", reflect.ValueOf(pointer).Elem())
+	d, v := decoding{Decoder: dec}, reflect.ValueOf(pointer).Elem()
+	d.value(n, label{key: "the value"}, planOf(v.Type()), v)
 	return d.errs
+}
+
+// Check returns the errors that Decode would for a T, at a fraction of the cost.
+func Check[T any](n Node) []*Error {
+	var d decoding
+	d.value(n, label{key: "the value"}, planOf(reflect.TypeFor[T]()), reflect.Value{})
+	return d.errs
+}
+
+// Unmarshal is json.Unmarshal into a new T, several times faster where there is no
+// error. Unlike that it takes 1.0 for an integer. The result shares memory with data,
+// which must not change afterwards.
+func Unmarshal[T any](data []byte) (*T, error) {
+	value, fits := new(T), false
+	BorrowJSON(data, func(root Node) { fits = root.y.has(sound) && root.Decode(value) == nil })
+	if fits {
+		return value, nil
+	}
+	value = new(T)
+	if err := json.Unmarshal(data, value); err != nil {
+		return nil, err
+	}
+	return value, nil
+}
+
+// BorrowJSON calls use if data is one JSON value other than null. It is like Doc.Borrow.
+func BorrowJSON(data []byte, use func(Node)) {
+	jsonDoc(data).Borrow(func(root Node, _ *Error) {
+		if root.Exists() {
+			use(root)
+		}
+	})
 }
 
 type decoding struct {
@@ -48,113 +78,152 @@ type decoding struct {
 	errs []*Error
 }
 
-var (
-	nodeType        = reflect.TypeFor[Node]()
-	textType        = reflect.TypeFor[Text]()
-	unmarshalerType = reflect.TypeFor[json.Unmarshaler]()
-)
+// label is what messages call a value: a key, or an item that many lists below it.
+type label struct {
+	key   string
+	lists int
+}
 
-// value decodes n, which messages call name, into v.
-func (d *decoding) value(n Node, name string, v reflect.Value) {
-	kind := n.Kind()
-	switch t := v.Type(); {
+func (l label) String() string { return strings.Repeat("an item of ", l.lists) + l.key }
+
+// value decodes n into v, whose type has the plan. It only checks n if v is the zero Value.
+func (d *decoding) value(n Node, name label, p *plan, v reflect.Value) {
+	switch kind := n.Kind(); {
 	case kind == Absent:
-		return
-	case t == nodeType:
-		*v.Addr().Interface().(*Node) = n
-		return
-	case t == textType:
-		*v.Addr().Interface().(*Text) = Text{Value: n.Text(), Node: n}
-		d.want(String, n, name)
-		return
-	case t.PkgPath() != "" && reflect.PointerTo(t).Implements(unmarshalerType), t.Kind() == reflect.Interface:
-		if err := json.Unmarshal(n.JSON(), v.Addr().Interface()); err != nil {
-			d.fail(n, fmt.Sprintf("%s is not valid: %v", name, err), "correct the value")
-		}
-		return
+	case p.method == asNode, p.method == asTextWithNode:
+		d.keep(n, name, p, v)
+	case p.method == asJSON:
+		d.unmarshal(n, name, p, v)
 	case kind == Null:
-		return
-	}
-	switch v.Kind() {
-	case reflect.Pointer:
-		if v.IsNil() {
-			v.Set(reflect.New(v.Type().Elem()))
+	case p.method == asPointer:
+		if v.IsValid() && v.IsNil() {
+			v.Set(reflect.New(p.element.typ))
 		}
-		d.value(n, name, v.Elem())
-	case reflect.Struct:
-		d.structure(n, name, v)
-	case reflect.Map:
-		d.mapping(n, name, v)
-	case reflect.Slice:
-		d.list(n, name, v)
-	case reflect.String:
-		d.want(String, n, name)
-		v.SetString(n.Text())
-	case reflect.Bool:
-		v.SetBool(d.want(Bool, n, name) && n.Resolved() == "true")
+		d.value(n, name, p.element, reflect.Indirect(v))
+	case p.method == asString:
+		if d.want(String, n, name); v.IsValid() {
+			v.SetString(n.Text())
+		}
+	case p.method == asBool:
+		if fits := d.want(Bool, n, name); v.IsValid() {
+			v.SetBool(fits && n.Resolved() == "true")
+		}
+	case p.method == asBytes && kind != List:
+		d.bytes(n, name, v)
+	case p.method == asBytes, p.method == asSlice:
+		d.list(n, name, p, v)
+	case p.method == asStruct:
+		d.structure(n, name, p, v)
+	case p.method == asMap:
+		d.mapping(n, name, p, v)
 	default:
-		d.number(n, name, v)
+		d.number(n, name, orNew(v, p))
 	}
 }
 
-func (d *decoding) structure(n Node, name string, v reflect.Value) {
-	if !d.want(Map, n, name) {
-		return
+// orNew returns something to decode into, where that is the only way to check.
+func orNew(v reflect.Value, p *plan) reflect.Value {
+	if v.IsValid() {
+		return v
 	}
-	s := layoutOf(v.Type())
-	var room [8]Field
-	for _, f := range n.fieldsIn(room[:0]) {
-		i := slices.Index(s.keys, f.Name)
-		if i < 0 && !d.Exact {
-			i = slices.IndexFunc(s.keys, func(key string) bool { return strings.EqualFold(key, f.Name) })
-		}
-		if i >= 0 {
-			d.value(f.Value, f.Name, v.FieldByIndex(s.fields[i]))
-		} else if d.Unknown != nil {
-			d.Unknown(f, s.keys)
-		}
+	return reflect.New(p.typ).Elem()
+}
+
+func (d *decoding) keep(n Node, name label, p *plan, v reflect.Value) {
+	switch pointer := orNew(v, p).Addr().Interface().(type) {
+	case *Node:
+		*pointer = n
+	case *Text:
+		*pointer = Text{Value: n.Text(), Node: n}
+		d.want(String, n, name)
 	}
 }
 
-func (d *decoding) mapping(n Node, name string, v reflect.Value) {
+func (d *decoding) unmarshal(n Node, name label, p *plan, v reflect.Value) {
+	var err error
+	switch pointer := orNew(v, p).Addr().Interface().(type) {
+	case json.Unmarshaler:
+		err = pointer.UnmarshalJSON(n.JSON())
+	default:
+		err = json.Unmarshal(n.JSON(), pointer)
+	}
+	if err != nil {
+		d.fail(n, fmt.Sprintf("%s is not valid: %v", name, err), "correct the value")
+	}
+}
+
+func (d *decoding) structure(n Node, name label, p *plan, v reflect.Value) {
 	if !d.want(Map, n, name) {
 		return
 	}
-	fields := n.Fields()
+	n.eachField(func(f Field) bool {
+		switch i := p.indexOf(f.Name, d.Exact); {
+		case i >= 0 && v.IsValid():
+			d.value(f.Value, label{key: f.Name}, p.fields[i].plan, v.FieldByIndex(p.fields[i].index))
+		case i >= 0:
+			d.value(f.Value, label{key: f.Name}, p.fields[i].plan, v)
+		case d.Unknown != nil:
+			d.Unknown(f, p.keys)
+		}
+		return true
+	})
+}
+
+func (d *decoding) mapping(n Node, name label, p *plan, v reflect.Value) {
+	if !d.want(Map, n, name) {
+		return
+	}
+	if !v.IsValid() {
+		for key, value := range n.All() {
+			d.value(value, label{key: key}, p.element, v)
+		}
+		return
+	}
 	if v.IsNil() {
-		v.Set(reflect.MakeMapWithSize(v.Type(), len(fields)))
+		v.Set(reflect.MakeMapWithSize(p.typ, len(target(n.y).children)/2))
 	}
-	for _, f := range fields {
-		element := reflect.New(v.Type().Elem()).Elem()
-		d.value(f.Value, f.Name, element)
-		v.SetMapIndex(reflect.ValueOf(f.Name).Convert(v.Type().Key()), element)
+	key, element := reflect.New(p.typ.Key()).Elem(), reflect.New(p.element.typ).Elem()
+	for text, value := range n.All() {
+		key.SetString(text)
+		element.SetZero()
+		d.value(value, label{key: text}, p.element, element)
+		v.SetMapIndex(key, element)
 	}
 }
 
-func (d *decoding) list(n Node, name string, v reflect.Value) {
-	if v.Type().Elem().Kind() == reflect.Uint8 && n.Kind() != List {
-		if d.want(String, n, name) {
-			data, err := base64.StdEncoding.DecodeString(n.Text())
-			if err != nil {
-				d.fail(n, fmt.Sprintf("%s is not base64: %v", name, err), "encode it again, in standard base64 with padding")
-				data = nil
-			}
-			v.SetBytes(data)
-		}
+func (d *decoding) bytes(n Node, name label, v reflect.Value) {
+	if !d.want(String, n, name) {
 		return
 	}
+	data, err := base64.StdEncoding.DecodeString(n.Text())
+	if err != nil {
+		d.fail(n, fmt.Sprintf("%s is not base64: %v", name, err), "encode it again, in standard base64 with padding")
+		data = nil
+	}
+	if v.IsValid() {
+		v.SetBytes(data)
+	}
+}
+
+func (d *decoding) list(n Node, name label, p *plan, v reflect.Value) {
 	if !d.want(List, n, name) {
 		return
 	}
-	items := n.Items()
-	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
-	name = "an item of " + name
-	for i, item := range items {
-		d.value(item, name, v.Index(i))
+	items := target(n.y).children
+	if v.IsValid() {
+		v.Set(reflect.MakeSlice(p.typ, len(items), len(items)))
+	}
+	name.lists++
+	for i, y := range items {
+		item := v
+		if v.IsValid() {
+			item = v.Index(i)
+		}
+		d.value(n.doc.node(y), name, p.element, item)
 	}
 }
 
-func (d *decoding) number(n Node, name string, v reflect.Value) {
+func (d *decoding) number(n Node, name label, v reflect.Value) {
 	if !d.want(Number, n, name) {
 		return
 	}
@@ -181,7 +250,7 @@ func (d *decoding) number(n Node, name string, v reflect.Value) {
 
 // want reports whether n is of the given kind, and records an error unless it
 // is that or null.
-func (d *decoding) want(kind Kind, n Node, name string) bool {
+func (d *decoding) want(kind Kind, n Node, name label) bool {
 	got := n.Kind()
 	switch {
 	case got == kind || got == Null:
@@ -199,39 +268,4 @@ func (d *decoding) want(kind Kind, n Node, name string) bool {
 func (d *decoding) fail(n Node, message, fix string) {
 	err := &Error{Rule: RuleFieldType, Pos: n.Pos(), Message: message, Fix: fix}
 	d.errs = append(d.errs, err.quoting("this value has the wrong type or form for its field"))
-}
-
-// layout lists the keys of a struct, outer fields before embedded ones.
-type layout struct {
-	keys   []string
-	fields [][]int
-}
-
-var layouts sync.Map // reflect.Type to *layout
-
-func layoutOf(t reflect.Type) *layout {
-	if l, ok := layouts.Load(t); ok {
-		return l.(*layout)
-	}
-	l := &layout{}
-	var embedded []reflect.StructField
-	for f := range t.Fields() {
-		switch key, _, _ := strings.Cut(f.Tag.Get("json"), ","); {
-		case f.Anonymous && key == "" && f.Type.Kind() == reflect.Struct:
-			embedded = append(embedded, f)
-		case key == "-" || !f.IsExported():
-		case key == "":
-			l.keys, l.fields = append(l.keys, f.Name), append(l.fields, f.Index)
-		default:
-			l.keys, l.fields = append(l.keys, key), append(l.fields, f.Index)
-		}
-	}
-	for _, f := range embedded {
-		inner := layoutOf(f.Type)
-		for i, key := range inner.keys {
-			l.keys, l.fields = append(l.keys, key), append(l.fields, slices.Concat(f.Index, inner.fields[i]))
-		}
-	}
-	layouts.Store(t, l)
-	return l
 }

@@ -139,13 +139,13 @@ func (d *Doc) yamlError(err error) *Error {
 	}
 	text := d.Text()
 	problem := parserError.ReplaceAllString(err.Error(), "")
-	line := d.faultyLine(err)
-	starts := d.index().parserStarts
+	starts := newParserLines(text).starts
+	line := faultyLine(text, starts, err)
 	offset := func(line int) int {
 		if line >= len(starts) {
 			return len(text)
 		}
-		return int(starts[max(line, 0)])
+		return starts[max(line, 0)]
 	}
 	// The parser may notice a slip only on the line after it.
 	if e := d.knownCause(offset(line-1), offset(line+1)); e != nil {
@@ -181,8 +181,7 @@ func (d *Doc) yamlError(err error) *Error {
 // faultyLine returns the index of the line that caused err. The parser names
 // the line where the enclosing block began, or none, so this searches for the
 // shortest run of lines that fails in the same way.
-func (d *Doc) faultyLine(err error) int {
-	text, starts := d.Text(), d.index().parserStarts
+func faultyLine(text string, starts []int, err error) int {
 	first := 0
 	if m := parserError.FindStringSubmatch(err.Error()); m != nil && m[1] != "" {
 		n, _ := strconv.Atoi(m[1]) // digits from the parser's own message
@@ -193,11 +192,11 @@ func (d *Doc) faultyLine(err error) int {
 	line := min(first+1, len(starts)-1)
 	if len(text) <= mostProbed {
 		line = first + sort.Search(len(starts)-1-first, func(i int) bool {
-			_, e := parseYAML(text[:starts[first+i+1]], nil)
+			_, e := parseYAML(text[:starts[first+i+1]], new(arena))
 			return e != nil && e.Error() == err.Error()
 		})
 	}
-	if line > 0 && int(starts[line]) == len(text) {
+	if line > 0 && starts[line] == len(text) {
 		line--
 	}
 	return line

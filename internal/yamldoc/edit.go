@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 )
 
 // RuleUneditable is the rule of an edit that cannot be made safely.
@@ -57,9 +55,9 @@ func (e *Editor) set(n, v Node) {
 		return
 	case s.wanted != nil, s.reshaped():
 		e.fail(n, msgConflict, "")
-	case s.y.Kind == yaml.MappingNode && v.Kind() == Map:
+	case s.y.kind == Map && v.Kind() == Map:
 		e.setFields(n, v)
-	case s.y.Kind == yaml.SequenceNode && v.Kind() == List:
+	case s.y.kind == List && v.Kind() == List:
 		e.setItems(s, v.Items())
 	default:
 		s.value = v.y
@@ -134,13 +132,13 @@ func (e *Editor) Put(mapping Node, key string, value any) {
 	at, sorted := sortedPlace(target(s.y), key)
 	i := len(s.added[at])
 	for j, other := range slices.Backward(s.added[at]) {
-		if other.key.Value == key {
+		if other.key.text() == key {
 			if !bytes.Equal(v.doc.node(other.value).JSON(), v.JSON()) {
 				e.fail(mapping, msgConflict, "")
 			}
 			return
 		}
-		if sorted && other.key.Value > key {
+		if sorted && other.key.text() > key {
 			i = j
 		}
 	}
@@ -150,7 +148,7 @@ func (e *Editor) Put(mapping Node, key string, value any) {
 }
 
 // sortedPlace returns the index of the field before which key goes.
-func sortedPlace(mapping *yaml.Node, key string) (at int, sorted bool) {
+func sortedPlace(mapping *element, key string) (at int, sorted bool) {
 	var names []string
 	for _, old := range entriesOf(mapping) {
 		names = append(names, old.name())
@@ -175,7 +173,7 @@ func (e *Editor) Delete(mapping Node, key string) {
 		if old.name() == key {
 			s.drop(i)
 		}
-		if isMerge(target(old.key)) && slices.ContainsFunc(mergeSources(old.value), func(y *yaml.Node) bool {
+		if isMerge(target(old.key)) && slices.ContainsFunc(mergeSources(old.value), func(y *element) bool {
 			return mapping.doc.node(y).Get(key).Exists()
 		}) {
 			e.fail(mapping.doc.node(old.key), fmt.Sprintf("%s cannot be removed, because this merge key brings it in", key), fixAlias)
@@ -191,7 +189,7 @@ func (e *Editor) Insert(list Node, index int, value any) {
 	v, s := e.value(value), e.collection(list, List)
 	switch {
 	case s == nil, !v.Exists():
-	case index < 0 || index > len(target(s.y).Content):
+	case index < 0 || index > len(target(s.y).children):
 		e.fail(list, fmt.Sprintf("this list has no place %d", index), "")
 	default:
 		s.add(index, entry{value: v.y})
@@ -202,7 +200,7 @@ func (e *Editor) Insert(list Node, index int, value any) {
 func (e *Editor) Append(list Node, value any) {
 	size := 0
 	if list.Kind() == List {
-		size = len(target(list.y).Content)
+		size = len(target(list.y).children)
 	}
 	e.Insert(list, size, value)
 }
@@ -275,6 +273,6 @@ func (e *Editor) errorAt(n Node, message, fix string) *Error {
 	return &Error{Rule: RuleUneditable, Pos: pos, Message: message, Fix: cmp.Or(fix, "make this change by hand")}
 }
 
-func textNode(s string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: s}
+func textNode(s string) *element {
+	return &element{kind: String, style: doubleQuoted, raw: s}
 }

@@ -3,8 +3,6 @@ package yamldoc
 import (
 	"strings"
 	"unicode"
-
-	"go.yaml.in/yaml/v3"
 )
 
 // source finds where things begin and end in the text of a file, which the
@@ -58,21 +56,23 @@ func (s source) until(i int, chars string) int {
 	return i + max(strings.IndexAny(s.text[i:], chars), 0)
 }
 
-func (s source) start(y *yaml.Node) int { return s.doc.node(y).offset() }
+func (s source) start(y *element) int { return s.doc.node(y).offset() }
+
+func (s source) column(y *element) int { return s.start(y) - s.lineStart(s.start(y)) }
 
 // content returns where y's anchor and tag end, and where the rest begins.
-func (s source) content(y *yaml.Node) (afterProperties, start int) {
+func (s source) content(y *element) (afterProperties, start int) {
 	start = s.start(y)
 	afterProperties = start
 	limit := len(s.text)
-	if len(y.Content) > 0 {
-		limit = s.start(y.Content[0]) // the first key may have its own
+	if len(y.children) > 0 {
+		limit = s.start(y.children[0]) // the first key may have its own
 	}
-	anchor, tag := y.Anchor != "", y.Style&yaml.TaggedStyle != 0 || !omitted(y)
+	anchor, tag := y.anchor() != "", y.style&tagged != 0 || !omitted(y)
 	for start < limit {
 		switch {
 		case anchor && s.at(start) == '&':
-			afterProperties, anchor = min(start+1+len(y.Anchor), len(s.text)), false
+			afterProperties, anchor = min(start+1+len(y.anchor()), len(s.text)), false
 		case tag && s.at(start) == '!':
 			afterProperties, tag = s.until(start, space), false
 		default:
@@ -84,52 +84,52 @@ func (s source) content(y *yaml.Node) (afterProperties, start int) {
 }
 
 // omitted reports whether y is a value that was left out, as in "key:".
-func omitted(y *yaml.Node) bool {
-	return y.Kind == yaml.ScalarNode && y.Value == "" && y.Style&^yaml.TaggedStyle == 0
+func omitted(y *element) bool {
+	return y.isScalar() && y.raw == "" && y.style&^tagged == 0
 }
 
-func isBlockScalar(y *yaml.Node) bool { return y.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 }
-func isFlow(y *yaml.Node) bool        { return y.Style&yaml.FlowStyle != 0 }
-func isBlock(y *yaml.Node) bool       { return len(y.Content) > 0 && !isFlow(y) }
+func isBlockScalar(y *element) bool { return y.style&(literal|folded) != 0 }
+func isFlow(y *element) bool        { return y.style&flow != 0 }
+func isBlock(y *element) bool       { return len(y.children) > 0 && !isFlow(y) }
 
 // bracketed tells a flow collection from the bare pair in [key: value].
-func (s source) bracketed(y *yaml.Node) bool {
+func (s source) bracketed(y *element) bool {
 	_, at := s.content(y)
 	return isFlow(y) && (s.at(at) == '[' || s.at(at) == '{')
 }
 
 // end returns the offset after y, before any comment or line break.
-func (s source) end(y *yaml.Node) int {
+func (s source) end(y *element) int {
 	afterProperties, at := s.content(y)
 	switch {
-	case y.Kind == yaml.AliasNode:
-		return min(at+1+len(y.Value), len(s.text))
+	case y.isAlias():
+		return min(at+1+len(y.text()), len(s.text))
 	case omitted(y):
 		return afterProperties
-	case y.Kind != yaml.ScalarNode:
-		if at++; len(y.Content) > 0 {
-			at = s.end(y.Content[len(y.Content)-1])
+	case !y.isScalar():
+		if at++; len(y.children) > 0 {
+			at = s.end(y.children[len(y.children)-1])
 		}
 		if s.bracketed(y) {
 			at = s.skip(at, ",:") + 1
 		}
 		return min(at, len(s.text))
-	case y.Style&yaml.DoubleQuotedStyle != 0:
+	case y.style&doubleQuoted != 0:
 		for at++; at < len(s.text) && s.text[at] != '"'; at++ {
 			if s.text[at] == '\\' {
 				at++
 			}
 		}
 		return min(at+1, len(s.text))
-	case y.Style&yaml.SingleQuotedStyle != 0:
-		for range strings.Count(y.Value, "'")*2 + 1 {
+	case y.style&singleQuoted != 0:
+		for range strings.Count(y.text(), "'")*2 + 1 {
 			at = s.until(min(at+1, len(s.text)), "'")
 		}
 		return min(at+1, len(s.text))
 	case isBlockScalar(y):
 		return s.blockScalarEnd(y, at)
 	default:
-		return s.afterWords(at, y.Value)
+		return s.afterWords(at, y.text())
 	}
 }
 
@@ -143,12 +143,13 @@ func (s source) afterWords(at int, value string) int {
 	return at
 }
 
-func (s source) blockScalarEnd(y *yaml.Node, header int) int {
-	end := s.lineEnd(s.afterWords(s.lineEnd(header), y.Value))
+func (s source) blockScalarEnd(y *element, header int) int {
+	value := y.text()
+	end := s.lineEnd(s.afterWords(s.lineEnd(header), value))
 	// Blank lines at the end are the scalar's if its value holds them.
-	words := strings.TrimRightFunc(y.Value, unicode.IsSpace)
-	blank := strings.Count(strings.TrimSuffix(y.Value[len(words):], "\n"), "\n")
-	if words == "" && y.Value != "" {
+	words := strings.TrimRightFunc(value, unicode.IsSpace)
+	blank := strings.Count(strings.TrimSuffix(value[len(words):], "\n"), "\n")
+	if words == "" && value != "" {
 		blank++
 	}
 	for range blank {
@@ -165,7 +166,7 @@ type span struct {
 	indicator int
 }
 
-func (s source) spans(y *yaml.Node) []span {
+func (s source) spans(y *element) []span {
 	entries := entriesOf(y)
 	spans := make([]span, len(entries))
 	_, at := s.content(y)
@@ -176,7 +177,7 @@ func (s source) spans(y *yaml.Node) []span {
 			if colon := s.skip(keyEnd, ""); s.at(colon) == ':' {
 				p.indicator = colon + 1
 			}
-			if p.start = s.start(en.key); omitted(en.value) && en.value.Anchor == "" && en.value.Style == 0 {
+			if p.start = s.start(en.key); omitted(en.value) && en.value.anchor() == "" && en.value.style == 0 {
 				p.end = max(keyEnd, p.indicator)
 			}
 		} else if isBlock(y) {

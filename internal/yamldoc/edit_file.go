@@ -49,8 +49,8 @@ func (e *Editor) pinLastScalar() bool {
 		return false
 	}
 	y := t.root.y
-	for len(y.Content) > 0 {
-		y = y.Content[len(y.Content)-1]
+	for len(y.children) > 0 {
+		y = y.children[len(y.children)-1]
 	}
 	s := t.slot(y)
 	if !isBlockScalar(y) || !s.survives() {

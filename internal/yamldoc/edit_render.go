@@ -4,8 +4,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 )
 
 // style is how a document is laid out, and so how new text in it should be.
@@ -24,31 +22,31 @@ type style struct {
 var defaultStyle = style{indent: 2, itemIndent: 2, unit: "    "}
 
 // styleOf takes each measure from its first example in the document.
-func (s source) styleOf(root *yaml.Node) style {
+func (s source) styleOf(root *element) style {
 	st := defaultStyle
 	st.json = s.doc.JSON
-	if isFlow(root) && len(root.Content) > 0 {
+	if isFlow(root) && len(root.children) > 0 {
 		first := s.spans(root)[0]
-		st.json = st.json || root.Content[0].Style == yaml.DoubleQuotedStyle
+		st.json = st.json || root.children[0].style == doubleQuoted
 		st.tight = st.json && s.at(first.indicator) != ' '
 		if st.unit = ""; strings.Contains(s.text[s.start(root):first.start], "\n") {
 			st.unit = strings.TrimPrefix(s.indentAt(first.start), s.indentAt(s.start(root)))
 		}
 	}
 	seen := map[*int]bool{}
-	var walk func(y *yaml.Node)
-	walk = func(y *yaml.Node) {
-		for _, child := range y.Content {
+	var walk func(y *element)
+	walk = func(y *element) {
+		for _, child := range y.children {
 			if !isBlock(child) || len(seen) == 3 {
 				continue
 			}
 			measure, least := &st.indent, 1
-			if y.Kind == yaml.SequenceNode {
+			if y.kind == List {
 				measure, least = &st.itemIndent, 2
-			} else if child.Kind == yaml.SequenceNode {
+			} else if child.kind == List {
 				measure, least = &st.listIndent, 0
 			}
-			if step := child.Column - y.Column; !seen[measure] && step >= least && y.Anchor+child.Anchor == "" {
+			if step := s.column(child) - s.column(y); !seen[measure] && step >= least && y.anchor()+child.anchor() == "" {
 				*measure, seen[measure] = step, true
 			}
 			walk(child)
@@ -62,7 +60,7 @@ func pad(n int) string { return strings.Repeat(" ", n) }
 
 // written returns the entries that a value is written with: merges resolved,
 // and each key once.
-func written(y *yaml.Node) []entry {
+func written(y *element) []entry {
 	n := Node{y: y}
 	if n.Kind() != Map {
 		return entriesOf(target(y))
@@ -75,7 +73,7 @@ func written(y *yaml.Node) []entry {
 }
 
 // lines returns entries as block YAML at a column, each line ended.
-func (st style) lines(entries []entry, column int, quote yaml.Style) string {
+func (st style) lines(entries []entry, column int, quote form) string {
 	var b strings.Builder
 	for _, en := range entries {
 		if b.WriteString(pad(column)); en.key != nil {
@@ -89,19 +87,19 @@ func (st style) lines(entries []entry, column int, quote yaml.Style) string {
 }
 
 // block returns what follows the colon or dash of an entry at a column.
-func (st style) block(y *yaml.Node, column int, item bool, quote yaml.Style) string {
+func (st style) block(y *element, column int, item bool, quote form) string {
 	y = target(y)
 	entries := written(y)
 	nested := func(step int) string { return strings.TrimSuffix(st.lines(entries, column+step, 0), "\n") }
 	switch {
 	case len(entries) == 0:
-		if literal, ok := st.literal(y, column+st.indent, quote); ok {
-			return " " + literal
+		if text, ok := st.literal(y, column+st.indent, quote); ok {
+			return " " + text
 		}
 		return " " + st.flow(y, "", false, quote, false)
 	case item:
 		return nested(st.itemIndent)[column+1:]
-	case y.Kind == yaml.SequenceNode:
+	case y.kind == List:
 		return "\n" + nested(st.listIndent)
 	default:
 		return "\n" + nested(st.indent)
@@ -109,10 +107,10 @@ func (st style) block(y *yaml.Node, column int, item bool, quote yaml.Style) str
 }
 
 // literal writes text as a block scalar if it has lines, or replaces one.
-func (st style) literal(y *yaml.Node, column int, quote yaml.Style) (string, bool) {
+func (st style) literal(y *element, column int, quote form) (string, bool) {
 	n := Node{y: y}
 	text, ended := strings.CutSuffix(n.Text(), "\n")
-	suits := quote&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 || quote == 0 && strings.Contains(n.Text(), "\n")
+	suits := quote&(literal|folded) != 0 || quote == 0 && strings.Contains(n.Text(), "\n")
 	if !st.literals || !suits || n.Kind() != String || text == "" || text != strings.Trim(text, space) || !printable(text, "\n\t") {
 		return "", false
 	}
@@ -130,12 +128,12 @@ func (st style) literal(y *yaml.Node, column int, quote yaml.Style) (string, boo
 
 // flow returns y in brackets: on one line or, if spread, an entry to a line
 // below one that opens with indent.
-func (st style) flow(y *yaml.Node, indent string, spread bool, quote yaml.Style, inFlow bool) string {
-	if y = target(y); y.Kind == yaml.ScalarNode {
+func (st style) flow(y *element, indent string, spread bool, quote form, inFlow bool) string {
+	if y = target(y); y.isScalar() {
 		return st.scalar(y, quote, inFlow)
 	}
 	open, closing := "[", "]"
-	if y.Kind == yaml.MappingNode {
+	if y.kind == Map {
 		open, closing = "{", "}"
 	}
 	var parts []string
@@ -149,7 +147,7 @@ func (st style) flow(y *yaml.Node, indent string, spread bool, quote yaml.Style,
 	return open + lead + strings.Join(parts, ","+lead) + "\n" + indent + closing
 }
 
-func (st style) flowEntry(en entry, indent string, spread bool, quote yaml.Style) string {
+func (st style) flowEntry(en entry, indent string, spread bool, quote form) string {
 	if en.key == nil {
 		return st.flow(en.value, indent, spread, quote, true)
 	}
@@ -172,15 +170,15 @@ var (
 )
 
 // scalar writes y on one line, with the given quotes or those that it needs.
-func (st style) scalar(y *yaml.Node, quote yaml.Style, inFlow bool) string {
+func (st style) scalar(y *element, quote form, inFlow bool) string {
 	n := Node{y: y}
 	if st.json || n.Kind() != String {
 		return string(n.JSON())
 	}
 	text := n.Text()
-	quote &= yaml.SingleQuotedStyle | yaml.DoubleQuotedStyle
+	quote &= singleQuoted | doubleQuoted
 	switch {
-	case quote == yaml.DoubleQuotedStyle, !printable(text, ""):
+	case quote == doubleQuoted, !printable(text, ""):
 		return strconv.Quote(text)
 	case quote == 0 && (resolvePlain(text).kind != String || otherType.MatchString(text)):
 		return strconv.Quote(text)
@@ -197,9 +195,9 @@ func printable(text, also string) bool {
 
 // chosenQuote returns the quotes of a list item that could have done without,
 // which new items then get too.
-func (st style) chosenQuote(en entry) yaml.Style {
-	if y := en.value; en.key == nil && y.Kind == yaml.ScalarNode && st.scalar(y, 0, false) == y.Value {
-		return y.Style & (yaml.SingleQuotedStyle | yaml.DoubleQuotedStyle)
+func (st style) chosenQuote(en entry) form {
+	if y := en.value; en.key == nil && y.isScalar() && st.scalar(y, 0, false) == y.text() {
+		return y.style & (singleQuoted | doubleQuoted)
 	}
 	return 0
 }

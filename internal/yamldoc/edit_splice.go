@@ -2,8 +2,6 @@ package yamldoc
 
 import (
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 )
 
 // splice replaces the text between two offsets.
@@ -44,23 +42,23 @@ func (w *splicer) cut(from, to int) string { return w.apply(from, to, nil) }
 
 // entry returns the splices within an entry of parent. The root of a document
 // is an entry with no parent.
-func (w *splicer) entry(p span, parent *yaml.Node) []splice {
+func (w *splicer) entry(p span, parent *element) []splice {
 	var splices []splice
 	if p.key != nil {
 		if name := w.tree.slot(p.key).value; name != nil {
-			splices = []splice{{w.start(p.key), w.end(p.key), w.scalar(name, p.key.Style, isFlow(parent))}}
+			splices = []splice{{w.start(p.key), w.end(p.key), w.scalar(name, p.key.style, isFlow(parent))}}
 		}
 	}
 	s, y := w.tree.slot(p.value), p.value
 	switch {
-	case !s.touched, s.value == nil && !s.reshaped() && len(y.Content) == 0:
+	case !s.touched, s.value == nil && !s.reshaped() && len(y.children) == 0:
 		return splices
 	case s.value == nil && !s.reshaped():
 		for _, child := range w.spans(y) {
 			splices = append(splices, w.entry(child, y)...)
 		}
 		return splices
-	case s.value != nil, len(y.Content) == 0, len(s.added) == 0 && len(s.dropped) == len(entriesOf(y)):
+	case s.value != nil, len(y.children) == 0, len(s.added) == 0 && len(s.dropped) == len(entriesOf(y)):
 	case isBlock(y):
 		return append(splices, w.blockEntries(s))
 	case w.bracketed(y):
@@ -72,7 +70,7 @@ func (w *splicer) entry(p span, parent *yaml.Node) []splice {
 	return append(splices, w.replaceInFlow(p, parent, w.tree.result(y)))
 }
 
-func (w *splicer) replaceInFlow(p span, parent, value *yaml.Node) splice {
+func (w *splicer) replaceInFlow(p span, parent, value *element) splice {
 	from := w.start(p.value)
 	if parent == nil && isBlock(p.value) && len(written(value)) > 0 {
 		return splice{from, p.end, w.fresh(strings.TrimSpace(w.lines(written(value), from-w.lineStart(from), 0)))}
@@ -82,7 +80,7 @@ func (w *splicer) replaceInFlow(p span, parent, value *yaml.Node) splice {
 	if spread {
 		indent = w.indentAt(p.start)
 	}
-	text := w.fresh(w.flow(value, indent, spread, p.value.Style, true))
+	text := w.fresh(w.flow(value, indent, spread, p.value.style, true))
 	switch {
 	case p.key == nil || !omitted(p.value):
 		return splice{from, p.end, text}
@@ -95,13 +93,13 @@ func (w *splicer) replaceInFlow(p span, parent, value *yaml.Node) splice {
 
 // replaceInBlock writes the first line of the new value over that of the old,
 // and the rest below, so that a comment on that line stays.
-func (w *splicer) replaceInBlock(p span, value *yaml.Node) []splice {
+func (w *splicer) replaceInBlock(p span, value *element) []splice {
 	old := p.value
 	if p.indicator < 0 || p.indicator > p.end {
 		w.lost = true
 		return nil
 	}
-	text := w.block(value, p.start-w.lineStart(p.start), p.key == nil, old.Style&^(yaml.FlowStyle|yaml.TaggedStyle))
+	text := w.block(value, p.start-w.lineStart(p.start), p.key == nil, old.style&^(flow|tagged))
 	head, body, below := strings.Cut(text, "\n")
 	if below {
 		body = w.fresh("\n" + body)
@@ -152,7 +150,7 @@ func (w *splicer) blockEntries(s *slot) splice {
 			b.WriteString(w.cut(at, start))
 		}
 		// Comments indented below an entry are part of it.
-		for strings.HasPrefix(w.text[end:], pad(column+1)) && strings.HasPrefix(strings.TrimLeft(w.text[end:], " "), "#") && s.y.Kind == yaml.SequenceNode {
+		for strings.HasPrefix(w.text[end:], pad(column+1)) && strings.HasPrefix(strings.TrimLeft(w.text[end:], " "), "#") && s.y.kind == List {
 			end = w.nextLine(end)
 		}
 		if at = end; !s.dropped[i] {
@@ -186,7 +184,7 @@ type piece struct {
 
 // pieces cuts up what lies between the brackets of y. The first piece has only
 // what follows the opening bracket, and the last only what leads to the other.
-func (w *splicer) pieces(y *yaml.Node, spans []span) []piece {
+func (w *splicer) pieces(y *element, spans []span) []piece {
 	_, at := w.content(y)
 	at++
 	pieces := make([]piece, len(spans)+2)
@@ -233,7 +231,7 @@ func (w *splicer) flowEntries(s *slot) splice {
 		usual = w.gap()
 	}
 	// A collection is spread over lines unless its neighbour is not.
-	spread := ownLines && w.json && (len(spans[n-1].value.Content) == 0 || strings.Contains(old[n].text, "\n"))
+	spread := ownLines && w.json && (len(spans[n-1].value.children) == 0 || strings.Contains(old[n].text, "\n"))
 	var kept []piece
 	comments := ""
 	for i := range n + 1 {

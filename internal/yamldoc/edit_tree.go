@@ -3,8 +3,6 @@ package yamldoc
 import (
 	"fmt"
 	"slices"
-
-	"go.yaml.in/yaml/v3"
 )
 
 // tree is the Editor's own parse of a document, with the changes asked for.
@@ -12,49 +10,50 @@ type tree struct {
 	root  Node
 	slots map[place]*slot
 	// aliases holds, for each anchored node, the aliases that repeat it.
-	aliases map[*yaml.Node][]*yaml.Node
+	aliases map[*element][]*element
 }
 
-// place identifies a node across parses of its document.
+// place identifies a node across parses of its document. A mapping shares its offset
+// with its first key, and an omitted value may with a neighbour.
 type place struct {
-	line, column int
-	kind         yaml.Kind
-	empty        bool // an omitted value may share its position with a neighbour
+	offset int32
+	kind   Kind
+	empty  bool
 }
 
-func placeOf(y *yaml.Node) place {
+func placeOf(y *element) place {
 	if y == nil {
 		return place{}
 	}
-	return place{y.Line, y.Column, y.Kind, y.Value == ""}
+	return place{y.offset, y.kind, y.raw == ""}
 }
 
 // slot is a node, and what is to become of it.
 type slot struct {
 	tree   *tree
-	y      *yaml.Node
+	y      *element
 	parent *slot
 	index  int // of its entry in parent
 
-	touched bool       // here or below
-	wanted  []byte     // the JSON that Set asked for
-	value   *yaml.Node // what replaces the node as a whole
+	touched bool     // here or below
+	wanted  []byte   // the JSON that Set asked for
+	value   *element // what replaces the node as a whole
 	dropped map[int]bool
 	added   map[int][]entry // before the entry of that index
 }
 
 // entry is a field of a mapping or, with no key, an item of a list.
-type entry struct{ key, value *yaml.Node }
+type entry struct{ key, value *element }
 
 func (en entry) name() string { return resolve(target(en.key)).asKey() }
 
-func entriesOf(y *yaml.Node) []entry {
-	entries := make([]entry, 0, len(y.Content))
-	for i, child := range y.Content {
-		if y.Kind != yaml.MappingNode {
+func entriesOf(y *element) []entry {
+	entries := make([]entry, 0, len(y.children))
+	for i, child := range y.children {
+		if y.kind != Map {
 			entries = append(entries, entry{value: child})
 		} else if i%2 == 1 {
-			entries = append(entries, entry{y.Content[i-1], child})
+			entries = append(entries, entry{y.children[i-1], child})
 		}
 	}
 	return entries
@@ -83,16 +82,16 @@ func (s *slot) touch() {
 	}
 }
 
-func (t *tree) slot(y *yaml.Node) *slot { return t.slots[placeOf(y)] }
+func (t *tree) slot(y *element) *slot { return t.slots[placeOf(y)] }
 
-func (t *tree) index(y *yaml.Node, parent *slot, index int) {
+func (t *tree) index(y *element, parent *slot, index int) {
 	s := &slot{tree: t, y: y, parent: parent, index: index}
 	t.slots[placeOf(y)] = s
-	if y.Kind == yaml.AliasNode {
-		t.aliases[y.Alias] = append(t.aliases[y.Alias], y)
+	if y.isAlias() {
+		t.aliases[target(y)] = append(t.aliases[target(y)], y)
 	}
-	for i, child := range y.Content {
-		if y.Kind == yaml.MappingNode {
+	for i, child := range y.children {
+		if y.kind == Map {
 			i /= 2
 		}
 		t.index(child, s, i)
@@ -114,7 +113,7 @@ func (e *Editor) tree(d *Doc) *tree {
 		}
 		return nil
 	}
-	t := &tree{root: root, slots: map[place]*slot{}, aliases: map[*yaml.Node][]*yaml.Node{}}
+	t := &tree{root: root, slots: map[place]*slot{}, aliases: map[*element][]*element{}}
 	if root.Exists() {
 		t.index(root.y, nil, 0)
 	}
@@ -143,7 +142,7 @@ func (e *Editor) open(n Node) *slot {
 	for up := s; up != nil; up = up.parent {
 		if aliases := s.tree.aliases[up.y]; len(aliases) > 0 {
 			e.fail(n, fmt.Sprintf("changing this would also change line %d, which repeats it as *%s",
-				n.doc.node(aliases[0]).Pos().Line, up.y.Anchor), fixAlias)
+				n.doc.node(aliases[0]).Pos().Line, up.y.anchor()), fixAlias)
 			return nil
 		}
 	}
@@ -176,15 +175,15 @@ func (s *slot) survives() bool {
 }
 
 // checkTree refuses changes that are wrong only when taken together.
-func (e *Editor) checkTree(t *tree, y *yaml.Node) *Error {
+func (e *Editor) checkTree(t *tree, y *element) *Error {
 	s := t.slot(y)
 	for _, alias := range t.aliases[y] {
 		if !s.survives() && t.slot(alias).survives() {
 			return e.errorAt(s.node(), fmt.Sprintf("this cannot be removed, because line %d repeats it as *%s",
-				t.slot(alias).node().Pos().Line, y.Anchor), fixAlias)
+				t.slot(alias).node().Pos().Line, y.anchor()), fixAlias)
 		}
 	}
-	for _, child := range y.Content {
+	for _, child := range y.children {
 		if s.value != nil && t.slot(child).touched {
 			return e.errorAt(s.node(), msgConflict, "")
 		}
@@ -197,20 +196,20 @@ func (e *Editor) checkTree(t *tree, y *yaml.Node) *Error {
 
 // result returns what y means after the changes. It pays no heed to how y is
 // written, and so serves to check the edited text.
-func (t *tree) result(y *yaml.Node) *yaml.Node {
+func (t *tree) result(y *element) *element {
 	s := t.slot(y)
 	switch {
 	case s.value != nil:
 		return s.value
-	case !s.touched, len(y.Content) == 0 && !s.reshaped():
+	case !s.touched, len(y.children) == 0 && !s.reshaped():
 		return y
 	}
-	out := &yaml.Node{Kind: target(y).Kind}
+	out := &element{kind: target(y).kind}
 	put := func(en entry) {
-		if out.Kind = yaml.SequenceNode; en.key != nil {
-			out.Kind, out.Content = yaml.MappingNode, append(out.Content, en.key)
+		if out.kind = List; en.key != nil {
+			out.kind, out.children = Map, append(out.children, en.key)
 		}
-		out.Content = append(out.Content, en.value)
+		out.children = append(out.children, en.value)
 	}
 	for i, old := range append(entriesOf(target(y)), entry{}) {
 		for en := range slices.Values(s.added[i]) {

@@ -44,7 +44,7 @@ func decodeText(data []byte) (string, Encoding) {
 		}
 	}
 	// Files reach hundreds of megabytes, and New owns data: spare the copy.
-	text := unsafe.String(unsafe.SliceData(data), len(data))
+	text := asText(data)
 	text, e.BOM = strings.CutPrefix(text, bom)
 	if !strings.Contains(text, "\n") && strings.Contains(text, "\r") {
 		text, e.CR = strings.ReplaceAll(text, "\r", "\n"), true
@@ -67,3 +67,6 @@ func (e Encoding) Encode(text string) []byte {
 	}
 	return []byte(text)
 }
+
+// asText returns data without a copy. It must not change while the result is in use.
+func asText(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }

@@ -6,7 +6,6 @@ package yamldoc
 import (
 	"iter"
 	"strings"
-	"sync"
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
@@ -20,6 +19,10 @@ type File struct {
 	Encoding Encoding
 	// Docs covers Text without gaps, so it includes empty documents.
 	Docs []*Doc
+	// Guessed is true if Guess has found the documents of a JSON stream without reading them.
+	Guessed bool
+
+	breaks, characters tally
 }
 
 // Doc is one document of a File, not yet parsed.
@@ -31,10 +34,7 @@ type Doc struct {
 	// JSON is true of a value in a JSON stream.
 	JSON bool
 
-	line   int  // of Start, from 1
-	column int  // characters between the start of that line and Start
 	broken bool // JSON that does not parse
-	index  func() *lineIndex
 }
 
 // New splits data, which messages call name, into documents. It keeps data,
@@ -43,6 +43,20 @@ func New(name string, data []byte) *File {
 	f := &File{Name: name}
 	f.Text, f.Encoding = decodeText(data)
 	f.split()
+	return f
+}
+
+// Guess is New for a caller that goes on to parse every document, and can do that in
+// parallel. It splits a JSON stream by its layout alone. The result is that of New
+// unless it is Guessed and one of its documents does not parse; then call New.
+func Guess(name string, data []byte) *File {
+	f := &File{Name: name}
+	f.Text, f.Encoding = decodeText(data)
+	if f.Guessed = f.opensLikeJSON(); f.Guessed {
+		f.guessJSON()
+	} else {
+		f.split()
+	}
 	return f
 }
 
@@ -79,18 +93,10 @@ func (d *Doc) Pos() finding.Position { return d.PosAt(d.Start, 0) }
 
 // add appends the document that runs from the end of the last one to end.
 func (f *File) add(end int, isJSON bool) *Doc {
-	d := &Doc{File: f, End: end, JSON: isJSON, line: 1}
+	d := &Doc{File: f, End: end, JSON: isJSON}
 	if n := len(f.Docs); n > 0 {
-		last := f.Docs[n-1]
-		text := last.Text()
-		d.Start, d.line = last.End, last.line+strings.Count(text, "\n")
-		lineStart := strings.LastIndexByte(text, '\n') + 1
-		d.column = characters(text[lineStart:])
-		if lineStart == 0 {
-			d.column += last.column
-		}
+		d.Start = f.Docs[n-1].End
 	}
-	d.index = sync.OnceValue(func() *lineIndex { return newLineIndex(d) })
 	f.Docs = append(f.Docs, d)
 	return d
 }
@@ -100,20 +106,24 @@ func (f *File) add(end int, isJSON bool) *Doc {
 // Anything else is cut at every line that begins with "---".
 func (f *File) split() {
 	at := 0
-	if strings.HasPrefix(strings.TrimLeft(f.Text, space), "{") {
+	if f.opensLikeJSON() {
 		if at = f.splitJSON(); at == len(f.Text) {
 			return
 		}
 	}
-	for at < len(f.Text) {
-		next := strings.Index(f.Text[at:], "\n---")
+	for start := at; at < len(f.Text); at++ {
+		// Dashes are rarer than line breaks, and so quicker to search for.
+		next := strings.Index(f.Text[at:], "---")
 		if next < 0 {
 			f.add(len(f.Text), false)
 			return
 		}
-		at += next + 1
-		f.add(at, false)
+		if at += next; at > start && f.Text[at-1] == '\n' {
+			f.add(at, false)
+		}
 	}
 }
+
+func (f *File) opensLikeJSON() bool { return strings.HasPrefix(strings.TrimLeft(f.Text, space), "{") }
 
 const space = " \t\r\n"

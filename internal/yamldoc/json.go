@@ -5,9 +5,9 @@ import (
 	"errors"
 	"io"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 )
+
+// This file finds the values of a JSON stream, and explains its mistakes.
 
 // splitJSON adds a document for each value of a JSON stream, and returns the
 // offset from which the text must be read as YAML.
@@ -33,11 +33,26 @@ func (f *File) splitJSON() int {
 	}
 }
 
+// guessJSON cuts the text wherever a line opens with a brace just after another has
+// closed. That cannot happen within a value, so no sound value is cut.
+func (f *File) guessJSON() {
+	for at := 0; ; at++ {
+		next := strings.IndexByte(f.Text[at:], '{')
+		if next < 0 {
+			f.add(len(f.Text), true)
+			return
+		}
+		if at += next; at > 0 && f.Text[at-1] == '\n' && strings.HasSuffix(strings.TrimRight(f.Text[:at], space), "}") {
+			f.add(at, true)
+		}
+	}
+}
+
 // readsAsYAML tells flow-style YAML, or YAML after one JSON value, from JSON
 // with a mistake in it.
 func readsAsYAML(text string) bool {
 	first, _, _ := strings.Cut(text, "\n---")
-	_, err := parseYAML(first, nil)
+	_, err := parseYAML(first, new(arena))
 	return err == nil || strings.HasPrefix(text, "---")
 }
 
@@ -61,61 +76,4 @@ func (d *Doc) jsonError() *Error {
 		return d.errorAt(at, "invalid JSON: "+syntax.Error(), "check the commas, quotes and brackets here").quoting("invalid JSON")
 	}
 	return d.errorAt(max(len(strings.TrimRight(text, space))-1, 0), "the file ends in the middle of a JSON value", fixTruncated)
-}
-
-// jsonTree builds the nodes of text that is known to be valid JSON. The YAML
-// parser would refuse some of it, such as escaped surrogate pairs. A node's
-// Line is 0 and its Column is its offset.
-type jsonTree struct {
-	text string
-	at   int
-}
-
-func (t *jsonTree) skip() {
-	for t.at < len(t.text) && (t.text[t.at] <= ' ' || t.text[t.at] == ',' || t.text[t.at] == ':') {
-		t.at++
-	}
-}
-
-func (t *jsonTree) value() *yaml.Node {
-	t.skip()
-	n := &yaml.Node{Kind: yaml.ScalarNode, Column: t.at}
-	switch c := t.text[t.at]; c {
-	case '{', '[':
-		n.Kind, n.Style = yaml.SequenceNode, yaml.FlowStyle
-		if c == '{' {
-			n.Kind = yaml.MappingNode
-		}
-		t.at++
-		for t.skip(); t.text[t.at] != '}' && t.text[t.at] != ']'; t.skip() {
-			n.Content = append(n.Content, t.value())
-		}
-		t.at++
-	case '"':
-		n.Style, n.Value = yaml.DoubleQuotedStyle, t.quoted()
-	default:
-		size := strings.IndexAny(t.text[t.at:], space+`,]}{["`)
-		if size < 0 {
-			size = len(t.text) - t.at
-		}
-		n.Value = t.text[t.at : t.at+size]
-		t.at += size
-	}
-	return n
-}
-
-func (t *jsonTree) quoted() string {
-	start := t.at
-	for t.at++; ; {
-		t.at += strings.IndexByte(t.text[t.at:], '"') + 1
-		inside := t.text[start : t.at-1]
-		if backslashes := len(inside) - len(strings.TrimRight(inside, `\`)); backslashes%2 == 0 {
-			break
-		}
-	}
-	s := t.text[start+1 : t.at-1]
-	if strings.Contains(s, `\`) {
-		_ = json.Unmarshal([]byte(t.text[start:t.at]), &s) // valid, so it cannot fail
-	}
-	return s
 }

@@ -1,16 +1,15 @@
 package yamldoc
 
 import (
+	"iter"
 	"slices"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 
 	"github.com/olmgraph/olmgraph/finding"
 )
 
 // Kind is the JSON type of a node.
-type Kind int
+type Kind uint8
 
 // The kinds of node. Absent is that of the zero Node.
 const (
@@ -31,7 +30,7 @@ func (k Kind) String() string {
 // The zero Node is a value that is absent; every method accepts it, so lookups
 // can be chained.
 type Node struct {
-	y   *yaml.Node
+	y   *element
 	doc *Doc
 }
 
@@ -42,15 +41,7 @@ type Field struct {
 	Key, Value Node
 }
 
-func (d *Doc) node(y *yaml.Node) Node { return Node{y: y, doc: d} }
-
-// target returns the node that y stands for.
-func target(y *yaml.Node) *yaml.Node {
-	if y.Kind == yaml.AliasNode {
-		return y.Alias
-	}
-	return y
-}
+func (d *Doc) node(y *element) Node { return Node{y: y, doc: d} }
 
 // Exists reports whether the node is present, even if only as null.
 func (n Node) Exists() bool { return n.y != nil }
@@ -63,14 +54,7 @@ func (n Node) Kind() Kind {
 	if n.y == nil {
 		return Absent
 	}
-	switch y := target(n.y); y.Kind {
-	case yaml.MappingNode:
-		return Map
-	case yaml.SequenceNode:
-		return List
-	default:
-		return resolve(y).kind
-	}
+	return target(n.y).kind
 }
 
 // Text returns a scalar as its author typed it, quotes and escapes resolved:
@@ -80,7 +64,7 @@ func (n Node) Text() string {
 	case String:
 		return resolve(target(n.y)).text
 	case Bool, Number:
-		return target(n.y).Value
+		return target(n.y).raw
 	default:
 		return ""
 	}
@@ -101,7 +85,7 @@ func (n Node) Items() []Node {
 	if n.Kind() != List {
 		return nil
 	}
-	content := target(n.y).Content
+	content := target(n.y).children
 	items := make([]Node, len(content))
 	for i, y := range content {
 		items[i] = n.doc.node(y)
@@ -115,21 +99,43 @@ func (n Node) Fields() []Field {
 	if n.Kind() != Map {
 		return nil
 	}
-	return n.fieldsIn(make([]Field, 0, len(target(n.y).Content)/2))
-}
-
-// fieldsIn is Fields for a mapping, using the capacity of room.
-func (n Node) fieldsIn(room []Field) []Field {
-	fields := n.doc.appendFields(room, target(n.y))
-	for _, pair := range slices.Backward(repeats(fields)) {
+	y := target(n.y)
+	fields := n.doc.appendFields(make([]Field, 0, len(y.children)/2), y)
+	if y.has(simple) {
+		return fields
+	}
+	for _, pair := range repeats(fields) {
 		fields[pair[0]].Key = Node{}
 	}
 	return slices.DeleteFunc(fields, func(f Field) bool { return !f.Key.Exists() })
 }
 
-func (d *Doc) appendFields(fields []Field, mapping *yaml.Node) []Field {
-	for i := 0; i < len(mapping.Content); i += 2 {
-		key, value := mapping.Content[i], mapping.Content[i+1]
+// All yields the name and value of each of Fields, without making a list of them.
+func (n Node) All() iter.Seq2[string, Node] {
+	return func(yield func(string, Node) bool) {
+		n.eachField(func(f Field) bool { return yield(f.Name, f.Value) })
+	}
+}
+
+func (n Node) eachField(yield func(Field) bool) {
+	if n.Kind() != Map {
+		return
+	}
+	y := target(n.y)
+	if !y.has(simple) {
+		slices.Values(n.Fields())(yield)
+		return
+	}
+	for i := 0; i < len(y.children); i += 2 {
+		if key := y.children[i]; !yield(Field{key.raw, n.doc.node(key), n.doc.node(y.children[i+1])}) {
+			return
+		}
+	}
+}
+
+func (d *Doc) appendFields(fields []Field, mapping *element) []Field {
+	for i := 0; i < len(mapping.children); i += 2 {
+		key, value := mapping.children[i], mapping.children[i+1]
 		if !isMerge(target(key)) {
 			fields = append(fields, Field{Name: resolve(target(key)).asKey(), Key: d.node(key), Value: d.node(value)})
 			continue
@@ -145,7 +151,6 @@ func (d *Doc) appendFields(fields []Field, mapping *yaml.Node) []Field {
 // at which it next does.
 func repeats(fields []Field) [][2]int {
 	var pairs [][2]int
-	const few = 12 // below this, comparing beats hashing
 	if len(fields) <= few {
 		for j := range fields {
 			for i := j - 1; i >= 0; i-- {
@@ -167,13 +172,13 @@ func repeats(fields []Field) [][2]int {
 	return pairs
 }
 
-func isMerge(key *yaml.Node) bool { return key.Style == 0 && key.Value == "<<" }
+func isMerge(key *element) bool { return key.style == 0 && key.raw == "<<" }
 
-func mergeSources(value *yaml.Node) []*yaml.Node {
-	if value.Kind == yaml.SequenceNode {
-		return value.Content
+func mergeSources(value *element) []*element {
+	if value.kind == List {
+		return value.children
 	}
-	return []*yaml.Node{value}
+	return []*element{value}
 }
 
 // Get follows a path of keys through mappings.
@@ -198,10 +203,23 @@ func (n Node) find(match func(key string) bool) Field {
 	if n.Kind() != Map {
 		return Field{}
 	}
-	var room [16]Field
-	for _, f := range slices.Backward(n.doc.appendFields(room[:0], target(n.y))) {
-		if match(f.Name) {
-			return f
+	return n.doc.findIn(target(n.y), match)
+}
+
+// findIn searches from the end, as the last of two keys counts.
+func (d *Doc) findIn(mapping *element, match func(key string) bool) Field {
+	for i := len(mapping.children) - 2; i >= 0; i -= 2 {
+		key, value := mapping.children[i], mapping.children[i+1]
+		if !isMerge(target(key)) {
+			if name := resolve(target(key)).asKey(); match(name) {
+				return Field{Name: name, Key: d.node(key), Value: d.node(value)}
+			}
+			continue
+		}
+		for _, source := range mergeSources(value) {
+			if f := d.findIn(target(source), match); f.Key.Exists() {
+				return f
+			}
 		}
 	}
 	return Field{}
@@ -220,30 +238,36 @@ func (n Node) Duplicates() []Duplicate {
 	return n.doc.appendDuplicates(nil, n.y, room[:0])
 }
 
-func (d *Doc) appendDuplicates(found []Duplicate, y *yaml.Node, room []Field) []Duplicate {
-	if y.Kind == yaml.MappingNode {
+func (d *Doc) appendDuplicates(found []Duplicate, y *element, room []Field) []Duplicate {
+	if y.has(sound) {
+		return found
+	}
+	if y.kind == Map && !y.has(simple) {
 		own := room
-		for i := 0; i < len(y.Content); i += 2 {
-			if key := target(y.Content[i]); !isMerge(key) {
-				own = append(own, Field{Name: resolve(key).asKey(), Key: d.node(y.Content[i]), Value: d.node(y.Content[i+1])})
+		for i := 0; i < len(y.children); i += 2 {
+			if key := target(y.children[i]); !isMerge(key) {
+				own = append(own, Field{Name: resolve(key).asKey(), Key: d.node(y.children[i]), Value: d.node(y.children[i+1])})
 			}
 		}
 		for _, pair := range repeats(own) {
 			found = append(found, Duplicate{own[pair[0]], own[pair[1]]})
 		}
 	}
-	for _, child := range y.Content {
+	for _, child := range y.children {
 		found = d.appendDuplicates(found, child, room)
 	}
 	return found
 }
 
 // offset returns where the node begins in File.Text.
-func (n Node) offset() int {
-	if n.doc.JSON {
-		return n.doc.Start + n.y.Column
+func (n Node) offset() int { return n.doc.Start + int(n.y.offset) }
+
+// Written returns a list or a mapping of a JSON document as it is written there.
+func (n Node) Written() string {
+	if n.y == nil || n.y.kind < List {
+		return ""
 	}
-	return n.doc.offsetOf(n.y.Line, n.y.Column)
+	return n.y.raw
 }
 
 // Pos returns where the node is written. Its Source shares memory with the
@@ -255,13 +279,41 @@ func (n Node) Pos() finding.Position {
 	const widest = 200
 	width := 1
 	switch y := n.y; {
-	case y.Kind == yaml.MappingNode && y.Style == 0 && len(y.Content) > 0:
-		width = n.doc.node(y.Content[0]).Pos().Width
-	case y.Kind != yaml.ScalarNode, y.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0:
-	case y.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0:
-		width = characters(y.Value[:min(len(y.Value), widest)]) + 2
+	case y.kind == Map && y.style == 0 && len(y.children) > 0:
+		width = n.doc.node(y.children[0]).Pos().Width
+	case !y.isScalar(), y.style&(literal|folded) != 0:
 	default:
-		width = characters(y.Value[:min(len(y.Value), widest)])
+		text := y.text()
+		if width = characters(text[:min(len(text), widest)]); y.style&(singleQuoted|doubleQuoted) != 0 {
+			width += len(`""`)
+		}
 	}
 	return n.doc.PosAt(n.offset(), width)
+}
+
+// Bookmark is a value of a document that is not kept parsed.
+type Bookmark struct {
+	doc   *Doc
+	place place
+}
+
+// Bookmark returns what finds n again, also after the Borrow that gave n has ended.
+func (n Node) Bookmark() Bookmark { return Bookmark{n.doc, placeOf(n.y)} }
+
+// Borrow parses the document again, and calls use with the value. It is like Doc.Borrow.
+func (b Bookmark) Borrow(use func(Node)) {
+	// It has parsed before, so there is no error.
+	b.doc.Borrow(func(root Node, _ *Error) { use(b.doc.node(b.within(root.y))) })
+}
+
+func (b Bookmark) within(y *element) *element {
+	if placeOf(y) == b.place {
+		return y
+	}
+	for _, child := range y.children {
+		if found := b.within(child); found != nil {
+			return found
+		}
+	}
+	return nil
 }

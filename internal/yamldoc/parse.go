@@ -4,14 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
-
-	"go.yaml.in/yaml/v3"
 )
 
 const (
@@ -21,90 +17,77 @@ const (
 	MaxAliasBytes = 32 << 20
 	// MaxAliasGrowth bounds the same as a multiple of the document's size.
 	MaxAliasGrowth = 100
+	// MaxValues bounds the keys and values of a document. One that is large may have
+	// more, as long as it has BytesPerValue for each. Published files have about 25.
+	MaxValues, BytesPerValue = 2_000_000, 10
 )
+
+var (
+	msgTooDeep = fmt.Sprintf("values are nested deeper than the limit of %d levels", MaxDepth)
+	errTooDeep = errors.New(msgTooDeep)
+	errTooMany = fmt.Errorf("this document has more than the limit of %d million values, and more than one for every %d bytes", MaxValues/1_000_000, BytesPerValue)
+)
+
+func mostValues(text string) int { return max(MaxValues, len(text)/BytesPerValue) }
 
 // Parse returns the root of the document, which does not exist if the document
 // holds only comments, space or null. Every call parses anew, so that the
 // caller decides how long the tree takes up memory.
-func (d *Doc) Parse() (Node, *Error) { return d.parse(nil) }
-
-// spareNodes holds room for the first nodes of a document, which for most is all.
-var spareNodes = sync.Pool{New: func() any { return new([4096]yaml.Node) }}
+func (d *Doc) Parse() (Node, *Error) { return d.parse(new(arena)) }
 
 // Borrow is Parse for a caller that keeps no Node once use has returned. The
 // tree's memory then serves the next document.
 func (d *Doc) Borrow(use func(Node, *Error)) {
-	room := spareNodes.Get().(*[4096]yaml.Node)
-	defer spareNodes.Put(room)
-	use(d.parse(room[:]))
+	borrowArena(func(a *arena) { use(d.parse(a)) })
 }
 
-func (d *Doc) parse(room []yaml.Node) (Node, *Error) {
-	text := d.Text()
-	if !utf8.ValidString(text) {
-		return Node{}, d.badCharacter()
-	}
-	var root *yaml.Node
-	switch {
-	case d.broken:
-		return Node{}, d.jsonError()
-	case d.JSON:
-		root = (&jsonTree{text: text}).value()
-	default:
-		var err error
-		if root, err = parseYAML(text, room); err != nil {
-			return Node{}, d.yamlError(err)
-		}
-	}
-	n := Node{y: root, doc: d}
-	if root == nil || n.Kind() == Null {
-		return Node{}, nil
+func (d *Doc) parse(a *arena) (Node, *Error) {
+	root, err := d.tree(a)
+	if err != nil || root == nil || target(root).kind == Null {
+		return Node{}, err
 	}
 	c := checker{doc: d}
 	if err := c.check(root, 0, nil); err != nil {
 		return Node{}, err
 	}
-	return n, nil
+	return d.node(root), nil
 }
 
-var msgTooDeep = fmt.Sprintf("values are nested deeper than the limit of %d levels", MaxDepth)
+func (d *Doc) tree(a *arena) (root *element, fault *Error) {
+	text := d.Text()
+	var at int
+	var err error
+	switch {
+	case !utf8.ValidString(text):
+		return nil, d.badCharacter()
+	case d.broken:
+		return nil, d.jsonError()
+	case d.JSON:
+		root, at, err = parseJSON(text, a)
+	default:
+		root, err = parseYAML(text, a)
+	}
+	switch {
+	case err == nil:
+		return root, nil
+	case errors.Is(err, errTooMany):
+		return nil, d.errorAt(0, err.Error(), "split it into several documents")
+	case errors.Is(err, errTooDeep):
+		return nil, d.errorAt(at, msgTooDeep, fixTooDeep)
+	case d.JSON:
+		return nil, d.jsonError()
+	}
+	return nil, d.yamlError(err)
+}
 
-var errTrailing = errors.New("text follows the end of the document")
-
-func parseYAML(text string, room []yaml.Node) (*yaml.Node, error) {
-	if root, ok := parseShortcut(text, room); ok {
+func parseYAML(text string, a *arena) (*element, error) {
+	if root, ok := parseShortcut(text, a); ok {
 		return root, nil
 	}
+	if a.left < 0 {
+		return nil, errTooMany
+	}
 	return parseWithLibrary(text)
-}
-
-func parseWithLibrary(text string) (*yaml.Node, error) {
-	if onlyDirectives(text) {
-		return nil, nil
-	}
-	dec := yaml.NewDecoder(strings.NewReader(text))
-	var doc, next yaml.Node
-	if err := dec.Decode(&doc); errors.Is(err, io.EOF) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	// opm would drop the rest without a word.
-	if err := dec.Decode(&next); !errors.Is(err, io.EOF) {
-		return nil, errTrailing
-	}
-	return doc.Content[0], nil
-}
-
-// onlyDirectives reports whether text holds nothing but lines such as
-// "%YAML 1.1", which splitting has parted from their document.
-func onlyDirectives(text string) bool {
-	for line := range strings.Lines(text) {
-		if rest := strings.TrimLeft(line, space); rest != "" && rest[0] != '#' && line[0] != '%' {
-			return false
-		}
-	}
-	return true
 }
 
 // checker refuses trees that have no JSON form, or a boundless one. What
@@ -112,41 +95,42 @@ func onlyDirectives(text string) bool {
 type checker struct {
 	doc       *Doc
 	expanded  int
-	following []*yaml.Node // the aliases that lead to the node in hand
+	following []*element // the aliases that lead to the element in hand
 }
 
 // check visits y, which was reached through the alias via unless that is nil.
-func (c *checker) check(y *yaml.Node, depth int, via *yaml.Node) *Error {
+func (c *checker) check(y *element, depth int, via *element) *Error {
 	if depth > MaxDepth {
 		return c.fail(y, msgTooDeep, fixTooDeep)
 	}
+	if via == nil && y.has(sound) {
+		return nil
+	}
 	if via != nil {
 		const perNode = 16
-		if c.expanded += perNode + len(y.Value); c.expanded > min(MaxAliasBytes, MaxAliasGrowth*(c.doc.End-c.doc.Start)) {
+		if c.expanded += perNode + len(y.raw); c.expanded > min(MaxAliasBytes, MaxAliasGrowth*(c.doc.End-c.doc.Start)) {
 			return c.fail(via, fmt.Sprintf("aliases expand this document past the limit of %d times its size or %d MiB", MaxAliasGrowth, MaxAliasBytes>>20), "use fewer aliases within what other aliases repeat")
 		}
 	}
-	switch y.Kind {
-	case yaml.AliasNode:
+	switch {
+	case y.isAlias():
 		if slices.Contains(c.following, y) {
 			return c.fail(y, "this alias contains itself", "write the value out in place of the alias")
 		}
 		c.following = append(c.following, y)
 		defer func() { c.following = c.following[:len(c.following)-1] }()
-		return c.check(y.Alias, depth+1, cmp.Or(via, y))
-	case yaml.ScalarNode:
-		if s := resolve(y); s.kind == Number && (math.IsInf(s.float, 0) || math.IsNaN(s.float)) {
-			return c.fail(y, fmt.Sprintf("YAML reads %s as a number that JSON cannot hold", y.Value), "put it in quotes").
-				quoting("YAML reads this as a number that JSON cannot hold")
-		}
-	case yaml.MappingNode:
-		for i := 0; i < len(y.Content); i += 2 {
-			if err := c.checkField(y.Content[i], y.Content[i+1]); err != nil {
+		return c.check(target(y), depth+1, cmp.Or(via, y))
+	case y.kind == Number && math.IsNaN(resolve(y).float):
+		return c.fail(y, fmt.Sprintf("YAML reads %s as a number that JSON cannot hold", y.raw), "put it in quotes").
+			quoting("YAML reads this as a number that JSON cannot hold")
+	case y.kind == Map:
+		for i := 0; i < len(y.children); i += 2 {
+			if err := c.checkField(y.children[i], y.children[i+1]); err != nil {
 				return err
 			}
 		}
 	}
-	for _, child := range y.Content {
+	for _, child := range y.children {
 		if err := c.check(child, depth+1, via); err != nil {
 			return err
 		}
@@ -154,27 +138,27 @@ func (c *checker) check(y *yaml.Node, depth int, via *yaml.Node) *Error {
 	return nil
 }
 
-func (c *checker) checkField(key, value *yaml.Node) *Error {
+func (c *checker) checkField(key, value *element) *Error {
 	switch k := target(key); {
-	case k.Kind != yaml.ScalarNode:
+	case !k.isScalar():
 		if pos := c.doc.node(key).Pos(); strings.Contains(pos.Source, "{{") {
 			return c.fail(key, msgPlaceholder, fixPlaceholder)
 		}
 		return c.fail(key, "a key must be text, not a list or a mapping", "put the key in quotes")
-	case k.Style == 0 && strings.HasPrefix(k.Value, nbsp):
+	case k.style == 0 && strings.HasPrefix(k.raw, nbsp):
 		return c.fail(key, msgNBSP, fixNBSP)
 	case isMerge(k):
 		for _, source := range mergeSources(value) {
-			if target(source).Kind != yaml.MappingNode {
+			if target(source).kind != Map {
 				return c.fail(source, "only mappings can be merged with <<", "give << a mapping, or a list of mappings")
 			}
 		}
-	case resolve(k).kind == Null:
+	case k.kind == Null:
 		return c.fail(key, "YAML reads this key as null, which JSON does not allow", "put the key in quotes")
 	}
 	return nil
 }
 
-func (c *checker) fail(y *yaml.Node, message, fix string) *Error {
+func (c *checker) fail(y *element, message, fix string) *Error {
 	return &Error{Rule: RuleSyntax, Pos: c.doc.node(y).Pos(), Message: message, Fix: fix}
 }

@@ -1,115 +1,83 @@
 package yamldoc
 
 import (
-	"slices"
 	"sort"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/olmgraph/olmgraph/finding"
 )
 
-// lineIndex converts between offsets and positions in logarithmic time, also
-// where a whole document is one line. Its offsets count from Doc.Start.
-type lineIndex struct {
-	starts []int32 // of lines as editors count them
-	// parserStarts are those of lines as the YAML parser counts them, which
-	// also ends one at a lone CR, NEL, LS and PS.
-	parserStarts []int32
-	trailing     []int32 // bytes of a character other than its first
-	// before and after extend the first and last line beyond the document.
-	before, after int
+// stride is the distance between the offsets for which a File keeps counts.
+const stride = 512
+
+// tally counts something in a text up to any offset, without reading all that lies before.
+type tally struct {
+	once   sync.Once
+	before []int32 // for each multiple of stride
 }
 
-func newLineIndex(d *Doc) *lineIndex {
-	text := d.Text()
-	x := &lineIndex{starts: make([]int32, 1, strings.Count(text, "\n")+1)}
-	var odd []int32
-	for at := 0; at < len(text); {
-		end := len(text)
-		if n := strings.IndexByte(text[at:], '\n'); n >= 0 {
-			end = at + n + 1
-			x.starts = append(x.starts, int32(end))
+func (t *tally) upTo(text string, offset int, count func(string) int) int {
+	t.once.Do(func() {
+		t.before = make([]int32, len(text)/stride+1)
+		for i := 1; i < len(t.before); i++ {
+			t.before[i] = t.before[i-1] + int32(count(text[(i-1)*stride:i*stride]))
 		}
-		if line := strings.TrimSuffix(text[at:end], "\r\n"); !isASCII(line) || strings.Contains(line, "\r") {
-			for i, r := range line {
-				_, size := utf8.DecodeRuneInString(line[i:])
-				for k := 1; k < size; k++ {
-					x.trailing = append(x.trailing, int32(at+i+k))
-				}
-				if r == '\r' || r == '\u0085' || r == '\u2028' || r == '\u2029' {
-					odd = append(odd, int32(at+i+size))
-				}
-			}
-		}
-		at = end
-	}
-	x.parserStarts = x.starts
-	if odd != nil {
-		x.parserStarts = slices.Concat(x.starts, odd)
-		slices.Sort(x.parserStarts)
-	}
-	if all := d.File.Text; d.JSON {
-		x.before = d.Start - (strings.LastIndexByte(all[:d.Start], '\n') + 1)
-		if x.after = strings.IndexByte(all[d.End:], '\n'); x.after < 0 {
-			x.after = len(all) - d.End
-		}
-	}
-	return x
+	})
+	return int(t.before[offset/stride]) + count(text[offset/stride*stride:offset])
 }
 
-func isASCII(s string) bool {
-	var bits byte
-	for ; len(s) >= 8; s = s[8:] {
-		bits |= s[0] | s[1] | s[2] | s[3] | s[4] | s[5] | s[6] | s[7]
-	}
+func lineBreaks(s string) int { return strings.Count(s, "\n") }
+
+// characters counts the bytes that begin a character, so that s may be cut anywhere.
+func characters(s string) int {
+	n := 0
 	for i := range len(s) {
-		bits |= s[i]
+		if utf8.RuneStart(s[i]) {
+			n++
+		}
 	}
-	return bits < utf8.RuneSelf
+	return n
 }
 
-func characters(s string) int { return utf8.RuneCountInString(s) }
+// lineAt returns the number and the bounds of the line that holds an offset. It takes
+// logarithmic time, also where the whole file is one line.
+func (f *File) lineAt(offset int) (line, from, to int) {
+	breaks := f.breaks.upTo(f.Text, offset, lineBreaks)
+	// near returns the start of the stride that holds the nth line break, from 1.
+	near := func(n int) int {
+		return stride * (sort.Search(len(f.breaks.before), func(i int) bool { return int(f.breaks.before[i]) >= n }) - 1)
+	}
+	if breaks > 0 {
+		from = strings.LastIndexByte(f.Text[:min(near(breaks)+stride, offset)], '\n') + 1
+	}
+	rest := max(near(breaks+1), offset)
+	if n := strings.IndexByte(f.Text[rest:], '\n'); n >= 0 {
+		return breaks + 1, from, rest + n
+	}
+	return breaks + 1, from, len(f.Text)
+}
 
 // between counts the characters from one offset to another.
-func (x *lineIndex) between(from, to int) int {
-	i, _ := slices.BinarySearch(x.trailing, int32(from))
-	j, _ := slices.BinarySearch(x.trailing, int32(to))
-	return to - from - (j - i)
-}
-
-// offsetOf returns the offset in File.Text of a line and column that the YAML
-// parser gave for this document.
-func (d *Doc) offsetOf(line, column int) int {
-	x, size := d.index(), d.End-d.Start
-	if line < 1 || line > len(x.parserStarts) {
-		return d.End
+func (f *File) between(from, to int) int {
+	if to-from <= 2*stride {
+		return characters(f.Text[from:to])
 	}
-	start := int(x.parserStarts[line-1])
-	if len(x.trailing) == 0 {
-		return d.Start + min(start+column-1, size)
-	}
-	return d.Start + start + sort.Search(size-start, func(n int) bool { return x.between(start, start+n+1) >= column })
+	return f.characters.upTo(f.Text, to, characters) - f.characters.upTo(f.Text, from, characters)
 }
 
 // PosAt returns the position of an offset of File.Text that lies in d, marking
 // up to width characters of its line.
 func (d *Doc) PosAt(offset, width int) finding.Position {
-	x, at := d.index(), offset-d.Start
-	i, exact := slices.BinarySearch(x.starts, int32(at))
-	if !exact {
-		i--
+	f := d.File
+	line, from, to := f.lineAt(offset)
+	if offset == d.End && !d.JSON { // the next line belongs to the next document
+		to = offset
 	}
-	from, to := int(x.starts[i]), d.End-d.Start+x.after
-	if i+1 < len(x.starts) {
-		to = int(x.starts[i+1]) - 1
+	return finding.Position{
+		File: f.Name, Line: line, Column: f.between(from, offset) + 1,
+		Width:  min(width, characters(f.Text[offset:min(to, offset+utf8.UTFMax*max(width, 0))])),
+		Source: strings.TrimSuffix(f.Text[from:to], "\r"),
 	}
-	p := finding.Position{File: d.File.Name, Line: d.line + i, Column: x.between(from, at) + 1}
-	p.Width = min(width, x.between(at, max(at, to)))
-	if i == 0 {
-		p.Column += d.column
-		from -= x.before
-	}
-	p.Source = strings.TrimSuffix(d.File.Text[d.Start+from:d.Start+to], "\r")
-	return p
 }

@@ -1,14 +1,11 @@
 package yamldoc
 
 import (
-	"encoding/base64"
 	"encoding/json"
 	"math"
 	"regexp"
 	"strconv"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 )
 
 // scalar is what YAML 1.1, as Kubernetes and opm apply it, makes of a text.
@@ -22,32 +19,21 @@ type scalar struct {
 
 var decimal = regexp.MustCompile(`^[-+]?(\.\d+|\d+(\.\d*)?)([eE][-+]?\d+)?$`)
 
-func resolve(y *yaml.Node) scalar {
-	if y.Style == 0 {
-		return resolvePlain(y.Value)
+func resolve(y *element) scalar {
+	switch {
+	case y.kind != String:
+		return resolvePlain(y.raw)
+	case y.rare != nil && y.rare.binary != nil:
+		return scalar{kind: String, text: *y.rare.binary}
 	}
-	if y.Style&yaml.TaggedStyle != 0 {
-		switch y.Tag {
-		case "!!null", "!!bool", "!!int", "!!float":
-			return resolvePlain(y.Value)
-		case "!!binary":
-			if data, err := base64.StdEncoding.DecodeString(y.Value); err == nil {
-				return scalar{kind: String, text: string(data)}
-			}
-		}
-	}
-	return scalar{kind: String, text: y.Value}
+	return scalar{kind: String, text: y.text()}
 }
 
 // mayNotBeText marks the first bytes of null, the booleans and numbers.
 var mayNotBeText = byteSet("~nNyYtTfFoO+-.0123456789")
 
-func byteSet(members string) (set [256]bool) {
-	for _, c := range []byte(members) {
-		set[c] = true
-	}
-	return set
-}
+// inNumber marks the bytes that a number in any base may have.
+var inNumber = byteSet("0123456789abcdefABCDEFxXoO+-._")
 
 func resolvePlain(s string) scalar {
 	if s != "" && !mayNotBeText[s[0]] {
@@ -65,6 +51,11 @@ func resolvePlain(s string) scalar {
 	}
 	if c := s[0]; c != '+' && c != '-' && c != '.' && (c < '0' || c > '9') || strings.Count(s, ".") > 1 {
 		return scalar{kind: String, text: s}
+	}
+	for i := range len(s) {
+		if !inNumber[s[i]] {
+			return scalar{kind: String, text: s}
+		}
 	}
 	digits := s
 	if s[0] != '.' {

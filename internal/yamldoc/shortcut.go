@@ -1,42 +1,40 @@
 package yamldoc
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"go.yaml.in/yaml/v3"
 )
 
-// shortcut builds the nodes of plain block YAML, as opm, kubectl and
-// controller-gen write it, several times faster than the library, whose
-// scanner would otherwise be four fifths of every command's time.
+// shortcut builds the elements of YAML as tools and most people write it, many times
+// faster than the library, whose scanner would otherwise be most of every command's time.
 //
-// It never judges: at anything else (tags, flow collections with content,
-// carriage returns, any mistake) it gives up, and the library parses
-// the document. FuzzShortcut holds the two to the same nodes.
+// It never judges: at anything else (tags, explicit keys, tabs as separators, any
+// mistake) it gives up, and the library parses the document. FuzzShortcut holds
+// the two to the same elements.
 type shortcut struct {
+	*arena
 	text      string
 	at        int // offset of the next token
-	line      int // of at, from 1
 	lineStart int
 	ended     bool // there is no next token
 	failed    bool
 
-	hasTabs, hasWide bool
-	depth            int
-	anchors          map[string]*yaml.Node
+	depth   int
+	anchors map[string]*element
 
-	// Nodes and their lists are cut from larger allocations.
-	nodes   []yaml.Node
-	lists   []*yaml.Node
-	pending []*yaml.Node // children of the collections being read
-	scratch []byte
+	// While decoding, the text of a scalar is added to out.
+	decoding bool
+	out      []byte
 }
 
-// parseShortcut returns the root of a document, or false to leave it to the
-// library. It overwrites room before it allocates any node.
-func parseShortcut(text string, room []yaml.Node) (*yaml.Node, bool) {
-	p := shortcut{text: text, line: 1, nodes: room}
+// parseShortcut returns the root of a document, or false to leave it to the library.
+func parseShortcut(text string, a *arena) (*element, bool) {
+	a.reset(text)
+	if strings.Contains(text, "\r") {
+		return parseCRLF(text, a)
+	}
+	p := shortcut{arena: a, text: text}
 	if !p.survey() {
 		return nil, false
 	}
@@ -50,43 +48,60 @@ func parseShortcut(text string, room []yaml.Node) (*yaml.Node, bool) {
 		return nil, false
 	}
 	root := p.value(-1)
-	return root, !p.failed && p.ended && root.Kind != yaml.ScalarNode
+	return root, !p.failed && p.ended && !root.isScalar()
+}
+
+// parseCRLF parses the text without its carriage returns, which YAML drops before a
+// line feed, and then moves each element to where it was.
+func parseCRLF(text string, a *arena) (*element, bool) {
+	var dropped []int32 // offsets in the shorter text
+	for at := range len(text) {
+		if text[at] != '\r' {
+			continue
+		}
+		if !strings.HasPrefix(text[at:], "\r\n") {
+			return nil, false
+		}
+		dropped = append(dropped, int32(at-len(dropped)))
+	}
+	var move func(y *element)
+	move = func(y *element) {
+		before, _ := slices.BinarySearch(dropped, y.offset)
+		y.offset += int32(before)
+		for _, child := range y.children {
+			move(child)
+		}
+	}
+	root, ok := parseShortcut(strings.ReplaceAll(text, "\r", ""), a)
+	if ok {
+		move(root)
+	}
+	return root, ok
 }
 
 // survey reports whether the text has only characters that need no care.
 func (p *shortcut) survey() bool {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for i := 0; i < len(p.text); {
-		// Eight at a time while they lie between space and tilde.
-		for ; i+8 <= len(p.text); i += 8 {
-			s := p.text[i : i+8]
-			word := uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-				uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
-			if ((word-' '*ones)|(word+ones)|word)&highs != 0 {
-				break
-			}
-		}
-		for end := min(i+8, len(p.text)); i < end; i++ {
+		i = afterPrintable(p.text, i)
+		for end := min(i+32, len(p.text)); i < end; i++ {
 			switch c := p.text[i]; {
-			case c >= ' ' && c <= '~', c == '\n':
-			case c == '\t':
-				p.hasTabs = true
+			case c >= ' ' && c <= '~', c == '\n', c == '\t':
 			default:
 				r, size := utf8.DecodeRuneInString(p.text[i:])
 				if r < 0xa0 || size == 1 || r == '\u2028' || r == '\u2029' || r == '\ufeff' || r == 0xfffe || r == 0xffff {
 					return false
 				}
-				p.hasWide, i = true, i+size-1
+				i += size - 1
 			}
 		}
 	}
 	return true
 }
 
-// giveUp ends the parse. It returns a node so that callers need no checks.
-func (p *shortcut) giveUp() *yaml.Node {
+// giveUp ends the parse. It returns an element so that callers need no checks.
+func (p *shortcut) giveUp() *element {
 	p.failed, p.ended, p.at = true, true, len(p.text)
-	return &yaml.Node{}
+	return &element{kind: Null}
 }
 
 // peek returns the byte at an offset, with a line break for the end of text.
@@ -99,13 +114,7 @@ func (p *shortcut) peek(at int) byte {
 
 func (p *shortcut) blankAt(at int) bool { return p.peek(at) == ' ' || p.peek(at) == '\n' }
 
-func (p *shortcut) skipSpaces() {
-	at := p.at
-	for at < len(p.text) && p.text[at] == ' ' {
-		at++
-	}
-	p.at = at
-}
+func (p *shortcut) skipSpaces() { p.at = afterSpaces(p.text, p.at) }
 
 func (p *shortcut) lineEnd() int {
 	if n := strings.IndexByte(p.text[p.at:], '\n'); n >= 0 {
@@ -114,7 +123,7 @@ func (p *shortcut) lineEnd() int {
 	return len(p.text)
 }
 
-// nextLine moves to the start of the next line, if there is one.
+// nextLine moves over the next line break and the spaces after it, if there is one.
 func (p *shortcut) nextLine() bool {
 	if p.peek(p.at) != '\n' {
 		p.at = p.lineEnd()
@@ -122,8 +131,10 @@ func (p *shortcut) nextLine() bool {
 	if p.at >= len(p.text) {
 		return false
 	}
-	p.at++
-	p.line, p.lineStart = p.line+1, p.at
+	p.lineStart = p.at + 1
+	if p.at = afterSpaces(p.text, p.lineStart); p.at > p.lineStart {
+		return true
+	}
 	if rest := p.text[p.at:]; strings.HasPrefix(rest, "---") || strings.HasPrefix(rest, "...") {
 		p.giveUp()
 	}
@@ -132,7 +143,10 @@ func (p *shortcut) nextLine() bool {
 
 // seekToken moves over spaces, comments and line breaks.
 func (p *shortcut) seekToken() {
-	for p.skipSpaces(); p.atLineEnd(); p.skipSpaces() {
+	if p.peek(p.at) == ' ' {
+		p.skipSpaces()
+	}
+	for p.atLineEnd() {
 		if !p.nextLine() {
 			p.ended = true
 			return
@@ -164,53 +178,26 @@ func (p *shortcut) indent() int {
 
 func (p *shortcut) atDash() bool { return p.peek(p.at) == '-' && p.blankAt(p.at+1) }
 
-// node returns a new node at the current position.
-func (p *shortcut) node(kind yaml.Kind) *yaml.Node {
-	if len(p.nodes) == 0 {
-		p.nodes = make([]yaml.Node, min(8+(len(p.text)-p.at)/48, 128))
-	}
-	n := &p.nodes[0]
-	p.nodes = p.nodes[1:]
-	*n = yaml.Node{Kind: kind, Line: p.line, Column: p.at - p.lineStart + 1}
-	if p.hasWide {
-		n.Column = characters(p.text[p.lineStart:p.at]) + 1
-	}
-	return n
-}
-
-// adopt gives n the children that have been pending since the mark.
-func (p *shortcut) adopt(n *yaml.Node, mark int) *yaml.Node {
-	count := len(p.pending) - mark
-	if count > len(p.lists) {
-		p.lists = make([]*yaml.Node, max(count, min(len(p.text)/16, 256)))
-	}
-	n.Content, p.lists = p.lists[:count:count], p.lists[count:]
-	copy(n.Content, p.pending[mark:])
-	p.pending = p.pending[:mark]
-	return n
-}
-
 // value reads what starts a line or follows a dash, inside a collection that
 // is indented by parent.
-func (p *shortcut) value(parent int) *yaml.Node {
-	if p.depth++; p.depth > MaxDepth {
+func (p *shortcut) value(parent int) *element {
+	if p.depth++; p.depth >= MaxDepth {
 		return p.giveUp()
 	}
-	var n *yaml.Node
-	switch indent := p.indent(); {
-	case p.atDash():
-		n = p.list(indent)
-	case p.atKey():
-		n = p.mapping(indent)
-	default:
-		n = p.scalar(parent)
+	var y *element
+	if p.atDash() {
+		y = p.list(p.indent())
+	} else if colon := p.keyEnd(); colon >= 0 {
+		y = p.mapping(p.indent(), colon)
+	} else {
+		y = p.leaf(parent)
 	}
 	p.depth--
-	return n
+	return y
 }
 
-func (p *shortcut) list(indent int) *yaml.Node {
-	n, mark := p.node(yaml.SequenceNode), len(p.pending)
+func (p *shortcut) list(indent int) *element {
+	y, mark := p.element(List, p.at), len(p.pending)
 	for p.indent() == indent && p.atDash() {
 		p.at++
 		item := p.after(indent, false)
@@ -219,68 +206,79 @@ func (p *shortcut) list(indent int) *yaml.Node {
 	if p.indent() > indent {
 		p.giveUp()
 	}
-	return p.adopt(n, mark)
+	return p.adopt(y, mark)
 }
 
-func (p *shortcut) mapping(indent int) *yaml.Node {
-	n, mark := p.node(yaml.MappingNode), len(p.pending)
-	for p.indent() == indent {
-		p.pending = append(p.pending, p.key())
+// mapping reads one whose first key ends at the offset of colon.
+func (p *shortcut) mapping(indent, colon int) *element {
+	y, mark := p.element(Map, p.at), len(p.pending)
+	for ; colon >= 0; colon = p.keyEnd() {
+		p.pending = append(p.pending, p.key(colon))
 		value := p.after(indent, true)
-		p.pending = append(p.pending, value)
+		if p.pending = append(p.pending, value); p.indent() != indent {
+			break
+		}
 	}
-	if p.indent() > indent {
+	if p.indent() >= indent {
 		p.giveUp()
 	}
-	return p.adopt(n, mark)
+	return p.adopt(y, mark)
 }
 
 // after reads the value that follows a colon or a dash.
-func (p *shortcut) after(indent int, ofKey bool) *yaml.Node {
-	at, line, lineStart := p.at, p.line, p.lineStart
+func (p *shortcut) after(indent int, ofKey bool) *element {
+	at := p.at
 	switch p.skipSpaces(); {
+	case p.left < 0:
+		return p.giveUp()
 	case p.atLineEnd():
 	case p.peek(p.at) == '&':
 		return p.anchored(indent, ofKey)
 	case p.peek(p.at) == '*':
 		return p.alias()
 	case ofKey:
-		return p.scalar(indent)
+		return p.leaf(indent)
 	default:
 		return p.value(indent)
 	}
 	if p.seekToken(); p.indent() > indent || ofKey && p.indent() == indent && p.atDash() {
 		return p.value(indent)
 	}
-	omitted := p.node(yaml.ScalarNode)
-	omitted.Line, omitted.Column = line, characters(p.text[lineStart:at])+1
+	omitted := p.element(Null, at)
+	omitted.traits = sound
 	return omitted
 }
 
-// anchored reads a value with an anchor of a new name at the end of a line.
-func (p *shortcut) anchored(indent int, ofKey bool) *yaml.Node {
-	mark, name := p.node(yaml.ScalarNode), p.anchorName()
-	if _, again := p.anchors[name]; again || !p.atLineEnd() {
+// anchored reads a value with an anchor of a new name.
+func (p *shortcut) anchored(indent int, ofKey bool) *element {
+	start := p.at
+	name := p.anchorName()
+	if _, again := p.anchors[name]; again {
 		return p.giveUp()
 	}
 	if p.anchors == nil {
-		p.anchors = map[string]*yaml.Node{}
+		p.anchors = map[string]*element{}
 	}
 	p.anchors[name] = nil // no alias may refer to it from inside
-	n := p.after(indent, ofKey)
-	n.Anchor, n.Line, n.Column = name, mark.Line, mark.Column
-	p.anchors[name] = n
-	return n
+	var y *element
+	if p.atLineEnd() {
+		y = p.after(indent, ofKey)
+	} else {
+		y = p.leaf(indent)
+	}
+	y.rare, y.offset = &rarities{anchor: name}, int32(start)
+	p.anchors[name] = y
+	return y
 }
 
-func (p *shortcut) alias() *yaml.Node {
-	n := p.node(yaml.AliasNode)
-	n.Value = p.anchorName()
-	if n.Alias = p.anchors[n.Value]; n.Alias == nil {
+func (p *shortcut) alias() *element {
+	y := p.element(Absent, p.at)
+	y.raw = p.anchorName()
+	if y.rare = (&rarities{target: p.anchors[y.raw]}); y.rare.target == nil {
 		return p.giveUp()
 	}
 	p.finishLine()
-	return n
+	return y
 }
 
 var inAnchorName = byteSet("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-")
@@ -315,35 +313,35 @@ func (p *shortcut) keyEnd() int {
 	if !p.atPlain() {
 		return -1
 	}
-	for i := p.at; i < limit; i++ {
-		switch p.text[i] {
-		case '\n', '\t', '#':
+	for i := afterPlain(p.text, p.at); i < limit; i = afterPlain(p.text, i+1) {
+		switch c := p.text[i]; {
+		case c < ' ', c == '#' && p.text[i-1] == ' ':
 			return -1
-		case ':':
-			if p.blankAt(i + 1) {
-				return i
-			}
+		case c == ':' && p.blankAt(i+1):
+			return i
 		}
 	}
 	return -1
 }
 
-func (p *shortcut) atKey() bool { return p.keyEnd() >= 0 }
-
-func (p *shortcut) key() *yaml.Node {
-	end := p.keyEnd()
-	if end < 0 {
-		return p.giveUp()
-	}
-	n := p.node(yaml.ScalarNode)
-	switch n.Value = p.text[p.at:end]; n.Value[0] {
+// key reads one that ends at the offset of its colon.
+func (p *shortcut) key(colon int) *element {
+	y, text := p.element(String, p.at), p.text[p.at:colon]
+	switch text[0] {
 	case '"':
-		n.Style, n.Value = yaml.DoubleQuotedStyle, n.Value[1:len(n.Value)-1]
+		y.style, y.traits, y.raw = doubleQuoted, sound, text[1:len(text)-1]
 	case '\'':
-		n.Style, n.Value = yaml.SingleQuotedStyle, n.Value[1:len(n.Value)-1]
+		y.style, y.traits, y.raw = singleQuoted, sound, text[1:len(text)-1]
 	default:
-		n.Value = strings.TrimRight(n.Value, " ")
+		y.setPlain(trimSpaces(text))
 	}
-	p.at = end + 1
-	return n
+	p.at = colon + 1
+	return y
+}
+
+func trimSpaces(s string) string {
+	for s != "" && s[len(s)-1] == ' ' {
+		s = s[:len(s)-1]
+	}
+	return s
 }

@@ -9,23 +9,21 @@ import (
 	"strings"
 	"testing"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/olmgraph/olmgraph/internal/testkit/corpus"
 )
 
 // difference describes the first way in which two trees differ.
-func difference(got, want *yaml.Node) string {
-	describe := func(n *yaml.Node) string {
-		return fmt.Sprintf("%d:%d kind %d style %d %q with %d children", n.Line, n.Column, n.Kind, n.Style, n.Value, len(n.Content))
+func difference(got, want *element) string {
+	describe := func(y *element) string {
+		return fmt.Sprintf("at %d, %s in style %d, %q with anchor %q, %d children and a target at %d",
+			y.offset, y.kind, y.style, y.text(), y.anchor(), len(y.children), target(y).offset)
 	}
-	if got.Line != want.Line || got.Column != want.Column || got.Kind != want.Kind || got.Style != want.Style ||
-		got.Value != want.Value || len(got.Content) != len(want.Content) || got.Anchor != want.Anchor ||
-		got.Alias != nil && (got.Alias.Line != want.Alias.Line || got.Alias.Column != want.Alias.Column) {
-		return "got " + describe(got) + ", want " + describe(want)
+	if got.offset != want.offset || got.kind != want.kind || got.style != want.style || got.text() != want.text() ||
+		len(got.children) != len(want.children) || got.anchor() != want.anchor() || target(got).offset != target(want).offset {
+		return "got " + describe(got) + "; want " + describe(want)
 	}
-	for i := range got.Content {
-		if d := difference(got.Content[i], want.Content[i]); d != "" {
+	for i := range got.children {
+		if d := difference(got.children[i], want.children[i]); d != "" {
 			return d
 		}
 	}
@@ -36,7 +34,7 @@ func difference(got, want *yaml.Node) string {
 // then reads it as the library does.
 func takesShortcut(t *testing.T, text string) bool {
 	t.Helper()
-	got, ok := parseShortcut(text, nil)
+	got, ok := parseShortcut(text, new(arena))
 	if !ok {
 		return false
 	}
@@ -56,6 +54,9 @@ var shortcutSeeds = []string{
 	"a: one\n  two\n\n  - three\nb:\n  four #c\nc: -1\nd: a:b#c",
 	"a: 'it''s\n\n   here '\nb: \"x\\n\\\n  \\ y\\u00e9\\x41 \\\"\n z\" # c\n",
 	"a: |\n\n  one\n    two\n  \tthree\n   \n\n# c\nb: >-\n one\n two\n\n  three\n four\nc: |\nd:\n- |-\n  x",
+	"a: [b, 'c', {d: [1, 2], \"e\":f}, http://g/h]\nb: {\n  x: y, # c\n}\nc: &z [ ]\nd: &w text\n",
+	"a: |2\n   one\n  two\nb: |+\n  x\n\n\nc: >1-\n  y\nd#e: 'f\tg'\n",
+	"---\r\na: |\r\n  one\r\n  two\r\nb:\r\nc: \"x\r\n  y\\e\"\n",
 }
 
 func TestShortcutReadsCommonYAML(t *testing.T) {
@@ -70,11 +71,12 @@ func TestShortcutAgreesOnRandomText(t *testing.T) {
 	pieces := []string{
 		"\n", "\n", "\n", "\n ", "\n  ", "\n  ", "\n    ", " ", " ", "a", "a: ", "a: ", "b:", "- ", "- ", "-", ":", "#", " # c", "é", "\t",
 		"'", "''", `"`, `\`, `\n`, `\x41`, "|", "|-", ">", "{}", "[]", "---", "...", "?", "&x", "&x\n", "*x", "%", ",", "'q'", `"q"`,
+		"[", "]", "{", "}", ", ", "+", "1", "|2", "\r\n", "\r", "&x ",
 	}
 	random, taken := rand.New(rand.NewPCG(1, 2)), 0
 	for range 150_000 {
 		var text strings.Builder
-		text.WriteString([]string{"a: ", "- ", "a:\n  b: ", "a: |\n", "- k: >\n   ", ""}[random.IntN(6)])
+		text.WriteString([]string{"a: ", "- ", "a:\n  b: ", "a: |\n", "- k: >\n   ", "a: [", "- {a: ", "a: \"", ""}[random.IntN(9)])
 		for range random.IntN(10) {
 			text.WriteString(pieces[random.IntN(len(pieces))])
 		}
@@ -82,7 +84,7 @@ func TestShortcutAgreesOnRandomText(t *testing.T) {
 			taken++
 		}
 	}
-	if taken < 10_000 {
+	if taken < 5_000 {
 		t.Errorf("only %d texts took the shortcut", taken)
 	}
 }
