@@ -18,6 +18,8 @@ import (
 type blob struct {
 	doc             *yamldoc.Doc
 	empty, unparsed bool
+	// defers is Loader.Defer, and hasMetadata is true once that has met olm.csv.metadata.
+	defers, hasMetadata bool
 	// merged is true if two blobs have run together, so that one is lost.
 	merged bool
 	// owner is the package that the blob is or names.
@@ -33,8 +35,8 @@ type blob struct {
 	problems, remarks []finding.Finding
 }
 
-func readBlob(doc *yamldoc.Doc) *blob {
-	b := &blob{doc: doc}
+func (l Loader) readBlob(doc *yamldoc.Doc) *blob {
+	b := &blob{doc: doc, defers: l.Defer}
 	doc.Borrow(func(root yamldoc.Node, err *yamldoc.Error) {
 		switch {
 		case err != nil:

@@ -134,6 +134,8 @@ type Property struct {
 	Type string
 	// Value is JSON; loading makes it compact and sorts its keys.
 	Value json.RawMessage
+	// Deferred stands in for Value where Loader.Defer has left that unmade.
+	Deferred *Deferred `json:"-"`
 	// Pos is the position of the type.
 	Pos finding.Position
 }

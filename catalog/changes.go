@@ -23,7 +23,7 @@ func (b *Bundle) Changes(was *Bundle) []string {
 	if !slices.Equal(b.relatedIdentities(), was.relatedIdentities()) {
 		changed = append(changed, "relatedImages")
 	}
-	if slices.EqualFunc(b.Properties, was.Properties, func(p, q Property) bool { return p.Type == q.Type && bytes.Equal(p.Value, q.Value) }) {
+	if slices.EqualFunc(b.Properties, was.Properties, Property.same) {
 		return changed
 	}
 	now, before := b.valuesByType(), was.valuesByType()
@@ -55,7 +55,7 @@ func (b *Bundle) relatedIdentities() []string {
 func (b *Bundle) valuesByType() map[string][][]byte {
 	values := map[string][][]byte{}
 	for _, p := range b.Properties {
-		values[p.Type] = append(values[p.Type], p.Value)
+		values[p.Type] = append(values[p.Type], p.JSON())
 	}
 	return values
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/olmgraph/olmgraph/catalog/internal/celrule"
 	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
 // content answers the graph's questions from a bundle's properties, each once.
@@ -52,9 +53,8 @@ func contentOf(o graph.Operator) *content {
 func values[T any](b *Bundle, typ string) []T {
 	var all []T
 	for _, p := range b.Property(typ) {
-		var v T
-		if json.Unmarshal(p.Value, &v) == nil {
-			all = append(all, v)
+		if v, err := yamldoc.Unmarshal[T](p.Value); err == nil {
+			all = append(all, *v)
 		}
 	}
 	return all

@@ -110,7 +110,7 @@ func sortedBy[T any](items []T, key func(T) string) []T {
 func wireProperties(all []Property) []property.Property {
 	wire := make([]property.Property, len(all))
 	for i, p := range all {
-		wire[i] = property.Property{Type: p.Type, Value: p.Value}
+		wire[i] = property.Property{Type: p.Type, Value: p.JSON()}
 	}
 	return wire
 }

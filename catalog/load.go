@@ -43,6 +43,24 @@ func Read(ctx context.Context, r io.Reader, name string) (*Catalog, error) {
 // LoadFS is Load for a tree, which messages call name. Like opm it reads every
 // file, whatever its name, that no .indexignore excludes.
 func LoadFS(ctx context.Context, fsys fs.FS, name string) (*Catalog, error) {
+	return Loader{}.LoadFS(ctx, fsys, name)
+}
+
+// Parse is Load for files that are already in memory. It keeps their data.
+func Parse(ctx context.Context, name string, files ...File) (*Catalog, error) {
+	return Loader{}.Parse(ctx, name, files...)
+}
+
+// Loader loads catalogs with options.
+type Loader struct {
+	// Defer leaves the values of olm.bundle.object and olm.csv.metadata, which are most
+	// of a catalog, in the text of their files. That saves time and half of the memory.
+	// They are still checked, but must then be read with Property.JSON.
+	Defer bool
+}
+
+// LoadFS is the function of that name, with options.
+func (l Loader) LoadFS(ctx context.Context, fsys fs.FS, name string) (*Catalog, error) {
 	if _, err := fs.ReadDir(fsys, "."); err != nil {
 		return nil, &fs.PathError{Op: "list", Path: name, Err: disk.Cause(err)}
 	}
@@ -72,7 +90,7 @@ func LoadFS(ctx context.Context, fsys fs.FS, name string) (*Catalog, error) {
 			files = append(files, r.File)
 		}
 	}
-	c, err := Parse(ctx, name, files...)
+	c, err := l.Parse(ctx, name, files...)
 	if err != nil {
 		return nil, err
 	}
@@ -80,11 +98,11 @@ func LoadFS(ctx context.Context, fsys fs.FS, name string) (*Catalog, error) {
 	return c, nil
 }
 
-// Parse is Load for files that are already in memory. It keeps their data.
-func Parse(ctx context.Context, name string, files ...File) (*Catalog, error) {
+// Parse is the function of that name, with options.
+func (l Loader) Parse(ctx context.Context, name string, files ...File) (*Catalog, error) {
 	c := &Catalog{Name: name, Files: slices.Clone(files)}
 	slices.SortFunc(c.Files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
-	streams, err := parallel.Map(ctx, c.Files, func(f File) *yamldoc.File { return yamldoc.New(f.Name, f.Data) })
+	streams, err := parallel.Map(ctx, c.Files, func(f File) *yamldoc.File { return yamldoc.Guess(f.Name, f.Data) })
 	if err != nil {
 		return nil, err
 	}
@@ -92,14 +110,21 @@ func Parse(ctx context.Context, name string, files ...File) (*Catalog, error) {
 	for _, s := range streams {
 		docs = append(docs, s.Docs...)
 	}
-	blobs, err := parallel.Map(ctx, docs, readBlob)
+	rest, err := parallel.Map(ctx, docs, l.readBlob)
 	if err != nil {
 		return nil, err
 	}
-	rest := blobs
-	for _, s := range streams {
-		c.Remarks = append(c.Remarks, opmRefusals(s, rest[:len(s.Docs)])...)
-		rest = rest[len(s.Docs):]
+	blobs := make([]*blob, 0, len(rest))
+	for i, s := range streams {
+		own := rest[:len(s.Docs)]
+		rest = rest[len(own):]
+		if s.Guessed && slices.ContainsFunc(own, func(b *blob) bool { return b.unparsed }) {
+			s = yamldoc.New(s.Name, c.Files[i].Data)
+			if own, err = parallel.Map(ctx, s.Docs, l.readBlob); err != nil {
+				return nil, err
+			}
+		}
+		c.Remarks, blobs = append(c.Remarks, opmRefusals(s, own)...), append(blobs, own...)
 	}
 	c.assemble(blobs)
 	return c, nil

@@ -54,6 +54,9 @@ func (o Object) Stored() []byte {
 	if o.unpacked != nil {
 		return o.unpacked.JSON
 	}
+	if encoded := o.encoded(); encoded != nil {
+		return encoded
+	}
 	return o.Property.Value
 }
 
@@ -94,12 +97,18 @@ func (o Object) JSON() []byte {
 // encoded returns the object's base64 text, or nil if the property is not in the
 // compact form that loading gives it.
 func (o Object) encoded() []byte {
-	rest, compact := bytes.CutPrefix(o.Property.Value, []byte(`{"data":"`))
+	if d := o.Property.Deferred; d != nil {
+		return d.encodedBytes()
+	}
+	rest, compact := bytes.CutPrefix(o.Property.Value, []byte(objectOpening))
 	if !compact {
 		return nil
 	}
-	return bytes.TrimSuffix(rest, []byte(`"}`))
+	return bytes.TrimSuffix(rest, []byte(objectClosing))
 }
+
+// The compact form of an olm.bundle.object has these around its base64 text.
+const objectOpening, objectClosing = `{"data":"`, `"}`
 
 // Kind returns the object's kind, or "" if it has none. It is much cheaper than
 // JSON for what opm has rendered, where the kind is among the first bytes.
@@ -117,9 +126,9 @@ func (o Object) Kind() string {
 			return string(kind)
 		}
 	}
-	var header struct{ Kind string }
-	_ = json.Unmarshal(o.JSON(), &header) // what does not decode has no kind
-	return header.Kind
+	var kind string
+	yamldoc.BorrowJSON(o.JSON(), func(root yamldoc.Node) { kind = root.FieldFold("kind").Value.Text() })
+	return kind
 }
 
 // CSV returns the bundle's ClusterServiceVersion as JSON, or nil if the catalog
@@ -158,7 +167,7 @@ func (b *Bundle) csvOrMetadata() (data []byte, isCSV bool) {
 		}
 	}
 	if found := b.Property(property.TypeCSVMetadata); len(found) > 0 {
-		return found[0].Value, false
+		return found[0].JSON(), false
 	}
 	return nil, false
 }
@@ -166,6 +175,9 @@ func (b *Bundle) csvOrMetadata() (data []byte, isCSV bool) {
 // InstallModes returns those of the bundle's CSV, or nil if the catalog does not
 // show them. It is much cheaper than decoding the CSV.
 func (b *Bundle) InstallModes() []v1alpha1.InstallMode {
+	if found := b.Property(property.TypeCSVMetadata); len(found) > 0 && found[0].Deferred != nil && len(b.Objects()) == 0 {
+		return found[0].Deferred.installModes
+	}
 	data, _ := b.csvOrMetadata()
 	for {
 		// This cannot match within a string, where the quotes would be escaped.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/operator-framework/operator-registry/alpha/declcfg"
 	"github.com/operator-framework/operator-registry/alpha/property"
@@ -36,9 +37,17 @@ func posOr(value yamldoc.Text, holder yamldoc.Node) finding.Position {
 func properties(wire []wireProperty) []Property {
 	all := make([]Property, len(wire))
 	for i, p := range wire {
-		all[i] = Property{Type: p.Type.Value, Value: p.Value.JSON(), Pos: cmp.Or(p.Type.Node, p.Value).Pos()}
+		all[i] = p.property(nil)
 	}
 	return all
+}
+
+func (p wireProperty) property(deferred *Deferred) Property {
+	made := Property{Type: p.Type.Value, Deferred: deferred, Pos: cmp.Or(p.Type.Node, p.Value).Pos()}
+	if deferred == nil {
+		made.Value = p.Value.JSON()
+	}
+	return made
 }
 
 func (b *blob) readPackage(root yamldoc.Node) {
@@ -101,22 +110,26 @@ func (b *blob) readBundle(root yamldoc.Node) {
 	}
 	b.decode(root, &w)
 	b.owner, b.ownerPos = w.Package.Value, posOr(w.Package, root)
-	b.bundle = &Bundle{Name: w.Name.Value, Image: w.Image.Value, Properties: properties(w.Properties), Pos: posOr(w.Name, root), ImagePos: w.Image.Node.Pos()}
+	b.bundle = &Bundle{Name: w.Name.Value, Image: w.Image.Value, Pos: posOr(w.Name, root), ImagePos: w.Image.Node.Pos()}
+	b.bundle.Properties, b.bundle.RelatedImages = make([]Property, len(w.Properties)), slices.Grow(b.bundle.RelatedImages, len(w.RelatedImages))
 	for _, r := range w.RelatedImages {
 		b.bundle.RelatedImages = append(b.bundle.RelatedImages, RelatedImage{Name: r.Name, Image: r.Image.Value, Pos: r.Image.Node.Pos()})
 	}
-	for _, p := range w.Properties {
+	for i, p := range w.Properties {
+		var deferred *Deferred
 		if p.Value.Exists() {
 			b.checkProperty(p)
-			b.readValue(p)
+			deferred = b.readValue(p)
 		} else {
 			b.remark(yamldoc.RuleFieldType, cmp.Or(p.Type.Node, root), fmt.Sprintf("the property %q has no value", p.Type.Value), "add a value, or delete the property")
 		}
+		b.bundle.Properties[i] = p.property(deferred)
 	}
 }
 
-// readValue checks a bundle property against the type that opm decodes it to.
-func (b *blob) readValue(p wireProperty) {
+// readValue checks a bundle property against the type that opm decodes it to. The result
+// is nil unless the value is to stay in its file.
+func (b *blob) readValue(p wireProperty) *Deferred {
 	switch p.Type.Value {
 	case property.TypePackage:
 		var identity property.Package
@@ -128,21 +141,35 @@ func (b *blob) readValue(p wireProperty) {
 		b.decode(p.Value, new(property.PackageRequired))
 	case property.TypeGVK, property.TypeGVKRequired:
 		b.decode(p.Value, new(property.GVK))
-	case property.TypeCSVMetadata:
-		b.decodeLoosely(p.Value, new(property.CSVMetadata))
 	case property.TypeChannel:
 		b.decode(p.Value, new(property.Channel))
-	case property.TypeBundleObject:
-		var object property.BundleObject
-		b.decode(p.Value, &object)
-		// opm looks no further into what begins like JSON.
-		if bytes.HasPrefix(bytes.TrimSpace(object.Data), []byte("{")) {
-			return
+	case property.TypeCSVMetadata:
+		b.note(yamldoc.Check[property.CSVMetadata](p.Value))
+		// Each use parses the blob again, so only one of a blob is deferred.
+		if b.defers && !b.hasMetadata {
+			b.hasMetadata = true
+			return deferMetadata(p.Value)
 		}
-		for _, err := range yamldoc.New("", object.Data).Roots() {
-			if err != nil {
-				b.remark(yamldoc.RuleFieldType, p.Value, fmt.Sprintf("the object is not YAML or JSON: line %d: %s", err.Pos.Line, err.Message), "render the bundle again")
-			}
+	case property.TypeBundleObject:
+		if encoded := soundObject(p.Value); encoded == "" {
+			b.checkObject(p.Value)
+		} else if b.defers {
+			return &Deferred{encoded: encoded}
+		}
+	}
+	return nil
+}
+
+func (b *blob) checkObject(value yamldoc.Node) {
+	var object property.BundleObject
+	b.decode(value, &object)
+	// opm looks no further into what begins like JSON.
+	if bytes.HasPrefix(bytes.TrimSpace(object.Data), []byte("{")) {
+		return
+	}
+	for _, err := range yamldoc.New("", object.Data).Roots() {
+		if err != nil {
+			b.remark(yamldoc.RuleFieldType, value, fmt.Sprintf("the object is not YAML or JSON: line %d: %s", err.Pos.Line, err.Message), "render the bundle again")
 		}
 	}
 }

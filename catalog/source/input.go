@@ -159,9 +159,9 @@ func (in *Input) Catalog(ctx context.Context, o Options) (*catalog.Catalog, erro
 	case in.Kind == Template || in.Kind == Bundles:
 		c, err = in.build(ctx, o)
 	case in.isFile:
-		c, err = catalog.Parse(ctx, in.Name, catalog.File{Name: in.Name, Data: in.data})
+		c, err = in.opener.Loader.Parse(ctx, in.Name, catalog.File{Name: in.Name, Data: in.data})
 	default:
-		c, err = catalog.LoadFS(ctx, in.place.FS(), in.Name)
+		c, err = in.opener.Loader.LoadFS(ctx, in.place.FS(), in.Name)
 	}
 	if err = cmp.Or(in.opener.gitFailure(), err); err != nil {
 		return nil, err

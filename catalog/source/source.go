@@ -52,6 +52,8 @@ type Opener struct {
 	Offline bool
 	// Pin names each bundle that is pulled by its digest, and not by its tag.
 	Pin bool
+	// Loader loads the inputs that are catalogs.
+	Loader catalog.Loader
 
 	git       git.Reader
 	stdinRead bool

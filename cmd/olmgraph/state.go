@@ -28,6 +28,7 @@ func stateOf(cmd *cobra.Command) *runState {
 	}
 	opener := &source.Opener{Stdin: cmd.InOrStdin(), Registry: bundle.Registry(registryClient(cmd))}
 	opener.Offline, _ = cmd.Flags().GetBool(flagOffline) // false if the command lacks the flag
+	opener.Loader.Defer = cmd.GroupID == groupCheck      // those commands look at little of what a bundle holds
 	opener.Registry.CacheDir = cacheDir(cmd)
 	opener.Registry.Progress = newProgress(cmd.ErrOrStderr(), "Asking registries").update
 	state := &runState{opener: opener, opened: map[source.Kind]bool{}}

@@ -180,7 +180,7 @@ func (d *decoding) mapping(n Node, name label, p *plan, v reflect.Value) {
 		return
 	}
 	if v.IsNil() {
-		v.Set(reflect.MakeMapWithSize(p.typ, len(target(n.y).children)/2))
+		v.Set(reflect.MakeMapWithSize(p.typ, n.Len()))
 	}
 	key, element := reflect.New(p.typ.Key()).Elem(), reflect.New(p.element.typ).Elem()
 	for text, value := range n.All() {

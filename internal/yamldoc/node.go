@@ -93,6 +93,17 @@ func (n Node) Items() []Node {
 	return items
 }
 
+// Len returns the number of a list's items, or of the keys that a mapping is written with.
+func (n Node) Len() int {
+	switch n.Kind() {
+	case List:
+		return len(target(n.y).children)
+	case Map:
+		return len(target(n.y).children) / 2
+	}
+	return 0
+}
+
 // Fields returns the fields of a mapping in the order written. Of two equal
 // keys the later one counts, and a merge key counts where it stands.
 func (n Node) Fields() []Field {
@@ -289,31 +300,4 @@ func (n Node) Pos() finding.Position {
 		}
 	}
 	return n.doc.PosAt(n.offset(), width)
-}
-
-// Bookmark is a value of a document that is not kept parsed.
-type Bookmark struct {
-	doc   *Doc
-	place place
-}
-
-// Bookmark returns what finds n again, also after the Borrow that gave n has ended.
-func (n Node) Bookmark() Bookmark { return Bookmark{n.doc, placeOf(n.y)} }
-
-// Borrow parses the document again, and calls use with the value. It is like Doc.Borrow.
-func (b Bookmark) Borrow(use func(Node)) {
-	// It has parsed before, so there is no error.
-	b.doc.Borrow(func(root Node, _ *Error) { use(b.doc.node(b.within(root.y))) })
-}
-
-func (b Bookmark) within(y *element) *element {
-	if placeOf(y) == b.place {
-		return y
-	}
-	for _, child := range y.children {
-		if found := b.within(child); found != nil {
-			return found
-		}
-	}
-	return nil
 }

@@ -85,10 +85,10 @@ func subject(p catalog.Property) string {
 func unmentioned(b, published *catalog.Bundle, word string) bool {
 	mentions := func(b *catalog.Bundle) bool {
 		return slices.ContainsFunc(b.Properties, func(p catalog.Property) bool {
-			object := property.BundleObject{Data: p.Value}
+			object := property.BundleObject{Data: p.JSON()}
 			if p.Type == property.TypeBundleObject {
 				object.Data = nil
-				_ = json.Unmarshal(p.Value, &object) // loading has checked it
+				_ = json.Unmarshal(p.JSON(), &object) // loading has checked it
 			}
 			return holdsManifests(p.Type) && bytes.Contains(object.Data, []byte(word))
 		})

@@ -138,7 +138,7 @@ func summarize(p *catalog.Package, wanted func(finding.Position) bool) map[strin
 			return
 		}
 		for _, property := range properties {
-			facts = append(facts, fmt.Sprintf("%q %x", property.Type, sha256.Sum256(canonical(property.Value))))
+			facts = append(facts, fmt.Sprintf("%q %x", property.Type, sha256.Sum256(canonical(property.JSON()))))
 		}
 		all[id] = append(all[id], summary{sha256.Sum256(fmt.Appendf(nil, "%q", asSet(facts))), pos})
 	}

@@ -129,7 +129,7 @@ func (b blob) rewriteProperties(was, now []catalog.Property) {
 	}
 	list[catalog.Property]{
 		key: "properties", id: propertyID,
-		wire: func(p catalog.Property) any { return wire{p.Type, canonical(p.Value)} },
+		wire: func(p catalog.Property) any { return wire{p.Type, canonical(p.JSON())} },
 		update: func(item yamldoc.Node, was, now catalog.Property) {
 			if !SameProperty(was, now) {
 				b.put(item, "value", json.RawMessage(canonical(now.Value)), false)
@@ -139,7 +139,9 @@ func (b blob) rewriteProperties(was, now []catalog.Property) {
 }
 
 // SameProperty ignores the spelling of the values.
-func SameProperty(a, b catalog.Property) bool { return a.Type == b.Type && sameJSON(a.Value, b.Value) }
+func SameProperty(a, b catalog.Property) bool {
+	return a.Type == b.Type && sameJSON(a.JSON(), b.JSON())
+}
 
 func propertyID(p catalog.Property) string {
 	var w catalog.Withdrawal
@@ -149,7 +151,7 @@ func propertyID(p catalog.Property) string {
 	case p.Type == catalog.TypeWithdrawn && json.Unmarshal(p.Value, &w) == nil:
 		return p.Type + " " + w.Name
 	}
-	return p.Type + " " + string(canonical(p.Value))
+	return p.Type + " " + string(canonical(p.JSON()))
 }
 
 func (w *writer) rewriteChannels(was, now *catalog.Package) {

@@ -70,7 +70,7 @@ func (r *rendering) substitute(ctx context.Context) error {
 		s := r.supplied[image]
 		b := declcfg.Bundle{Schema: declcfg.SchemaBundle, Name: s.Name, Package: s.pkg, Image: image, CsvJSON: string(s.csv())}
 		for _, p := range s.Properties {
-			b.Properties = append(b.Properties, property.Property{Type: p.Type, Value: p.Value})
+			b.Properties = append(b.Properties, property.Property{Type: p.Type, Value: p.JSON()})
 		}
 		current = byImage[image]
 		return &declcfg.DeclarativeConfig{Bundles: []declcfg.Bundle{b}}, nil

@@ -27,7 +27,7 @@ func Compare(was, now *CRD) []Break {
 	for _, old := range was.Versions {
 		if v := now.Version(old.Name); v != nil && old.Served && v.Served {
 			c.path = []string{old.Name + " "}
-			c.schemas(old.Schema.Root, v.Schema.Root)
+			c.schemas(old.root, v.root)
 		}
 	}
 	return c.sorted()
@@ -42,7 +42,7 @@ func (c *CRD) Disagreements() []Break {
 		for j, read := range c.Versions {
 			if i != j && written.Served && read.Served {
 				all.path = []string{"from " + written.Name + " to " + read.Name + ", "}
-				all.schemas(written.Schema.Root, read.Schema.Root)
+				all.schemas(written.root, read.root)
 			}
 		}
 	}
@@ -92,7 +92,7 @@ func (c *comparison) below(step string, was, now *schema) {
 }
 
 func (c *comparison) schemas(was, now *schema) {
-	if was == nil || now == nil {
+	if was == nil || now == nil || was == now {
 		return
 	}
 	if was.Type != now.Type && was.Type != "" && now.Type != "" && (was.Type != "integer" || now.Type != "number") {
@@ -110,16 +110,12 @@ func (c *comparison) schemas(was, now *schema) {
 	for name, field := range was.Properties {
 		if kept, ok := now.Properties[name]; ok {
 			c.below("."+name, field, kept)
-		} else if implicit := len(c.path) == 1 && (name == "apiVersion" || name == "kind" || name == "metadata"); !implicit && !now.KeepsUnknown && now.AdditionalProperties == nil {
+		} else if implicit := len(c.path) == 1 && (name == "apiVersion" || name == "kind" || name == "metadata"); !implicit && !now.KeepsUnknown && !now.open {
 			c.add("."+name, "is removed").Removal = true
 		}
 	}
-	if was.Items != nil && now.Items != nil {
-		c.below("[]", was.Items.schema, now.Items.schema)
-	}
-	if was.AdditionalProperties != nil && now.AdditionalProperties != nil {
-		c.below(".*", was.AdditionalProperties.schema, now.AdditionalProperties.schema)
-	}
+	c.below("[]", was.Items, now.Items)
+	c.below(".*", was.AdditionalProperties, now.AdditionalProperties)
 }
 
 // values compares the limits on one value.

@@ -19,7 +19,7 @@ func toJSON(t testing.TB, spec string) []byte {
 }
 
 func parse(t *testing.T, spec string) *crd.CRD {
-	c, err := crd.Parse(toJSON(t, spec))
+	c, err := new(crd.Reader).Parse(toJSON(t, spec))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,7 +68,7 @@ func compare(t *testing.T, was, now, want string) {
 func FuzzCRDFitsItself(f *testing.F) {
 	f.Add(toJSON(f, withSpec("{properties: {a: {enum: [1], minimum: 1}}, required: [a], additionalProperties: false}")))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if c, err := crd.Parse(data); err == nil && len(c.Versions) < 2 && len(crd.Compare(c, c)) > 0 {
+		if c, err := new(crd.Reader).Parse(data); err == nil && len(c.Versions) < 2 && len(crd.Compare(c, c)) > 0 {
 			t.Error(crd.Compare(c, c))
 		}
 	})

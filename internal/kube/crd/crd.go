@@ -3,13 +3,15 @@
 package crd
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
+	"errors"
 	"slices"
+	"sync"
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
 // CRD is a definition of apiextensions.k8s.io/v1 or v1beta1.
@@ -28,72 +30,65 @@ type CRD struct {
 // Version is one version of a CRD.
 type Version struct {
 	apiextensionsv1.CustomResourceDefinitionVersion
-	Schema holder `json:"schema"`
+	root *schema
 }
 
-type holder struct {
-	Root *schema `json:"openAPIV3Schema"`
+// Reader decodes CRDs. The releases of one package repeat most of their schemas, so it
+// decodes each distinct part once, and equal parts then need no comparing. The zero
+// Reader is ready, and safe for concurrent use.
+type Reader struct {
+	mu sync.Mutex
+	// schemas are kept by their text.
+	schemas map[string]*schema
 }
 
-// schema holds the parts of an OpenAPI schema that narrow what is valid.
-type schema struct {
-	Type                 string             `json:"type"`
-	Properties           map[string]*schema `json:"properties"`
-	Items                *additional        `json:"items"`
-	AdditionalProperties *additional        `json:"additionalProperties"`
-	KeepsUnknown         bool               `json:"x-kubernetes-preserve-unknown-fields"`
-	Required             []string           `json:"required"`
-	Enum                 []json.RawMessage  `json:"enum"`
-	Pattern              string             `json:"pattern"`
-	Default              json.RawMessage    `json:"default"`
-
-	Minimum       *float64 `json:"minimum"`
-	MinLength     *float64 `json:"minLength"`
-	MinItems      *float64 `json:"minItems"`
-	MinProperties *float64 `json:"minProperties"`
-	Maximum       *float64 `json:"maximum"`
-	MaxLength     *float64 `json:"maxLength"`
-	MaxItems      *float64 `json:"maxItems"`
-	MaxProperties *float64 `json:"maxProperties"`
-}
-
-// additional is a schema, or else a boolean or a list, which are not compared.
-type additional struct{ *schema }
-
-func (a *additional) UnmarshalJSON(data []byte) error {
-	if !bytes.HasPrefix(data, []byte("{")) {
-		return nil
+// Parse decodes a CRD, and keeps data. The error says why the JSON does not fit the type.
+func (r *Reader) Parse(data []byte) (c *CRD, err error) {
+	r.mu.Lock()
+	if r.schemas == nil {
+		r.schemas = map[string]*schema{}
 	}
-	return json.Unmarshal(data, &a.schema)
+	r.mu.Unlock()
+	err = errors.New("it is not valid JSON")
+	yamldoc.BorrowJSON(data, func(root yamldoc.Node) {
+		in := reading{Reader: r}
+		if c, err = in.crd(root), nil; len(in.errs) > 0 {
+			c, err = nil, errors.New(in.errs[0].Message)
+		}
+	})
+	return c, err
 }
 
-// Parse decodes a CRD. The error says why the JSON does not fit the type.
-func Parse(data []byte) (*CRD, error) {
+func (r *reading) crd(root yamldoc.Node) *CRD {
+	type holder struct {
+		Root yamldoc.Node `json:"openAPIV3Schema"`
+	}
 	var wire struct {
 		APIVersion string            `json:"apiVersion"`
 		Metadata   metav1.ObjectMeta `json:"metadata"`
 		Spec       struct {
 			apiextensionsv1.CustomResourceDefinitionSpec
-			Versions []Version `json:"versions"`
+			Versions []struct {
+				apiextensionsv1.CustomResourceDefinitionVersion
+				Schema holder `json:"schema"`
+			} `json:"versions"`
 			// v1beta1 may give these once for all versions.
 			Version    string `json:"version"`
 			Validation holder `json:"validation"`
 		} `json:"spec"`
 	}
-	if err := json.Unmarshal(data, &wire); err != nil {
-		return nil, err
-	}
+	r.decode(root, &wire)
 	spec := wire.Spec
 	c := &CRD{
 		APIVersion: wire.APIVersion, Name: wire.Metadata.Name, Group: spec.Group, Kind: spec.Names.Kind, Scope: cmp.Or(string(spec.Scope), "Namespaced"),
-		Versions: spec.Versions, metadata: wire.Metadata, spec: spec.CustomResourceDefinitionSpec,
+		metadata: wire.Metadata, spec: spec.CustomResourceDefinitionSpec,
+	}
+	shared := r.schema(spec.Validation.Root)
+	for _, v := range spec.Versions {
+		c.Versions = append(c.Versions, Version{v.CustomResourceDefinitionVersion, cmp.Or(r.schema(v.Schema.Root), shared)})
 	}
 	if len(c.Versions) == 0 && spec.Version != "" {
-		c.Versions = make([]Version, 1)
-		c.Versions[0].Name, c.Versions[0].Served, c.Versions[0].Storage = spec.Version, true, true
-	}
-	for i := range c.Versions {
-		c.Versions[i].Schema = cmp.Or(c.Versions[i].Schema, spec.Validation)
+		c.Versions = []Version{{apiextensionsv1.CustomResourceDefinitionVersion{Name: spec.Version, Served: true, Storage: true}, shared}}
 	}
 	if conversion := spec.Conversion; conversion != nil && conversion.Strategy == apiextensionsv1.WebhookConverter {
 		c.Converted = true
@@ -101,7 +96,7 @@ func Parse(data []byte) (*CRD, error) {
 			c.ConversionService = hook.ClientConfig.Service.Name
 		}
 	}
-	return c, nil
+	return c
 }
 
 // Outline returns a copy of a v1 CRD in which each schema is empty. It returns nil if
@@ -109,7 +104,7 @@ func Parse(data []byte) (*CRD, error) {
 func (c *CRD) Outline() *apiextensionsv1.CustomResourceDefinition {
 	outline := &apiextensionsv1.CustomResourceDefinition{ObjectMeta: c.metadata, Spec: c.spec}
 	for _, v := range c.Versions {
-		if len(v.SelectableFields) > 0 || c.spec.PreserveUnknownFields || v.Schema.Root == nil {
+		if len(v.SelectableFields) > 0 || c.spec.PreserveUnknownFields || v.root == nil {
 			return nil
 		}
 		version := v.CustomResourceDefinitionVersion

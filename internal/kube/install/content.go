@@ -2,7 +2,6 @@ package install
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/olmgraph/olmgraph/catalog"
 	"github.com/olmgraph/olmgraph/internal/kube/crd"
+	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
 const (
@@ -74,16 +74,16 @@ type header struct {
 	} `json:"metadata"`
 }
 
-func decode(manifest catalog.Object) *content {
+func decode(manifest catalog.Object, crds *crd.Reader) *content {
 	c, data := &content{kind: manifest.Kind()}, manifest.JSON()
 	switch c.kind {
 	case v1alpha1.ClusterServiceVersionKind:
-		if c.csv, c.err = as[v1alpha1.ClusterServiceVersion](data); c.err == nil {
+		if c.csv, c.err = yamldoc.Unmarshal[v1alpha1.ClusterServiceVersion](data); c.err == nil {
 			c.apiVersion, c.name = c.csv.APIVersion, c.csv.Name
 			return c
 		}
 	case kindCRD:
-		if c.crd, c.err = crd.Parse(data); c.err == nil {
+		if c.crd, c.err = crds.Parse(data); c.err == nil {
 			c.apiVersion, c.name = c.crd.APIVersion, c.crd.Name
 			return c
 		}
@@ -91,47 +91,38 @@ func decode(manifest catalog.Object) *content {
 		c.err = c.decodeSmall(data)
 	}
 	var h header
-	_ = json.Unmarshal(data, &h) // it takes what fits
+	yamldoc.BorrowJSON(data, func(root yamldoc.Node) { root.Decode(&h) }) // it takes what fits
 	c.apiVersion, c.name = h.APIVersion, h.Metadata.Name
 	return c
-}
-
-// as decodes data as OLM does. The result is nil if there is an error.
-func as[T any](data []byte) (*T, error) {
-	value := new(T)
-	if err := json.Unmarshal(data, value); err != nil {
-		return nil, err
-	}
-	return value, nil
 }
 
 // decodeSmall decodes the kinds other than CSVs and CRDs.
 func (c *content) decodeSmall(data []byte) (err error) {
 	switch c.kind {
 	case kindService:
-		c.service, err = as[corev1.Service](data)
+		c.service, err = yamldoc.Unmarshal[corev1.Service](data)
 	case kindSecret:
 		c.store, err = decodeSecret(data)
 	case kindConfigMap:
 		c.store, err = decodeConfigMap(data)
 	case kindRoleBinding, kindClusterRoleBinding:
 		var binding *rbacv1.RoleBinding // both kinds have the same fields
-		if binding, err = as[rbacv1.RoleBinding](data); err == nil {
+		if binding, err = yamldoc.Unmarshal[rbacv1.RoleBinding](data); err == nil {
 			c.roleRef = &binding.RoleRef
 			c.roleRef.APIGroup = cmp.Or(c.roleRef.APIGroup, rbacv1.GroupName)
 		}
 	case kindPriorityClass:
-		c.priority, err = as[schedulingv1.PriorityClass](data)
+		c.priority, err = yamldoc.Unmarshal[schedulingv1.PriorityClass](data)
 	case kindRole, kindClusterRole:
-		_, err = as[rbacv1.ClusterRole](data) // it has every field of a Role
+		_, err = yamldoc.Unmarshal[rbacv1.ClusterRole](data) // it has every field of a Role
 	case kindServiceAccount:
-		_, err = as[corev1.ServiceAccount](data)
+		_, err = yamldoc.Unmarshal[corev1.ServiceAccount](data)
 	}
 	return err
 }
 
 func decodeSecret(data []byte) (*store, error) {
-	secret, err := as[corev1.Secret](data)
+	secret, err := yamldoc.Unmarshal[corev1.Secret](data)
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +133,7 @@ func decodeSecret(data []byte) (*store, error) {
 }
 
 func decodeConfigMap(data []byte) (*store, error) {
-	m, err := as[corev1.ConfigMap](data)
+	m, err := yamldoc.Unmarshal[corev1.ConfigMap](data)
 	if err != nil {
 		return nil, err
 	}

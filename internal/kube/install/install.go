@@ -103,6 +103,7 @@ type Cache struct {
 	mu       sync.Mutex
 	contents map[uint64][]cached
 	sets     map[*catalog.Bundle]func() *Set
+	crds     crd.Reader
 }
 
 type cached struct {
@@ -151,7 +152,7 @@ func (c *Cache) contentOf(manifest catalog.Object) *content {
 	alike := c.contents[hash]
 	i := slices.IndexFunc(alike, func(other cached) bool { return bytes.Equal(other.stored, stored) })
 	if i < 0 {
-		i, alike = len(alike), append(alike, cached{stored, sync.OnceValue(func() *content { return decode(manifest) })})
+		i, alike = len(alike), append(alike, cached{stored, sync.OnceValue(func() *content { return decode(manifest, &c.crds) })})
 		c.contents[hash] = alike
 	}
 	c.mu.Unlock()

@@ -212,7 +212,7 @@ func (s *Set) minKubeVersion() string {
 		MinKubeVersion string `json:"minKubeVersion"`
 	}
 	for _, p := range s.bundle.Property(property.TypeCSVMetadata) {
-		_ = json.Unmarshal(p.Value, &metadata) // what does not fit says nothing
+		_ = json.Unmarshal(p.JSON(), &metadata) // what does not fit says nothing
 	}
 	return metadata.MinKubeVersion
 }

@@ -1,7 +1,9 @@
 package install
 
 import (
+	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -10,9 +12,11 @@ import (
 	"github.com/operator-framework/api/pkg/validation/errors"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apiextensionsv1beta1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/olmgraph/olmgraph/finding"
+	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
 // validatorFaults runs the default bundle validators of operator-framework/api, which
@@ -21,7 +25,7 @@ import (
 func (s *Set) validatorFaults() []Fault {
 	// Other rules judge the size and the related images.
 	csv := *s.csv.csv
-	csv.Spec.RelatedImages = nil
+	csv.Spec.RelatedImages, csv.Annotations = nil, withBareExamples(csv.Annotations)
 	whole := &manifests.Bundle{Name: csv.Name, Package: s.bundle.Identity.PackageName, CSV: &csv, Size: 1, CompressedSize: 1}
 	var faults []Fault
 	for _, o := range s.ofKind(kindCRD) {
@@ -39,6 +43,25 @@ func (s *Set) validatorFaults() []Fault {
 		results[i].Errors = slices.DeleteFunc(results[i].Errors, s.missesMalformedCRD)
 	}
 	return append(faults, s.describe(s.csv, results)...)
+}
+
+// withBareExamples cuts the CSV's examples down to their APIs, which is all that the
+// validator looks at once it has slowly read them as YAML. It leaves what is not a
+// JSON list of objects, and JSON that YAML may refuse.
+func withBareExamples(annotations map[string]string) map[string]string {
+	const key = "alm-examples"
+	text := annotations[key]
+	if strings.Contains(text, "\t") || strings.Contains(text, `\/`) || strings.Contains(text, `\ud`) || strings.Contains(text, `\uD`) {
+		return annotations
+	}
+	examples, err := yamldoc.Unmarshal[[]metav1.TypeMeta]([]byte(text))
+	if err != nil || slices.ContainsFunc(*examples, func(e metav1.TypeMeta) bool { return e.Kind == "" }) {
+		return annotations
+	}
+	bare, _ := json.Marshal(slices.Compact(*examples)) // texts cannot fail
+	annotations = maps.Clone(annotations)
+	annotations[key] = string(bare)
+	return annotations
 }
 
 // missesMalformedCRD reports whether an error only repeats that a CRD could not be decoded.
@@ -60,13 +83,13 @@ func checkCRD(o *Object) checkedCRD {
 	var err error
 	if o.apiVersion == apiextensionsv1beta1.SchemeGroupVersion.String() {
 		var old *apiextensionsv1beta1.CustomResourceDefinition
-		if old, err = as[apiextensionsv1beta1.CustomResourceDefinition](o.source.JSON()); err == nil {
+		if old, err = yamldoc.Unmarshal[apiextensionsv1beta1.CustomResourceDefinition](o.source.JSON()); err == nil {
 			c.v1beta1, c.results = append(c.v1beta1, old), validation.DefaultBundleValidators.Validate(old)
 		}
 	} else {
 		current := o.crd.Outline()
 		if current == nil {
-			current, err = as[apiextensionsv1.CustomResourceDefinition](o.source.JSON())
+			current, err = yamldoc.Unmarshal[apiextensionsv1.CustomResourceDefinition](o.source.JSON())
 		}
 		if err == nil {
 			c.v1, c.results = append(c.v1, current), validation.DefaultBundleValidators.Validate(current)
