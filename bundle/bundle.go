@@ -124,8 +124,8 @@ func (r *Reader) Read(s *Source) (*Bundle, []finding.Finding) {
 	}}
 	b.Channels, b.findings, b.files = m.channels, slices.Clone(m.findings), slices.Clone(m.files)
 	b.refusalsByV1 = m.refusalsByV1()
-	if csv, provided := b.readManifests(s, &r.manifests); csv.Exists() {
-		b.readCSV(csv, provided, m)
+	if csv, provided := b.readManifests(s, &r.manifests); csv != nil {
+		csv.Borrow(func(root yamldoc.Node) { b.readCSV(root, provided, m) })
 	}
 	for i := range b.findings {
 		b.findings[i].Package, b.findings[i].Bundle = b.Package, b.Name

@@ -30,7 +30,7 @@ type manifest struct {
 	file, text string
 	objects    []Object
 	provided   []api
-	csvs       []yamldoc.Node
+	csvs       []yamldoc.Bookmark
 	// stray is true if it holds anything but objects.
 	stray bool
 }
@@ -55,17 +55,22 @@ func parseManifest(file *yamldoc.File) *manifest {
 	m := &manifest{file: file.Name, text: file.Text}
 	// Only what is named or worded as a manifest has to be one.
 	meant := disk.IsDataFile(file.Name) || strings.HasPrefix(file.Text, "apiVersion:")
-	for root, err := range file.Roots() {
-		kind := root.Get("kind").Text()
-		m.stray = m.stray || kind == ""
-		switch {
-		case err != nil && meant:
-			m.findings = append(m.findings, err.Finding())
-		case kind == "" && meant:
-			m.warn(ruleIgnored, root.Pos(), "this document has no kind, so it is not part of the bundle", "add apiVersion and kind, or move it out of manifests/")
-		case kind != "":
-			m.add(root, kind)
-		}
+	for _, doc := range file.Docs {
+		doc.Borrow(func(root yamldoc.Node, err *yamldoc.Error) {
+			if err == nil && !root.Exists() {
+				return
+			}
+			kind := root.Get("kind").Text()
+			m.stray = m.stray || kind == ""
+			switch {
+			case err != nil && meant:
+				m.findings = append(m.findings, err.Finding())
+			case kind == "" && meant:
+				m.warn(ruleIgnored, root.Pos(), "this document has no kind, so it is not part of the bundle", "add apiVersion and kind, or move it out of manifests/")
+			case kind != "":
+				m.add(root, kind)
+			}
+		})
 	}
 	return m
 }
@@ -79,7 +84,7 @@ func (m *manifest) add(root yamldoc.Node, kind string) {
 	m.objects = append(m.objects, o)
 	switch kind {
 	case kindCSV:
-		m.csvs = append(m.csvs, root)
+		m.csvs = append(m.csvs, root.Bookmark())
 	case kindCRD:
 		var spec struct {
 			Group   string `json:"group"`
@@ -106,7 +111,7 @@ func (m *manifest) add(root yamldoc.Node, kind string) {
 }
 
 // readManifests fills in Objects, and returns the CSV and the CRDs' APIs.
-func (b *reading) readManifests(s *Source, cache *manifestCache) (csv yamldoc.Node, provided []api) {
+func (b *reading) readManifests(s *Source, cache *manifestCache) (csv *yamldoc.Bookmark, provided []api) {
 	if s.manifests == nil {
 		return csv, nil
 	}
@@ -135,15 +140,15 @@ func (b *reading) readManifests(s *Source, cache *manifestCache) (csv yamldoc.No
 				b.Objects = append(b.Objects, o)
 			}
 		}
-		for _, root := range m.csvs {
-			if !csv.Exists() {
-				csv = root
+		for _, found := range m.csvs {
+			if csv == nil {
+				csv = &found
 				continue
 			}
-			b.warn(ruleIgnored, root.Pos(), "this second ClusterServiceVersion is ignored in favour of the one in "+csv.Pos().File, "delete one of them")
+			b.warn(ruleIgnored, found.Pos(), "this second ClusterServiceVersion is ignored in favour of the one in "+csv.Pos().File, "delete one of them")
 		}
 	}
-	if !csv.Exists() && !b.failed() {
+	if csv == nil && !b.failed() {
 		b.invalid(at(*s.manifests), "no file here holds a ClusterServiceVersion", "add the bundle's CSV")
 	}
 	return csv, provided

@@ -113,15 +113,21 @@ func oldStyleBundle(root disk.Path) []*Source {
 // whatever those skip.
 func (p *packageFile) members(siblings []disk.Entry) map[string][]string {
 	type csv struct {
-		dir  string
-		spec yamldoc.Node
+		dir, replaces string
+		skips         []string
 	}
 	byName := map[string]csv{}
 	for _, e := range siblings {
 		if e.IsDir && !e.Hidden() {
 			b := reading{Bundle: &Bundle{}} // its faults are reported when it is read
-			if root, _ := b.readManifests(&Source{manifests: &e.Path}, &manifestCache{}); root.Exists() {
-				byName[root.Get("metadata", "name").Text()] = csv{e.Rel, root.Get("spec")}
+			if found, _ := b.readManifests(&Source{manifests: &e.Path}, &manifestCache{}); found != nil {
+				found.Borrow(func(root yamldoc.Node) {
+					c := csv{dir: e.Rel, replaces: root.Get("spec", "replaces").Text()}
+					for _, skipped := range root.Get("spec", "skips").Items() {
+						c.skips = append(c.skips, skipped.Text())
+					}
+					byName[root.Get("metadata", "name").Text()] = c
+				})
 			}
 		}
 	}
@@ -132,11 +138,11 @@ func (p *packageFile) members(siblings []disk.Entry) map[string][]string {
 			p.invalid(c.CurrentCSV.Node.Pos(), fmt.Sprintf("no folder beside this file holds %q, the head of channel %s", head, c.Name.Text()), "correct currentCSV")
 		}
 		walked := map[string]bool{}
-		for name := head; byName[name].dir != "" && !walked[name]; name = byName[name].spec.Get("replaces").Text() {
+		for name := head; byName[name].dir != "" && !walked[name]; name = byName[name].replaces {
 			walked[name] = true
 			dirs := []string{byName[name].dir}
-			for _, skipped := range byName[name].spec.Get("skips").Items() {
-				dirs = append(dirs, byName[skipped.Text()].dir)
+			for _, skipped := range byName[name].skips {
+				dirs = append(dirs, byName[skipped].dir)
 			}
 			for _, dir := range dirs {
 				channels[dir] = append(channels[dir], c.Name.Text())

@@ -124,7 +124,7 @@ func (b *blob) remark(rule string, at yamldoc.Node, message, fix string) {
 
 // decode fills pointer from n, and remarks on keys that seem misspelt.
 func (b *blob) decode(n yamldoc.Node, pointer any) {
-	b.note(yamldoc.Decoder{Unknown: func(f yamldoc.Field, known []string) { b.unknownKey(n, f, known) }}.Decode(n, pointer))
+	b.note(yamldoc.Decoder{Unknown: b.unknownKey}.Decode(n, pointer))
 }
 
 // decodeLoosely is decode for what may have any other keys.

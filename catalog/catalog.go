@@ -120,13 +120,25 @@ func (b *Bundle) Version() (graph.Version, error) {
 
 // Property returns the bundle's properties of one type.
 func (b *Bundle) Property(typ string) []Property {
-	var found []Property
-	for _, p := range b.Properties {
-		if p.Type == typ {
-			found = append(found, p)
+	count := 0
+	for i := range b.Properties {
+		if b.Properties[i].Type == typ {
+			count++
+		}
+	}
+	// Some bundles have hundreds of one type, so the list is not left to grow.
+	found := slices.Grow([]Property(nil), count)
+	for i := 0; len(found) < count; i++ {
+		if b.Properties[i].Type == typ {
+			found = append(found, b.Properties[i])
 		}
 	}
 	return found
+}
+
+// Has reports whether the bundle has a property of one type.
+func (b *Bundle) Has(typ string) bool {
+	return slices.ContainsFunc(b.Properties, func(p Property) bool { return p.Type == typ })
 }
 
 // Property is a typed value on a package, channel or bundle.

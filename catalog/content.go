@@ -52,7 +52,10 @@ func contentOf(o graph.Operator) *content {
 // fit as OLM does.
 func values[T any](b *Bundle, typ string) []T {
 	var all []T
-	for _, p := range b.Property(typ) {
+	for _, p := range b.Properties {
+		if p.Type != typ {
+			continue
+		}
 		if v, err := yamldoc.Unmarshal[T](p.Value); err == nil {
 			all = append(all, *v)
 		}

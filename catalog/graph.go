@@ -24,7 +24,7 @@ func (p *Package) Graph() *graph.Graph {
 		if err != nil {
 			version, _ = graph.VersionInName(b.Name)
 		}
-		g.Bundles[i] = graph.Bundle{Name: b.Name, Version: version, Deprecated: deprecated[b.Name], Prohibited: b.Property(typeProhibited) != nil, Content: b.Content()}
+		g.Bundles[i] = graph.Bundle{Name: b.Name, Version: version, Deprecated: deprecated[b.Name], Prohibited: b.Has(typeProhibited), Content: b.Content()}
 	}
 	for _, c := range p.Channels {
 		entries := make([]graph.Entry, len(c.Entries))

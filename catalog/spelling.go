@@ -49,12 +49,12 @@ func setTo(n yamldoc.Node, text string) []finding.Edit {
 	return []finding.Edit{{Position: n.Pos(), Action: finding.Set, Value: text}}
 }
 
-// unknownKey examines a key, at or below n, that opm drops.
-func (b *blob) unknownKey(n yamldoc.Node, f yamldoc.Field, known []string) {
+// unknownKey examines a key of a mapping that opm drops.
+func (b *blob) unknownKey(holder yamldoc.Node, f yamldoc.Field, known []string) {
 	const dropped = "opm drops a key that it does not know, without a word."
 	if likely, ok := misspelt(strings.TrimPrefix(f.Name, "olm."), known); ok {
 		found := finding.Finding{Message: fmt.Sprintf("the key %s looks like a misspelling of %s", f.Name, likely), Detail: dropped, Fix: "merge it into " + likely}
-		if holder := holderOf(n, f); !holder.FieldFold(likely).Key.Exists() {
+		if !holder.FieldFold(likely).Key.Exists() {
 			found.Fix = "write " + likely
 			// skip: NAME needs more than a new key to become a list.
 			if likely != "skips" || f.Value.Kind() == yamldoc.List {
@@ -67,23 +67,6 @@ func (b *blob) unknownKey(n yamldoc.Node, f yamldoc.Field, known []string) {
 			Message: f.Name + " has no effect here", Detail: "Edges belong to the entries of a channel. " + dropped, Fix: "move it to an entry",
 		})
 	}
-}
-
-// holderOf returns the mapping at or below n that has the field.
-func holderOf(n yamldoc.Node, f yamldoc.Field) yamldoc.Node {
-	children := n.Items()
-	for _, own := range n.Fields() {
-		if own.Key == f.Key {
-			return n
-		}
-		children = append(children, own.Value)
-	}
-	for _, child := range children {
-		if holder := holderOf(child, f); holder.Exists() {
-			return holder
-		}
-	}
-	return yamldoc.Node{}
 }
 
 // checkSchema examines a schema that OLM does not know.
@@ -132,8 +115,8 @@ func (b *blob) checkProperty(p wireProperty) {
 
 // checkDuplicates reports keys that are written twice in one mapping.
 func (b *blob) checkDuplicates(root yamldoc.Node) {
-	duplicates := root.Duplicates()
-	if i := slices.IndexFunc(duplicates, func(d yamldoc.Duplicate) bool { return d.Second.Key == root.Field("schema").Key }); i >= 0 {
+	duplicates, schema := root.Duplicates(), root.Field("schema").Key
+	if i := slices.IndexFunc(duplicates, func(d yamldoc.Duplicate) bool { return d.Second.Key == schema }); i >= 0 {
 		if d := duplicates[i]; len(duplicates) > 1 {
 			b.merged = true
 			b.warn("duplicate-key", d.Second.Key, finding.Finding{

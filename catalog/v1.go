@@ -14,7 +14,7 @@ import (
 func (b *Bundle) refusalsByV1() []string {
 	var reasons []string
 	for _, typ := range []string{property.TypePackageRequired, property.TypeGVKRequired, property.TypeConstraint} {
-		if b.Property(typ) != nil {
+		if b.Has(typ) {
 			reasons = append(reasons, "it declares a dependency ("+typ+")")
 		}
 	}

@@ -139,7 +139,7 @@ func checkCSVs(s *set, pairs []pair) []finding.Finding {
 // the API server drops is a warning of the rule.
 func (o object) decodeSpec(rule string, spec any) []finding.Finding {
 	var findings []finding.Finding
-	dec := yamldoc.Decoder{Exact: true, Unknown: func(field yamldoc.Field, known []string) {
+	dec := yamldoc.Decoder{Exact: true, Unknown: func(_ yamldoc.Node, field yamldoc.Field, known []string) {
 		f := o.finding(rule, finding.Warning, fmt.Sprintf("a %s has no field %s here, so it does nothing", o.Kind, field.Name))
 		f.Position, f.Package, f.Channel = field.Key.Pos(), o.spec("name"), o.spec("channel")
 		if likely, ok := printable.Closest(field.Name, known); ok {

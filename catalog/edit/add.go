@@ -185,7 +185,7 @@ func (s *transaction) wantsObjects(p *catalog.Package) bool {
 		return false
 	}
 	newest, _ := p.Graph().Newest()
-	return p.Bundle(newest.Name).Property(property.TypeBundleObject) != nil
+	return p.Bundle(newest.Name).Has(property.TypeBundleObject)
 }
 
 // link puts new bundles into their channels, and published ones into more.

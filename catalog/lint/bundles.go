@@ -41,7 +41,7 @@ var invalidVersion = &check{
 		for _, b := range p.pkg.Bundles {
 			f := finding.Finding{Position: cmp.Or(b.VersionPos, b.Pos), Bundle: b.Name, Detail: opmRejects}
 			switch v, err := b.Version(); {
-			case err != nil && b.Property(property.TypePackage) != nil:
+			case err != nil && b.Has(property.TypePackage):
 				f.Message, f.Fix = err.Error(), `write a version such as 1.2.0, with no "v", and a release such as 1`
 			case v.Release != "" && len(v.Semver.Build) > 0:
 				f.Message, f.Fix = fmt.Sprintf("bundle %s has both build metadata and a release", b.Name), "drop one of them"
@@ -100,7 +100,7 @@ var missingImage = &check{
 	rule: "missing-image",
 	run: func(p *pass) {
 		for _, b := range p.pkg.Bundles {
-			if b.Image == "" && b.Property(property.TypeBundleObject) == nil {
+			if b.Image == "" && !b.Has(property.TypeBundleObject) {
 				p.report(finding.Finding{
 					Position: cmp.Or(b.ImagePos, b.Pos), Bundle: b.Name, Detail: opmRejects,
 					Message: fmt.Sprintf("bundle %s has neither an image nor inline objects", b.Name), Fix: "set image to the bundle's image",

@@ -83,10 +83,6 @@ func (g *gaps) add(p *pass) {
 	}
 }
 
-func has(b *catalog.Bundle, propertyType string) bool {
-	return slices.ContainsFunc(b.Properties, func(p catalog.Property) bool { return p.Type == propertyType })
-}
-
 // whyUnpaired says why n packages of c have no counterpart in the baseline.
 func whyUnpaired(c, baseline *catalog.Catalog, n int) string {
 	switch {

@@ -47,7 +47,7 @@ var costlyConstraint = &check{
 	rule: "costly-constraint",
 	run: func(p *pass) {
 		for name, b := range p.bundles {
-			if !has(b, property.TypeConstraint) {
+			if !b.Has(property.TypeConstraint) {
 				continue
 			}
 			for _, d := range b.Dependencies() {

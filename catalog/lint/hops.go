@@ -22,7 +22,7 @@ const storedVersionHarm = "OLM fails the InstallPlan where the cluster's CRD sti
 // none where no bundle shows an API or a manifest.
 func (p *pass) installs() []arrival {
 	for _, b := range p.pkg.Bundles {
-		if has(b, property.TypeGVK) || !install.OnlyInImage(b) || has(b, property.TypeCSVMetadata) {
+		if b.Has(property.TypeGVK) || !install.OnlyInImage(b) || b.Has(property.TypeCSVMetadata) {
 			return p.moves()
 		}
 	}
@@ -76,8 +76,7 @@ func (l *loss) worst() ([]move, bool) {
 // droppedAPIs returns the versions that from has and to lacks, of kinds that
 // both provide, and for each whether the two share no version of its kind.
 func droppedAPIs(from, to release) map[graph.API]bool {
-	sameValue := func(a, b catalog.Property) bool { return bytes.Equal(a.Value, b.Value) }
-	if slices.EqualFunc(from.text.Property(property.TypeGVK), to.text.Property(property.TypeGVK), sameValue) {
+	if isWithin(from.text.Properties, to.text.Properties) {
 		return nil
 	}
 	kindOf := func(api graph.API) graph.API { return graph.API{Group: api.Group, Kind: api.Kind} }
@@ -95,6 +94,22 @@ func droppedAPIs(from, to release) map[graph.API]bool {
 		}
 	}
 	return dropped
+}
+
+// isWithin reports whether each olm.gvk of some properties comes among others, in the
+// same order. That is so for most upgrades, and spares decoding them.
+func isWithin(some, others []catalog.Property) bool {
+	for _, p := range some {
+		if p.Type != property.TypeGVK {
+			continue
+		}
+		i := slices.IndexFunc(others, func(q catalog.Property) bool { return q.Type == p.Type && bytes.Equal(q.Value, p.Value) })
+		if i < 0 {
+			return false
+		}
+		others = others[i+1:]
+	}
+	return true
 }
 
 var apiVersionDropped = &check{

@@ -128,7 +128,7 @@ func (p *pass) checkInstalls(ctx context.Context, o Options, served bool) []find
 func (p *pass) countPacked() int {
 	var n int
 	for _, b := range p.bundles {
-		if install.OutOfReach(b) || has(b, property.TypeBundleObject) && b.Image != "" && p.objects.Of(b).AtHand() && !p.objects.Of(b).Whole() {
+		if install.OutOfReach(b) || b.Has(property.TypeBundleObject) && b.Image != "" && p.objects.Of(b).AtHand() && !p.objects.Of(b).Whole() {
 			n++
 		}
 	}
@@ -272,7 +272,7 @@ func (p *pass) bareHeads(o Options) []finding.Finding {
 	for _, c := range p.channels {
 		head, ok := c.chain.Head()
 		b := p.bundles[head.Name]
-		if ok && b != nil && b.Image != "" && !has(b, property.TypeBundleObject) && !has(b, property.TypeCSVMetadata) && p.ageOf(b.Name, o) != published {
+		if ok && b != nil && b.Image != "" && !b.Has(property.TypeBundleObject) && !b.Has(property.TypeCSVMetadata) && p.ageOf(b.Name, o) != published {
 			channels[b.Name] = append(channels[b.Name], c.Name)
 		}
 	}

@@ -122,5 +122,5 @@ func (p *pass) runPreflight() *preflight {
 // Beside an image, some catalogs hold only the CSV.
 func hidesCRDs(b *catalog.Bundle) bool {
 	isCRD := func(o catalog.Object) bool { return o.Kind() == "CustomResourceDefinition" }
-	return b.Image != "" && b.Unpacked == nil && has(b, property.TypeGVK) && !slices.ContainsFunc(b.Objects(), isCRD)
+	return b.Image != "" && b.Unpacked == nil && b.Has(property.TypeGVK) && !slices.ContainsFunc(b.Objects(), isCRD)
 }

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/term"
 
+	_ "github.com/olmgraph/olmgraph/cmd/olmgraph/internal/collector" // it paces the garbage collector
 	"github.com/olmgraph/olmgraph/internal/base/printable"
 	"github.com/olmgraph/olmgraph/internal/files/disk"
 )

@@ -17,7 +17,7 @@ import (
 func main() {
 	log.SetFlags(0)
 	runs := flag.Int("runs", 5, "runs of each command; the median is reported")
-	parts := flag.String("parts", "opm,scale,growth,repository", "which tables to make")
+	parts := flag.String("parts", "opm,large,scale,growth,repository", "which tables to make")
 	flag.Parse()
 	if err := run(*runs, strings.Split(*parts, ",")); err != nil {
 		log.Fatal("bench: ", err)
@@ -40,7 +40,7 @@ func run(runs int, parts []string) error {
 	defer os.RemoveAll(dir)
 	b := bench{dir: dir, olmgraph: filepath.Join(dir, "olmgraph"), opm: filepath.Join(dir, "opm"), corpus: os.Getenv("OLMGRAPH_CORPUS"), runs: runs}
 	builds := [][]string{{"build", "-C", "..", "-o", b.olmgraph, "./cmd/olmgraph"}}
-	if slices.Contains(parts, "opm") {
+	if slices.Contains(parts, "opm") || slices.Contains(parts, "large") {
 		builds = append(builds, []string{"build", "-tags", "containers_image_openpgp", "-o", b.opm, "github.com/operator-framework/operator-registry/cmd/opm"})
 	}
 	for _, args := range builds {
@@ -52,7 +52,7 @@ func run(runs int, parts []string) error {
 	for _, table := range []struct {
 		name  string
 		print func() error
-	}{{"opm", b.againstOpm}, {"scale", b.scale}, {"growth", b.growth}, {"repository", b.repository}} {
+	}{{"opm", b.againstOpm}, {"large", b.large}, {"scale", b.scale}, {"growth", b.growth}, {"repository", b.repository}} {
 		if !slices.Contains(parts, table.name) {
 			continue
 		}

@@ -19,7 +19,11 @@ type cost struct {
 }
 
 func (c cost) String() string {
-	return fmt.Sprintf("%.2f s, %.2f s CPU, %.0f MiB", c.wall, c.cpu, c.peak)
+	digits := 2
+	if c.wall < 0.1 {
+		digits++
+	}
+	return fmt.Sprintf("%.*f s, %.2f s CPU, %.0f MiB", digits, c.wall, c.cpu, c.peak)
 }
 
 // command is a program with its arguments, and the exit code it must give.

@@ -36,9 +36,15 @@ func (b *bench) corpusRaces() ([]race, error) {
 			bundles = append(bundles, filepath.Dir(m))
 		}
 	}
+	newer := filepath.Join(b.corpus, "community/catalogs/v4.20")
+	rendered, err := b.asJSON(newer)
+	if err != nil {
+		return nil, err
+	}
 	return []race{
 		b.validation("`validate`, 4.16 catalog", filepath.Join(b.corpus, "community/catalogs/v4.16"), 0),
-		b.validation("`validate`, 4.20 catalog", filepath.Join(b.corpus, "community/catalogs/v4.20"), 1),
+		b.validation("`validate`, 4.20 catalog", newer, 1),
+		b.validation("`validate`, the same as one JSON file", rendered, 1),
 		{
 			fmt.Sprintf("`build`, %d bundles", len(bundles)),
 			command{argv: slices.Concat([]string{b.olmgraph, "build", "--mode", "semver", "--image", imageTemplate}, packages)},

@@ -1,5 +1,7 @@
 package yamldoc
 
+import "github.com/olmgraph/olmgraph/finding"
+
 // Bookmark is a value of a document that is not kept parsed.
 type Bookmark struct {
 	doc   *Doc
@@ -30,4 +32,10 @@ func (b Bookmark) within(y *element) *element {
 		}
 	}
 	return nil
+}
+
+// Pos returns where the value is written.
+func (b Bookmark) Pos() (pos finding.Position) {
+	b.Borrow(func(n Node) { pos = n.Pos() })
+	return pos
 }

@@ -17,8 +17,8 @@ import (
 // itself, and one of type Text takes text with its node.
 type Decoder struct {
 	// Unknown, if set, is called for each key that a struct has no field
-	// for, with the keys that it does have.
-	Unknown func(f Field, known []string)
+	// for, with the mapping that holds it and the keys that the struct does have.
+	Unknown func(holder Node, f Field, known []string)
 	// Exact makes a key unknown unless its case is right, as in Kubernetes.
 	Exact bool
 }
@@ -163,7 +163,7 @@ func (d *decoding) structure(n Node, name label, p *plan, v reflect.Value) {
 		case i >= 0:
 			d.value(f.Value, label{key: f.Name}, p.fields[i].plan, v)
 		case d.Unknown != nil:
-			d.Unknown(f, p.keys)
+			d.Unknown(n, f, p.keys)
 		}
 		return true
 	})

@@ -149,7 +149,7 @@ func TestDecodeReportsEveryMismatch(t *testing.T) {
 	}
 	root, _ := New("f", []byte("NAME: 4.10\nsize: 3\ntags: [a, {}]\ndata: aGk=\nother: {size: 1.5}\nextra: x\nextra: y")).Docs[0].Parse()
 	var got []string
-	dec := Decoder{Unknown: func(f Field, _ []string) { got = append(got, "unknown "+f.Name) }}
+	dec := Decoder{Unknown: func(_ Node, f Field, _ []string) { got = append(got, "unknown "+f.Name) }}
 	for _, err := range dec.Decode(root, &v) {
 		got = append(got, err.Error())
 	}

@@ -39,10 +39,10 @@ const (
 // objects which it lacks. It converts as opm's migration does.
 func fromCatalog(c *catalog.Catalog, p *catalog.Package, b *catalog.Bundle, objects bool) *supplied {
 	s := &supplied{Bundle: b, pkg: p.Name, original: b, holder: p, origin: c.Name}
-	if objects && !hasObjects(b) && b.Property(property.TypeCSVMetadata) != nil {
+	if objects && !hasObjects(b) && b.Has(property.TypeCSVMetadata) {
 		return nil
 	}
-	if objects || b.Property(property.TypeCSVMetadata) != nil {
+	if objects || b.Has(property.TypeCSVMetadata) {
 		return s
 	}
 	var csv v1alpha1.ClusterServiceVersion
@@ -86,7 +86,7 @@ func fromBundle(ctx context.Context, b *bundle.Bundle, image string, objects boo
 	return &supplied{Bundle: rendered[0], pkg: b.Package, read: b, origin: origin}, nil
 }
 
-func hasObjects(b *catalog.Bundle) bool { return b.Property(property.TypeBundleObject) != nil }
+func hasObjects(b *catalog.Bundle) bool { return b.Has(property.TypeBundleObject) }
 
 // csv returns the bundle's CSV as JSON. From olm.csv.metadata it has only what
 // templates look at, and as that holds no icon, the icon of its package.

@@ -161,7 +161,7 @@ func (t *Template) unknownSchema(schema yamldoc.Node) {
 // decode fills pointer from the root. An unknown key is an error if opm rejects
 // it, which it does only in a semver template.
 func (t *Template) decode(pointer any) {
-	unknown := func(f yamldoc.Field, known []string) {
+	unknown := func(_ yamldoc.Node, f yamldoc.Field, known []string) {
 		fix := "the keys here are " + printable.List(known)
 		if likely, ok := printable.Closest(f.Name, known); ok {
 			fix = "write " + likely

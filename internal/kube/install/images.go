@@ -51,11 +51,12 @@ func (s *Set) imageFaults() []Fault {
 	listed, inPods := s.listedImages(), s.podImages()
 	var faults []Fault
 	seen := map[string]bool{}
-	for _, u := range slices.Concat(inPods, listed, []use{{image: s.bundle.Image, place: place{pos: s.bundle.ImagePos}}}) {
+	check := func(u use) {
 		switch {
 		case u.image == "" && u.by != "":
 			faults = append(faults, emptyImage(u))
 		case u.image != "" && !seen[u.image] && imageref.Repository(u.image) == u.image && imageref.Check(u.image) == nil:
+			seen[u.image] = true
 			faults = append(faults, Fault{
 				Rule: RuleUntaggedImage, Severity: finding.Warning, place: u.place,
 				What:   fmt.Sprintf("names %s with neither tag nor digest", u.image),
@@ -63,7 +64,11 @@ func (s *Set) imageFaults() []Fault {
 				Fix:    "write it as NAME@sha256:DIGEST, or give it a tag",
 			})
 		}
-		seen[u.image] = true
+	}
+	for _, uses := range [][]use{inPods, listed, {{image: s.bundle.Image, place: place{pos: s.bundle.ImagePos}}}} {
+		for _, u := range uses {
+			check(u)
+		}
 	}
 	return append(faults, unlisted(inPods, listed)...)
 }
@@ -80,6 +85,9 @@ func emptyImage(u use) Fault {
 }
 
 func unlisted(inPods, listed []use) []Fault {
+	if len(inPods) == 0 {
+		return nil
+	}
 	mirrored := map[string]bool{"": true}
 	for _, u := range listed {
 		mirrored[mirrorKey(u.image)] = true

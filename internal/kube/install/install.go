@@ -55,13 +55,13 @@ func (s *Set) Whole() bool { return s.AtHand() && !s.partial }
 
 // OnlyInImage reports whether the bundle's objects would have to be pulled.
 func OnlyInImage(b *catalog.Bundle) bool {
-	return b.Image != "" && b.Unpacked == nil && b.Property(property.TypeBundleObject) == nil
+	return b.Image != "" && b.Unpacked == nil && !b.Has(property.TypeBundleObject)
 }
 
 // OutOfReach reports whether a bundle, which may be nil, shows that it has objects to
 // judge, and keeps them in its image.
 func OutOfReach(b *catalog.Bundle) bool {
-	return b != nil && OnlyInImage(b) && (b.Property(property.TypeGVK) != nil || len(b.InstallModes()) > 0)
+	return b != nil && OnlyInImage(b) && (b.Has(property.TypeGVK) || len(b.InstallModes()) > 0)
 }
 
 // find returns the object of that kind and name, or nil.

@@ -6,6 +6,7 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/base/printable"
@@ -14,6 +15,7 @@ import (
 // Text prints each finding as a compiler would, with its line underlined.
 func Text(w io.Writer, r Report) error {
 	out := bufio.NewWriter(w)
+	var last cursor
 	for _, f := range r.Findings {
 		style := severityStyle(f.Severity)
 		if f.File != "" {
@@ -21,7 +23,7 @@ func Text(w io.Writer, r Report) error {
 		}
 		fmt.Fprintln(out, style.Paint(r.Color, string(f.Severity)+":"), printable.Line(f.Message), Faint.Paint(r.Color, "["+f.Rule+"]"))
 		if strings.TrimSpace(f.Source) != "" {
-			line, pad, width := snippet(f.Position)
+			line, pad, width := last.snippet(f.Position)
 			number := fmt.Sprintf("%4s", strconv.Itoa(f.Line))
 			fmt.Fprintln(out, Faint.Paint(r.Color, number+" |"), line)
 			fmt.Fprintln(out, Faint.Paint(r.Color, strings.Repeat(" ", len(number))+" |"),
@@ -55,14 +57,34 @@ func paragraph(out io.Writer, first, rest, text string, multiline bool) {
 	}
 }
 
+// cursor is a place in a source line. Findings come in order, so going on from the
+// last one keeps many in one long line from each reading it from its start.
+type cursor struct {
+	file           string
+	line, size     int
+	column, offset int
+}
+
+// from returns the source line from a column on, which counts from 0.
+func (c *cursor) from(p finding.Position, column int) string {
+	if c.file != p.File || c.line != p.Line || c.size != len(p.Source) || c.column > column {
+		*c = cursor{file: p.File, line: p.Line, size: len(p.Source)}
+	}
+	passed, rest := cut(p.Source[c.offset:], column-c.column)
+	c.column, c.offset = c.column+utf8.RuneCountInString(passed), c.offset+len(passed)
+	return rest
+}
+
 // snippet returns the part of the source line around the position, and the
 // offset and width of its underline.
-func snippet(p finding.Position) (line string, pad, width int) {
+func (c *cursor) snippet(p finding.Position) (line string, pad, width int) {
 	const context, widest = 60, 80
-	column := max(p.Column-1, 0)
-	before, rest := cut(p.Source, column)
+	column, start := max(p.Column-1, 0), 0
 	if column > context {
-		_, before = cut(before, column-context/2)
+		start = column - context/2
+	}
+	before, rest := cut(c.from(p, start), column-start)
+	if start > 0 {
 		before = "..." + before
 	}
 	marked, rest := cut(rest, min(p.Width, widest))

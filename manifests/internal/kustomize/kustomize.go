@@ -172,7 +172,7 @@ func (k *Kustomization) parse() {
 
 // decode fills pointer from n, and records what does not fit.
 func (k *Kustomization) decode(n yamldoc.Node, pointer any) {
-	decoder := yamldoc.Decoder{Unknown: func(field yamldoc.Field, known []string) {
+	decoder := yamldoc.Decoder{Unknown: func(_ yamldoc.Node, field yamldoc.Field, known []string) {
 		fix := "remove it"
 		if likely, ok := printable.Closest(field.Name, known); ok {
 			fix = "write " + likely

@@ -102,7 +102,7 @@ func (c *checker) read(root yamldoc.Node, f *File) {
 	f.checkStatus(c)
 }
 
-func (c *checker) unknown(f yamldoc.Field, known []string) {
+func (c *checker) unknown(_ yamldoc.Node, f yamldoc.Field, known []string) {
 	fix := "the keys here are " + printable.List(known)
 	if likely, ok := printable.Closest(f.Name, known); ok {
 		fix = "write " + likely

@@ -82,7 +82,7 @@ func Read(name string, data []byte) (*Config, []finding.Finding, error) {
 		return nil, nil, fmt.Errorf("%s has the apiVersion %q, and not %s or %s", name, version, v2, v1)
 	}
 	c := &Config{V1: version == v1, name: name}
-	decoder := yamldoc.Decoder{Unknown: func(field yamldoc.Field, known []string) {
+	decoder := yamldoc.Decoder{Unknown: func(_ yamldoc.Node, field yamldoc.Field, known []string) {
 		if slices.Contains(otherKeys, field.Name) {
 			return
 		}

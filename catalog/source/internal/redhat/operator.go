@@ -265,7 +265,7 @@ func (o *Operator) root(dir, name string) (yamldoc.Node, bool) {
 // decode allows an unknown key where Red Hat's schemas do, which is everywhere but at
 // the top of a release file. It warns of one that looks misspelt.
 func (o *Operator) decode(n yamldoc.Node, pointer any) {
-	unknown := func(f yamldoc.Field, known []string) {
+	unknown := func(_ yamldoc.Node, f yamldoc.Field, known []string) {
 		likely, misspelt := printable.Closest(f.Name, known)
 		fix := "the keys here are " + strings.Join(known, ", ")
 		if misspelt {

@@ -1,4 +1,4 @@
-package main
+package collector
 
 import (
 	"os"
@@ -20,7 +20,7 @@ func TestHeapGrowth(t *testing.T) {
 		fill        func() any
 		least, most float64
 	}{
-		{"text is kept with little room to spare", func() any { return make([]byte, size) }, 1.1, 1.5},
+		{"text is kept with little room to spare", func() any { return make([]byte, size) }, 1.05, 1.25},
 		{"pointers are costly to scan, and get Go's usual room", func() any { return make([]*byte, size/8) }, 1.9, 2.1},
 	} {
 		held, growth, settled := c.fill(), 0.0, false
