@@ -19,6 +19,8 @@ const (
 
 func init() {
 	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(-1) // until pace sets it
+		askForHugePages(smallHeap)
 		pace(usualGrowth * smallHeap / usualFirstHeap)
 	}
 }
