@@ -99,9 +99,9 @@ type flagUse struct {
 
 // flagsNamedIn returns the flags that the string literals in a syntax tree name.
 // It passes over those of other programs: in a command line within the text,
-// and in a function called kubectl or git, or the arguments of one.
+// and in a function named after kubectl or git, or the arguments of one.
 func flagsNamedIn(root ast.Node, flags []string) []flagUse {
-	foreign := func(name *ast.Ident) bool { return name.Name == "kubectl" || name.Name == "git" }
+	foreign := func(name *ast.Ident) bool { return strings.HasPrefix(name.Name, "kubectl") || name.Name == "git" }
 	var uses []flagUse
 	ast.Inspect(root, func(n ast.Node) bool {
 		switch n := n.(type) {
