@@ -165,7 +165,11 @@ func (s *transaction) lintChange(ctx context.Context, before, after *catalog.Cat
 	finding.MarkPreexisting(findings, old)
 	// A fault that bundles share is told of the newest, which may be the one that went.
 	for i, f := range findings {
-		if ofBundle := rules.Must(f.Rule).Topic == "Installs" && f.Channel == ""; ofBundle && after.Package(f.Package).Bundle(f.Bundle).Unpacked == nil {
+		p := after.Package(f.Package)
+		if p == nil || f.Channel != "" || rules.Must(f.Rule).Topic != "Installs" {
+			continue
+		}
+		if b := p.Bundle(f.Bundle); b != nil && b.Unpacked == nil {
 			findings[i].Preexisting = true
 		}
 	}
