@@ -62,25 +62,33 @@ func (e *evaluation) bindCatalogs() {
 
 // likelySources returns the CatalogSources that Options.Catalog stands for. A
 // package of one name can be in a vendor's catalog and in a community's. So if
-// its packages are subscribed to from several sources, it stands only for those
-// from which one of its bundles has been installed.
+// a catalog's packages are subscribed to from several sources, it stands only for
+// those from which one of its bundles has been installed. Catalogs that were
+// joined are judged each on its own.
 func (e *evaluation) likelySources() []string {
-	offers, lists := map[string]bool{}, map[string]bool{}
+	// Both hold sources, by the catalog that the package is from.
+	offers, lists := map[string][]string{}, map[string][]string{}
 	for _, sub := range e.subscriptions() {
 		p, source := e.Catalog.Package(sub.Spec.Package), sub.Spec.CatalogSource
 		if p == nil || e.Sources[source] != nil {
 			continue
 		}
-		offers[source] = true
+		if !slices.Contains(offers[p.From], source) {
+			offers[p.From] = append(offers[p.From], source)
+		}
 		installed := cmp.Or(sub.Status.InstalledCSV, sub.Status.CurrentCSV, sub.Spec.StartingCSV)
 		if slices.ContainsFunc(p.KnownBundles(), func(b graph.Bundle) bool { return b.Name == installed }) {
-			lists[source] = true
+			lists[p.From] = append(lists[p.From], source)
 		}
 	}
-	if len(offers) == 1 {
-		lists = offers
+	var likely []string
+	for from, sources := range offers {
+		if len(sources) > 1 {
+			sources = lists[from]
+		}
+		likely = append(likely, sources...)
 	}
-	return slices.Collect(maps.Keys(lists))
+	return likely
 }
 
 // subscriptions returns those of all namespaces, in no order.
@@ -106,9 +114,10 @@ func (w *walk) checkUnbound() {
 	spec := w.sub.Spec
 	f := fact{cause: catalogMismatch, at: w.top()}
 	if w.Catalog != nil && w.Catalog.Package(spec.Package) != nil {
-		f.message = fmt.Sprintf("%s may not be what CatalogSource %s serves, so the upgrades of %s were not checked", w.Catalog.Name, spec.CatalogSource, spec.Package)
+		from := cmp.Or(w.Catalog.Package(spec.Package).From, w.Catalog.Name)
+		f.message = fmt.Sprintf("%s may not be what CatalogSource %s serves, so the upgrades of %s were not checked", from, spec.CatalogSource, spec.Package)
 		f.detail = "It has a package of that name, but no bundle that was installed from that source."
-		f.hints = []finding.Hint{{Text: "if it is, say so", Option: "catalog", Values: []string{spec.CatalogSource + "=" + w.Catalog.Name}}}
+		f.hints = []finding.Hint{{Text: "if it is, say so", Option: "catalog", Values: []string{spec.CatalogSource + "=" + from}}}
 		w.warn(f)
 		return
 	}

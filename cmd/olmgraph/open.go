@@ -133,6 +133,7 @@ func readCatalogs(cmd *cobra.Command, refs []string) (*catalog.Catalog, error) {
 				say(cmd.ErrOrStderr(), "warning: package %s is in both %s and %s; only the one in %[2]s is used", p.Name, first, c.Name)
 				continue
 			}
+			p.From = c.Name
 			holder[p.Name], all.Packages = c.Name, append(all.Packages, p)
 		}
 	}
