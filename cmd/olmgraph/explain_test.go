@@ -30,6 +30,9 @@ func TestRules(t *testing.T) {
 	for _, r := range rules.All() {
 		replayed := *r
 		all = append(all, &replayed)
+		if r.LibraryOnly {
+			continue
+		}
 		t.Run(r.ID, func(t *testing.T) {
 			t.Parallel()
 			replayed.Example.Console = checkExample(t, r)

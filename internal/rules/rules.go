@@ -7,6 +7,7 @@
 //	Severity: error
 //	Topic: Edges
 //	Default: off (only for a rule that must be asked for)
+//	Only: library (only for a rule that no command gives, which has no example)
 //
 //	A skipRange does not parse.
 //
@@ -48,6 +49,8 @@ type Rule struct {
 	Topic    string           `json:"topic"`
 	// OptIn is true of a rule that is off unless asked for.
 	OptIn bool `json:"optIn,omitempty"`
+	// LibraryOnly is true of a rule that no command gives.
+	LibraryOnly bool `json:"-"`
 	// Summary is one sentence, and Doc is Markdown paragraphs.
 	Summary string  `json:"summary"`
 	Doc     string  `json:"doc,omitempty"`
@@ -139,6 +142,8 @@ func Parse(id string, page []byte) *Rule {
 			r.Topic = value
 		case "Default":
 			r.OptIn = value == "off"
+		case "Only":
+			r.LibraryOnly = value == "library"
 		}
 	}
 	for _, f := range archive.Files {

@@ -26,8 +26,8 @@ func TestPagesAreComplete(t *testing.T) {
 			"a known topic":   slices.Contains(rules.Topics, r.Topic),
 			"a short summary": strings.HasSuffix(r.Summary, ".") && len(r.Summary) <= 120,
 			"an explanation":  r.Doc != "",
-			"a console":       strings.HasPrefix(r.Example.Console, "$ "),
-			"a mended input":  r.Example.Mended != "",
+			"a console":       r.LibraryOnly || strings.HasPrefix(r.Example.Console, "$ "),
+			"a mended input":  r.LibraryOnly || r.Example.Mended != "",
 		} {
 			if !ok {
 				t.Errorf("pages/%s.txtar lacks %s", r.ID, lack)

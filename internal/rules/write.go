@@ -34,8 +34,11 @@ func (r *Rule) Text() string {
 		}
 		b.WriteString("\n")
 	}
-	fmt.Fprintf(&b, "%s (%s)\n\n%s\n\n", r.ID, r.Level(), strings.TrimSpace(r.Summary+"\n\n"+r.Doc))
-	fmt.Fprintf(&b, "%s\n\n", strings.TrimSpace("Example. "+r.Example.omission()))
+	fmt.Fprintf(&b, "%s (%s)\n\n%s\n", r.ID, r.Level(), strings.TrimSpace(r.Summary+"\n\n"+r.Doc))
+	if r.LibraryOnly {
+		return b.String()
+	}
+	fmt.Fprintf(&b, "\n%s\n\n", strings.TrimSpace("Example. "+r.Example.omission()))
 	for _, f := range r.Example.Files {
 		fmt.Fprintf(&b, "  %s:\n", f.Name)
 		indented(f.Text)
@@ -71,7 +74,9 @@ func Markdown(all []*Rule) string {
 		if note := r.Example.omission(); note != "" {
 			fmt.Fprintf(&body, "\n%s\n", note)
 		}
-		fmt.Fprintf(&body, "\n```text\n%s```\n", r.Example.Console)
+		if !r.LibraryOnly {
+			fmt.Fprintf(&body, "\n```text\n%s```\n", r.Example.Console)
+		}
 	}
 	return preface + index.String() + body.String()
 }

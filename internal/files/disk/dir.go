@@ -2,6 +2,7 @@ package disk
 
 import (
 	"embed"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -166,11 +167,15 @@ func (p Path) Walk(visit func(dir Path, members []Entry, err error) (into []Entr
 		// Not every tree can say that two paths are one folder.
 		if strings.Count(links[i].Rel, "/") < maxLinkDepth {
 			walk(links[i], true)
+		} else {
+			visit(links[i], nil, pathError("list", links[i].String(), errLinkTooDeep))
 		}
 	}
 }
 
 const maxLinkDepth = 32
+
+var errLinkTooDeep = fmt.Errorf("it is a link to a folder more than %d levels down, which is not followed", maxLinkDepth)
 
 // sameFolder also knows the folders of a tree in memory that gives each its
 // own pointer as FileInfo.Sys.

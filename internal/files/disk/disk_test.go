@@ -92,6 +92,21 @@ func TestWalkVisitsEachFolderOnce(t *testing.T) {
 	}
 }
 
+func TestWalkRefusesALinkTooDeep(t *testing.T) {
+	dir := t.TempDir()
+	deep := filepath.Join(dir, strings.Repeat("d/", maxLinkDepth))
+	must(t, os.MkdirAll(deep, 0o777))
+	must(t, os.Symlink(t.TempDir(), filepath.Join(deep, "link")))
+	var last error
+	Dir(dir).Walk(func(_ Path, members []Entry, err error) []Entry {
+		last = err
+		return members
+	})
+	if !errors.Is(last, errLinkTooDeep) {
+		t.Errorf("got %v, want %v", last, errLinkTooDeep)
+	}
+}
+
 func TestReadStreamJoinsChunks(t *testing.T) {
 	want := strings.Repeat("0123456789", 50_000)
 	got, err := ReadStream(strings.NewReader(want), "-")
