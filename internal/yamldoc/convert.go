@@ -8,8 +8,6 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
-
-	yamlv2 "go.yaml.in/yaml/v2"
 )
 
 // JSON returns the node as compact JSON with sorted keys. It is nil for an
@@ -123,10 +121,6 @@ func appendEscape(b []byte, r rune) []byte {
 	const hex = "0123456789abcdef"
 	return append(b, '\\', 'u', hex[r>>12&15], hex[r>>8&15], hex[r>>4&15], hex[r&15])
 }
-
-// YAML returns the node as block YAML with sorted keys, as opm and kubectl
-// write it.
-func (n Node) YAML() ([]byte, error) { return yamlv2.Marshal(n.plain()) }
 
 // plain returns the node as the values that an encoder takes.
 func (n Node) plain() any {

@@ -4,7 +4,7 @@ import (
 	"compress/gzip"
 	"encoding/base64"
 	"fmt"
-	"io"
+	"sync"
 
 	"github.com/olmgraph/olmgraph/finding"
 )
@@ -25,7 +25,7 @@ func (s *Set) sizeFaults() []Fault {
 	}
 	var size int
 	for _, file := range s.files() {
-		size += storedSize(file, gzip.DefaultCompression)
+		size += likeOpm.storedSize([]byte(file))
 	}
 	f := Fault{
 		Rule: RuleTooLarge, Severity: finding.Error, place: place{in: s.csv}, What: "is too large for OLM to unpack",
@@ -67,7 +67,7 @@ func (s *Set) mayBeLarge() bool {
 	}
 	var fast int
 	for _, o := range shipped {
-		fast += o.packed.get(func() int { return storedSize(string(o.source.JSON()), gzip.BestSpeed) })
+		fast += o.packed.get(func() int { return fastest.storedSize(o.source.JSON()) })
 	}
 	return fast > nearLimit/2
 }
@@ -83,10 +83,23 @@ func (s *Set) files() []string {
 	return files
 }
 
-func storedSize(file string, level int) int {
+// packer compresses at one level. It keeps its writers, which take a megabyte each.
+type packer struct {
+	level   int
+	writers sync.Pool
+}
+
+var likeOpm, fastest = &packer{level: gzip.DefaultCompression}, &packer{level: gzip.BestSpeed}
+
+func (p *packer) storedSize(file []byte) int {
+	w, ok := p.writers.Get().(*gzip.Writer)
+	if !ok {
+		w, _ = gzip.NewWriterLevel(nil, p.level) // the level is valid
+	}
+	defer p.writers.Put(w)
 	var size counter
-	w, _ := gzip.NewWriterLevel(&size, level) // the level is valid
-	_, _ = io.WriteString(w, file)            // a counter cannot fail
+	w.Reset(&size)
+	_, _ = w.Write(file) // a counter cannot fail
 	_ = w.Close()
 	return base64.StdEncoding.EncodedLen(int(size))
 }
