@@ -46,9 +46,9 @@ type Package struct {
 	DefaultChannel string
 	Description    string
 	Icon           *declcfg.Icon
+	Properties     []Property
 	// From names the catalog that it was in, where several are joined as one.
 	From string
-	Properties     []Property
 
 	// These are in the order read, repeats included.
 	Channels     []*Channel

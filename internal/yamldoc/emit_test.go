@@ -68,7 +68,7 @@ func TestEmitAgreesOnRandomStrings(t *testing.T) {
 
 func TestEmitAgreesOnCorpus(t *testing.T) {
 	total, taken := 0, 0
-	err := filepath.WalkDir(corpus.Path(t), func(path string, d fs.DirEntry, err error) error {
+	err := filepath.WalkDir(corpus.Path(t), func(path string, _ fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(path, "clusterserviceversion.yaml") {
 			return err
 		}

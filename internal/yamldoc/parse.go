@@ -17,9 +17,11 @@ const (
 	MaxAliasBytes = 32 << 20
 	// MaxAliasGrowth bounds the same as a multiple of the document's size.
 	MaxAliasGrowth = 100
-	// MaxValues bounds the keys and values of a document. One that is large may have
-	// more, as long as it has BytesPerValue for each. Published files have about 25.
-	MaxValues, BytesPerValue = 2_000_000, 10
+	// MaxValues bounds the keys and values of a document.
+	MaxValues = 2_000_000
+	// BytesPerValue lets a large document have more values than that, as long as it has
+	// this many bytes for each. Published files have about 25.
+	BytesPerValue = 10
 )
 
 var (

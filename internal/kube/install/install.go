@@ -183,7 +183,7 @@ func (c *Cache) newSet(b *catalog.Bundle) *Set {
 	return s
 }
 
-func (s *Set) spec() *v1alpha1.ClusterServiceVersionSpec { return &s.csv.content.csv.Spec }
+func (s *Set) spec() *v1alpha1.ClusterServiceVersionSpec { return &s.csv.csv.Spec }
 
 func (s *Set) strategy() *v1alpha1.StrategyDetailsDeployment {
 	return &s.spec().InstallStrategy.StrategySpec

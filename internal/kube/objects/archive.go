@@ -81,7 +81,7 @@ func unpack(ctx context.Context, r io.Reader, name, arg string) ([]source, error
 		content = bufio.NewReader(plain)
 	}
 	head, err := content.Peek(headLength)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, fmt.Errorf("unpacking %s: %w", name, err)
 	}
 	if !isTar(head) {
@@ -112,7 +112,7 @@ type strictReader struct{ io.Reader }
 
 func (r strictReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
-	if err == io.ErrUnexpectedEOF {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return n, errCutShort
 	}
 	return n, err
