@@ -73,7 +73,7 @@ func endsOnHead(p pair, channel string, from graph.Bundle) (hops []string, arriv
 		}
 		end = hop
 	}
-	return hops, err == nil && end == p.graph(0, "app").Chain(channel).Heads()[0]
+	return hops, err == nil && end == p.graph("app").Chain(channel).Heads()[0]
 }
 
 // A filtered catalog passes opm, has only entries of the original, and strands no
@@ -84,7 +84,7 @@ func TestFilter(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text, held := drawSoundPackage(t, world{damage: 40}, "app")
 		whole := newPair(t, text)
-		was := whole.graph(0, "app")
+		was := whole.graph("app")
 		f := edit.Filter{Picks: []edit.Pick{drawPick(t, held)}, Heads: chance(t, 5, "heads")}
 		subscribed, installed := "", *bundleOf(t, was, oneOf(t, "installed", held[0], oneOf(t, "any", versions...)))
 		if chance(t, 3, "cluster") {
@@ -94,7 +94,7 @@ func TestFilter(t *testing.T) {
 		}
 		result, small := filtered(t, text, f)
 		part := newPair(t, small)
-		now := part.graph(0, "app")
+		now := part.graph("app")
 		for _, c := range now.Chains() {
 			for _, e := range c.Entries() {
 				original, _ := was.Chain(c.Name).Entry(e.Name)

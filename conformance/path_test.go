@@ -29,7 +29,7 @@ func TestPath(t *testing.T) {
 			t.Fatal(err)
 		}
 		p := newPair(t, encode(blobs))
-		g := p.graph(0, "app")
+		g := p.graph("app")
 		from, to := bundleOf(t, g, oneOf(t, "from", held[0], oneOf(t, "any", versions...))), bundleName("app", oneOf(t, "to", held...))
 		channel := oneOf(t, "channel", g.Chains()...).Name
 		ask := func(version route.OLM) *route.Answer {

@@ -114,7 +114,8 @@ func (r *replay) run(u route.Upgrade, operators []route.Operator) {
 		r.subs = append(r.subs, olm.Subscription{Package: o.Package, Channel: o.Channel, Installed: olm.CSV{Name: o.Bundle, Version: o.Version}})
 	}
 	r.enter(u.From)
-	for steps, n := book.Steps, 0; len(steps) > 0; steps = steps[n:] {
+	var n int
+	for steps := book.Steps; len(steps) > 0; steps = steps[n:] {
 		s := steps[0]
 		for n = 1; n < len(steps) && s.InstallPlan > 0 && steps[n].InstallPlan == s.InstallPlan; {
 			n++

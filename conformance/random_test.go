@@ -60,8 +60,9 @@ func (n tally) follow(t *rapid.T, p pair, ns graph.Namespace) {
 	}
 }
 
-func (p pair) graph(source int, pkg string) *graph.Graph {
-	all := p.sources[source].Packages
+// graph returns a package of the first source.
+func (p pair) graph(pkg string) *graph.Graph {
+	all := p.sources[0].Packages
 	return all[slices.IndexFunc(all, func(g *graph.Graph) bool { return g.Name == pkg })]
 }
 
@@ -100,7 +101,7 @@ func TestRandomGraphs(t *testing.T) {
 		t.Logf("catalog:\n%s", encode(blobs))
 		p := newPair(t, encode(blobs))
 		distinct[encode(blobs)] = true
-		g := p.graph(0, "app")
+		g := p.graph("app")
 		sub := drawSubscription(t, g, held)
 		if chance(t, 4, "no channel") {
 			sub.Channel = ""
@@ -162,7 +163,7 @@ func drawNamespace(t *rapid.T, p pair, packages []string, held map[string][]stri
 		if held[name] == nil || name != "app" && !chance(t, 4, "already there") {
 			continue
 		}
-		g := p.graph(0, name)
+		g := p.graph(name)
 		if name != "app" && chance(t, 4, "orphan") {
 			// An orphan's dependencies race with the Subscriptions.
 			if b := bundleOf(t, g, oneOf(t, "version", held[name]...)); len(b.Dependencies()) == 0 {

@@ -88,6 +88,7 @@ func decodeYAML[T any](t *testing.T, data []byte) (value T) {
 func TestV1GeneratedManifests(t *testing.T) {
 	t.Parallel()
 	schemas := v1Schemas(t)
+	images := []string{"example.com/catalog:latest", "example.com/catalog@sha256:" + strings.Repeat("0", 64)}
 	check := func(t *testing.T, dirs ...string) {
 		sources, err := bundle.Find(t.Context(), dirs...)
 		if err != nil {
@@ -99,10 +100,7 @@ func TestV1GeneratedManifests(t *testing.T) {
 				continue
 			}
 			b, _ := new(bundle.Reader).Read(s)
-			opts := manifests.GenerateOptions{OLM: route.V1, Namespace: "operators", Manual: i%3 == 0, CatalogImage: "example.com/catalog:latest"}
-			if i%2 == 1 {
-				opts.CatalogImage = "example.com/catalog@sha256:" + strings.Repeat("0", 64)
-			}
+			opts := manifests.GenerateOptions{OLM: route.V1, Namespace: "operators", Manual: i%3 == 0, CatalogImage: images[i%len(images)]}
 			set, err := manifests.Generate(b, opts)
 			if err != nil {
 				t.Fatal(err)
@@ -129,10 +127,7 @@ func TestV1GeneratedManifests(t *testing.T) {
 				}
 			}
 			for _, o := range rendered {
-				resource, _ := meta.UnsafeGuessKindToResource(o.GetObjectKind().GroupVersionKind())
-				if !slices.ContainsFunc(installer.Rules, func(r rbacv1.PolicyRule) bool {
-					return slices.Contains(r.APIGroups, resource.Group) && slices.Contains(r.Resources, resource.Resource) && slices.Contains(r.Verbs, "create")
-				}) {
+				if resource, _ := meta.UnsafeGuessKindToResource(o.GetObjectKind().GroupVersionKind()); !mayCreate(installer, resource.Group, resource.Resource) {
 					t.Errorf("%s: the installer may not create %s", s.Dir, resource.GroupResource())
 				}
 			}
@@ -141,6 +136,12 @@ func TestV1GeneratedManifests(t *testing.T) {
 	}
 	t.Run("example", func(t *testing.T) { check(t, "../testdata/example/bundles") })
 	t.Run("published", func(t *testing.T) { check(t, corpus.Path(t, "community", "operators")) })
+}
+
+func mayCreate(role rbacv1.ClusterRole, group, resource string) bool {
+	return slices.ContainsFunc(role.Rules, func(r rbacv1.PolicyRule) bool {
+		return slices.Contains(r.APIGroups, group) && slices.Contains(r.Resources, resource) && slices.Contains(r.Verbs, "create")
+	})
 }
 
 // manifests check objects to a spec exactly where the real CRD does.

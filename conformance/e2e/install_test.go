@@ -50,8 +50,8 @@ func shipping(manifest string) func(*scenario) {
 	return func(s *scenario) { s.write(inBundle(firstRelease, "extra.yaml"), manifest) }
 }
 
-func editing(version, file, old, replacement string) func(*scenario) {
-	return func(s *scenario) { s.edit(inBundle(version, file), old, replacement) }
+func editingCSV(version, old, replacement string) func(*scenario) {
+	return func(s *scenario) { s.edit(inBundle(version, csvFile), old, replacement) }
 }
 
 // inBoth edits the CRD of both releases.
@@ -81,9 +81,9 @@ const (
 
 var installFaults = map[string]installFault{
 	"selector": {
-		rule: "immutable-field", upgrade: true, spoil: editing(nextRelease, csvFile, "app: widget-operator", "app: widget"),
+		rule: "immutable-field", upgrade: true, spoil: editingCSV(nextRelease, "app: widget-operator", "app: widget"),
 		symptom: "field is immutable",
-		fix:     "a new name", mend: editing(nextRelease, csvFile, "- name: widget-operator", "- name: widget-controller"),
+		fix:     "a new name", mend: editingCSV(nextRelease, "- name: widget-operator", "- name: widget-controller"),
 	},
 	"roleRef": {
 		rule: "immutable-field", upgrade: true, symptom: "cannot change roleRef",
@@ -95,14 +95,14 @@ var installFaults = map[string]installFault{
 		},
 	},
 	"service account": {
-		rule: "missing-service-account", spoil: editing(firstRelease, csvFile, runsAs, runsAs+"-2"),
+		rule: "missing-service-account", spoil: editingCSV(firstRelease, runsAs, runsAs+"-2"),
 		symptom: `serviceaccount "widget-operator-2" not found`,
 		fix:     "serviceAccountName: widget-operator-2",
-		mend:    editing(firstRelease, csvFile, "permissions:\n", "permissions:\n        - {serviceAccountName: widget-operator-2, rules: []}\n"),
+		mend:    editingCSV(firstRelease, "permissions:\n", "permissions:\n        - {serviceAccountName: widget-operator-2, rules: []}\n"),
 	},
 	// A missing Secret or ConfigMap stops only a real kubelet, which this cluster lacks.
 	"priority class": {
-		rule: "missing-reference", spoil: editing(firstRelease, csvFile, runsAs, runsAs+"\n                priorityClassName: urgent"),
+		rule: "missing-reference", spoil: editingCSV(firstRelease, runsAs, runsAs+"\n                priorityClassName: urgent"),
 		symptom: "no PriorityClass with name urgent",
 	},
 	"conversion service": {
@@ -130,7 +130,7 @@ var installFaults = map[string]installFault{
 		symptom: "policy/v1beta1",
 	},
 	"minKubeVersion": {
-		rule: "min-kube-version", spoil: editing(firstRelease, csvFile, "minKubeVersion: 1.25.0", "minKubeVersion: 1.35.0"),
+		rule: "min-kube-version", spoil: editingCSV(firstRelease, "minKubeVersion: 1.25.0", "minKubeVersion: 1.35.0"),
 		flags:   []string{"--openshift-versions", "v4.21"}, // whose Kubernetes is the cluster's
 		symptom: "minKubeVersion (1.35.0) > server version",
 	},

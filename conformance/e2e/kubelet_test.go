@@ -97,7 +97,7 @@ func (k *kubelet) sync(ctx context.Context, pod *corev1.Pod) error {
 	}
 	if configMap := pod.Labels[bundle.BundleUnpackRefLabel]; configMap == "" {
 		markReady(pod)
-	} else if err := k.unpack(ctx, pod, configMap); err != nil {
+	} else if err := k.unpack(pod, configMap); err != nil {
 		return err
 	}
 	_, err := k.kube.CoreV1().Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
@@ -135,7 +135,7 @@ func markReady(pod *corev1.Pod) {
 
 // unpack does what OLM's unpack pod would: with opm's code, it copies the files of the image that
 // the last init container pulls into a ConfigMap. An image that nobody offered fails to pull.
-func (k *kubelet) unpack(ctx context.Context, pod *corev1.Pod, configMap string) error {
+func (k *kubelet) unpack(pod *corev1.Pod, configMap string) error {
 	pull := pod.Spec.InitContainers[len(pod.Spec.InitContainers)-1]
 	k.mu.Lock()
 	dir, ok := k.bundles[buildMetadata.ReplaceAllString(pull.Image, "")]
