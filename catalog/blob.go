@@ -42,6 +42,9 @@ func (l Loader) readBlob(doc *yamldoc.Doc) *blob {
 		case err != nil:
 			b.unparsed = true
 			b.reject(err.Finding())
+			if f := &b.problems[0]; err.PastLimit() && f.Rule == err.Rule {
+				f.Detail = "The limit is olmgraph's own, so opm may accept this."
+			}
 		case !root.Exists():
 			b.empty = true
 		default:

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/olmgraph/olmgraph/catalog"
@@ -104,5 +105,12 @@ func TestJSONThatIsNotSplitByItsLayout(t *testing.T) {
 		if c := parseWith(t, catalog.Loader{}, text); len(c.Problems) > 0 || len(c.Packages) != 1 || len(c.Packages[0].Channels) != 1 {
 			t.Errorf("%q: got %v, with the problems %v", text, c.Packages, c.Problems)
 		}
+	}
+}
+
+func TestOwnLimitIsNotBlamedOnOpm(t *testing.T) {
+	c := parseWith(t, catalog.Loader{}, "schema: x\nv: "+strings.Repeat("[", 2000)+strings.Repeat("]", 2000))
+	if len(c.Problems) != 1 || !strings.Contains(c.Problems[0].Detail, "olmgraph's own") {
+		t.Errorf("got %v", c.Problems)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"regexp"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -40,6 +41,12 @@ func (e *Error) Discreet() *Error {
 		d.Message, d.Fix = e.discreet, "correct the file at this place; its text is not shown, as it may be secret"
 	}
 	return &d
+}
+
+// PastLimit reports whether the text is refused only for one of the limits in this
+// package, which other readers need not have.
+func (e *Error) PastLimit() bool {
+	return slices.Contains([]string{msgTooDeep, msgManyDocuments, msgManyAliases, errTooMany.Error()}, e.Message)
 }
 
 // quoting marks e as quoting the input, and gives the message that does not.

@@ -34,7 +34,8 @@ type Doc struct {
 	// JSON is true of a value in a JSON stream.
 	JSON bool
 
-	broken bool // JSON that does not parse
+	broken  bool // JSON that does not parse
+	surplus bool // all that follows the most documents that a file may have
 }
 
 // New splits data, which messages call name, into documents. It keeps data,
@@ -91,11 +92,15 @@ func (d *Doc) Text() string { return d.File.Text[d.Start:d.End] }
 // Pos returns the position of the document's first character.
 func (d *Doc) Pos() finding.Position { return d.PosAt(d.Start, 0) }
 
-// add appends the document that runs from the end of the last one to end.
+// add appends the document that runs from the end of the last one to end. The one that
+// passes the limit on documents runs to the end of the text, and must be the last.
 func (f *File) add(end int, isJSON bool) *Doc {
 	d := &Doc{File: f, End: end, JSON: isJSON}
 	if n := len(f.Docs); n > 0 {
 		d.Start = f.Docs[n-1].End
+	}
+	if d.surplus = len(f.Docs) == mostDocuments(f.Text); d.surplus {
+		d.End = len(f.Text)
 	}
 	f.Docs = append(f.Docs, d)
 	return d
@@ -118,8 +123,8 @@ func (f *File) split() {
 			f.add(len(f.Text), false)
 			return
 		}
-		if at += next; at > start && f.Text[at-1] == '\n' {
-			f.add(at, false)
+		if at += next; at > start && f.Text[at-1] == '\n' && f.add(at, false).surplus {
+			return
 		}
 	}
 }

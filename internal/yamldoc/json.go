@@ -21,7 +21,9 @@ func (f *File) splitJSON() int {
 		if err == nil {
 			// Trailing space goes with the value before it.
 			end = len(f.Text) - len(strings.TrimLeft(f.Text[dec.InputOffset():], space))
-			f.add(end, true)
+			if f.add(end, true).surplus {
+				return len(f.Text)
+			}
 			continue
 		}
 		if len(f.Docs) <= 1 && readsAsYAML(f.Text[end:]) {
@@ -42,8 +44,9 @@ func (f *File) guessJSON() {
 			f.add(len(f.Text), true)
 			return
 		}
-		if at += next; at > 0 && f.Text[at-1] == '\n' && strings.HasSuffix(strings.TrimRight(f.Text[:at], space), "}") {
-			f.add(at, true)
+		at += next
+		if at > 0 && f.Text[at-1] == '\n' && strings.HasSuffix(strings.TrimRight(f.Text[:at], space), "}") && f.add(at, true).surplus {
+			return
 		}
 	}
 }

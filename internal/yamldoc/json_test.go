@@ -123,3 +123,19 @@ func TestTooManyValuesAreRefused(t *testing.T) {
 		t.Errorf("a document with room for its values: %v", err)
 	}
 }
+
+func TestTooManyDocumentsAreRefused(t *testing.T) {
+	for _, doc := range []string{"---\n", "{}\n"} {
+		text := []byte(strings.Repeat(doc, MaxDocuments+9))
+		for _, f := range []*File{New("f", text), Guess("f", text)} {
+			last := f.Docs[len(f.Docs)-1]
+			_, err := last.Parse()
+			if last.End != len(text) || err == nil || !strings.Contains(err.Error(), "f:500001:1: this file has more than the limit of 500000 documents") {
+				t.Errorf("%q: got %d documents, and %v", doc, len(f.Docs), err)
+			}
+		}
+		if docs := New("f", text[:MaxDocuments*len(doc)]).Docs; docs[len(docs)-1].surplus {
+			t.Errorf("%q: a file at the limit is refused", doc)
+		}
+	}
+}

@@ -22,15 +22,23 @@ const (
 	// BytesPerValue lets a large document have more values than that, as long as it has
 	// this many bytes for each. Published files have about 25.
 	BytesPerValue = 10
+	// MaxDocuments bounds the documents of a file.
+	MaxDocuments = 500_000
+	// BytesPerDocument is to that as BytesPerValue is to MaxValues.
+	BytesPerDocument = 200
 )
 
 var (
-	msgTooDeep = fmt.Sprintf("values are nested deeper than the limit of %d levels", MaxDepth)
-	errTooDeep = errors.New(msgTooDeep)
-	errTooMany = fmt.Errorf("this document has more than the limit of %d million values, and more than one for every %d bytes", MaxValues/1_000_000, BytesPerValue)
+	msgTooDeep       = fmt.Sprintf("values are nested deeper than the limit of %d levels", MaxDepth)
+	msgManyDocuments = fmt.Sprintf("this file has more than the limit of %d documents, and more than one for every %d bytes", MaxDocuments, BytesPerDocument)
+	msgManyAliases   = fmt.Sprintf("aliases expand this document past the limit of %d times its size or %d MiB", MaxAliasGrowth, MaxAliasBytes>>20)
+	errTooDeep       = errors.New(msgTooDeep)
+	errTooMany       = fmt.Errorf("this document has more than the limit of %d million values, and more than one for every %d bytes", MaxValues/1_000_000, BytesPerValue)
 )
 
 func mostValues(text string) int { return max(MaxValues, len(text)/BytesPerValue) }
+
+func mostDocuments(text string) int { return max(MaxDocuments, len(text)/BytesPerDocument) }
 
 // Parse returns the root of the document, which does not exist if the document
 // holds only comments, space or null. Every call parses anew, so that the
@@ -60,6 +68,8 @@ func (d *Doc) tree(a *arena) (root *element, fault *Error) {
 	var at int
 	var err error
 	switch {
+	case d.surplus:
+		return nil, d.errorAt(0, msgManyDocuments, "split it into several files")
 	case !utf8.ValidString(text):
 		return nil, d.badCharacter()
 	case d.broken:
@@ -111,7 +121,7 @@ func (c *checker) check(y *element, depth int, via *element) *Error {
 	if via != nil {
 		const perNode = 16
 		if c.expanded += perNode + len(y.raw); c.expanded > min(MaxAliasBytes, MaxAliasGrowth*(c.doc.End-c.doc.Start)) {
-			return c.fail(via, fmt.Sprintf("aliases expand this document past the limit of %d times its size or %d MiB", MaxAliasGrowth, MaxAliasBytes>>20), "use fewer aliases within what other aliases repeat")
+			return c.fail(via, msgManyAliases, "use fewer aliases within what other aliases repeat")
 		}
 	}
 	switch {
