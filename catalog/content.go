@@ -3,32 +3,22 @@ package catalog
 import (
 	"encoding/json"
 	"slices"
-	"sync"
 
 	"github.com/operator-framework/operator-registry/alpha/property"
 
 	"github.com/olmgraph/olmgraph/catalog/internal/celrule"
 	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/base/parallel"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
 // content answers the graph's questions from a bundle's properties, each once.
 type content struct {
 	bundle       *Bundle
-	apis         lazy[[]graph.API]
-	dependencies lazy[[]graph.Dependency]
-	refusals     lazy[[]string]
-	properties   lazy[celrule.Properties]
-}
-
-type lazy[T any] struct {
-	once  sync.Once
-	value T
-}
-
-func (l *lazy[T]) get(compute func() T) T {
-	l.once.Do(func() { l.value = compute() })
-	return l.value
+	apis         parallel.Lazy[[]graph.API]
+	dependencies parallel.Lazy[[]graph.Dependency]
+	refusals     parallel.Lazy[[]string]
+	properties   parallel.Lazy[celrule.Properties]
 }
 
 // Content returns what the bundle provides and needs, and why OLM v1 refuses
@@ -64,11 +54,11 @@ func values[T any](b *Bundle, typ string) []T {
 }
 
 func (c *content) APIs() []graph.API {
-	return c.apis.get(func() []graph.API { return values[graph.API](c.bundle, property.TypeGVK) })
+	return c.apis.Get(func() []graph.API { return values[graph.API](c.bundle, property.TypeGVK) })
 }
 
 func (c *content) Dependencies() []graph.Dependency {
-	return c.dependencies.get(func() []graph.Dependency {
+	return c.dependencies.Get(func() []graph.Dependency {
 		var all []graph.Dependency
 		for _, d := range c.bundle.Dependencies() {
 			all = append(all, d.Dependency)
@@ -77,7 +67,7 @@ func (c *content) Dependencies() []graph.Dependency {
 	})
 }
 
-func (c *content) Refusals() []string { return c.refusals.get(c.bundle.refusalsByV1) }
+func (c *content) Refusals() []string { return c.refusals.Get(c.bundle.refusalsByV1) }
 
 type label struct {
 	Label string `json:"label"`
@@ -88,7 +78,7 @@ func (c *content) hasLabel(l label) bool {
 }
 
 func (c *content) forRules() celrule.Properties {
-	return c.properties.get(func() celrule.Properties { return celrule.NewProperties(c.served()) })
+	return c.properties.Get(func() celrule.Properties { return celrule.NewProperties(c.served()) })
 }
 
 // served returns the properties as a CEL rule sees them: without manifests,

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/olmgraph/olmgraph/catalog"
+	"github.com/olmgraph/olmgraph/internal/base/parallel"
 	"github.com/olmgraph/olmgraph/internal/kube/crd"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
@@ -52,9 +53,9 @@ type content struct {
 	certified bool
 
 	// What is worked out for a content is kept with it.
-	crdFaults lazy[[]Fault]
-	checked   lazy[checkedCRD]
-	packed    lazy[int]
+	crdFaults parallel.Lazy[[]Fault]
+	checked   parallel.Lazy[checkedCRD]
+	packed    parallel.Lazy[int]
 }
 
 // store is a Secret or a ConfigMap.

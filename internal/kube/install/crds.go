@@ -60,7 +60,7 @@ func (s *Set) crdFaults() []Fault {
 		if _, converted := s.converter(o.name); converted || o.crd.Converted {
 			continue
 		}
-		for _, f := range o.crdFaults.get(func() []Fault { return disagreement(o.crd) }) {
+		for _, f := range o.crdFaults.Get(func() []Fault { return disagreement(o.crd) }) {
 			f.in = o
 			faults = append(faults, f)
 		}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/kube/openshift"
@@ -127,15 +126,4 @@ func Failures(from, to *Set, on ...openshift.Version) (faults []Fault, ofUpgrade
 
 func upgradeFailures(from, to *Set) []Fault {
 	return append(Upgrade(from, to), droppedStorage(from, to)...)
-}
-
-// lazy is a value that is worked out when first asked for.
-type lazy[T any] struct {
-	once  sync.Once
-	value T
-}
-
-func (l *lazy[T]) get(compute func() T) T {
-	l.once.Do(func() { l.value = compute() })
-	return l.value
 }

@@ -67,7 +67,7 @@ func (s *Set) mayBeLarge() bool {
 	}
 	var fast int
 	for _, o := range shipped {
-		fast += o.packed.get(func() int { return fastest.storedSize(o.source.JSON()) })
+		fast += o.packed.Get(func() int { return fastest.storedSize(o.source.JSON()) })
 	}
 	return fast > nearLimit/2
 }

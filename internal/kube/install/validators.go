@@ -29,7 +29,7 @@ func (s *Set) validatorFaults() []Fault {
 	whole := &manifests.Bundle{Name: csv.Name, Package: s.bundle.Identity.PackageName, CSV: &csv, Size: 1, CompressedSize: 1}
 	var faults []Fault
 	for _, o := range s.ofKind(kindCRD) {
-		checked := o.checked.get(func() checkedCRD { return checkCRD(o) })
+		checked := o.checked.Get(func() checkedCRD { return checkCRD(o) })
 		whole.V1CRDs, whole.V1beta1CRDs = append(whole.V1CRDs, checked.v1...), append(whole.V1beta1CRDs, checked.v1beta1...)
 		faults = append(faults, s.describe(o, checked.results)...)
 	}
