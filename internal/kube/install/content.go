@@ -63,6 +63,8 @@ type store struct {
 	typ       corev1.SecretType
 	immutable bool
 	data      map[string]string
+	// binary is the binaryData of a ConfigMap, which the API server keeps apart from its data.
+	binary map[string][]byte
 	// open is true if something on the cluster adds keys to it.
 	open bool
 }
@@ -139,6 +141,7 @@ func decodeConfigMap(data []byte) (*store, error) {
 		return nil, err
 	}
 	s := newStore(m.Immutable, m.BinaryData, m.Data)
+	s.binary = m.BinaryData
 	s.open = m.Labels["config.openshift.io/inject-trusted-cabundle"] == "true" || serviceCAAnnotation(m.Annotations, "inject-cabundle") == "true"
 	return s, nil
 }

@@ -45,7 +45,7 @@ var immutables = map[string][]immutable{
 		{"spec.clusterIP", clusterIPChange},
 		{"spec.ipFamilies", differs(primaryFamilyOf)},
 		{"spec.loadBalancerClass", differs(loadBalancerClassOf)},
-		{"spec.healthCheckNodePort", differs(healthCheckPortOf)},
+		{"spec.healthCheckNodePort", healthCheckPortChange},
 	},
 }
 
@@ -134,7 +134,9 @@ func dataChange(was, now *content) string {
 	maps.DeleteFunc(changed, func(key, _ string) bool {
 		before, had := was.store.data[key]
 		after, has := now.store.data[key]
-		return had && has && before == after
+		_, wasBinary := was.store.binary[key]
+		_, isBinary := now.store.binary[key]
+		return had && has && before == after && wasBinary == isBinary
 	})
 	if len(changed) == 0 {
 		return ""
@@ -185,10 +187,17 @@ func loadBalancerClassOf(c *content) string {
 	}
 }
 
-func healthCheckPortOf(c *content) string {
-	spec := c.service.Spec
-	if spec.Type != corev1.ServiceTypeLoadBalancer || spec.ExternalTrafficPolicy != corev1.ServiceExternalTrafficPolicyLocal || spec.HealthCheckNodePort == 0 {
-		return ""
+// healthCheckPortChange allows for the port that stays if the new manifest names none.
+func healthCheckPortChange(was, now *content) string {
+	hasPort := func(spec corev1.ServiceSpec) bool {
+		return spec.Type == corev1.ServiceTypeLoadBalancer && spec.ExternalTrafficPolicy == corev1.ServiceExternalTrafficPolicyLocal
 	}
-	return fmt.Sprint(spec.HealthCheckNodePort)
+	before, after := was.service.Spec.HealthCheckNodePort, now.service.Spec.HealthCheckNodePort
+	switch {
+	case !hasPort(was.service.Spec) || !hasPort(now.service.Spec) || after == 0 || after == before:
+		return ""
+	case before == 0:
+		return goes("an assigned port", fmt.Sprint(after))
+	}
+	return goes(fmt.Sprint(before), fmt.Sprint(after))
 }

@@ -103,6 +103,8 @@ func TestUpgrade(t *testing.T) {
 		"second family":       {service("ipFamilies: [IPv4]"), service("ipFamilies: [IPv4, IPv6]"), ""},
 		"balancer class":      {service(balancer), service(balancer + "loadBalancerClass: a/b"), "spec.loadBalancerClass"},
 		"becomes a balancer":  {service(""), service(balancer + "loadBalancerClass: a/b"), ""},
+		"made binary":         {object("ConfigMap", "immutable: true, data: {a: b}"), object("ConfigMap", "immutable: true, binaryData: {a: Yg==}"), "data"},
+		"health port named":   {service(balancer), service(balancer + "healthCheckNodePort: 30002"), "spec.healthCheckNodePort"},
 		"health port":         {service(balancer + "healthCheckNodePort: 30001"), service(balancer + "healthCheckNodePort: 30002"), "spec.healthCheckNodePort"},
 		"OLM's own Secret":    {"{apiVersion: v1, kind: Secret, metadata: {name: w-service-cert}}", csv{spec: webhook}.String(), "type"},
 		"a budget's selector": {object("PodDisruptionBudget", "spec: {selector: {}}"), object("PodDisruptionBudget", "spec: {selector: {matchLabels: {a: b}}}"), ""},
