@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 )
 
 // asJSON writes a catalog as the one file that opm render makes of it.
@@ -21,6 +22,8 @@ func (b *bench) asJSON(catalog string) (string, error) {
 	})
 	return dir, errors.Join(failure, err)
 }
+
+var packageName = regexp.MustCompile(`(?m)^package: (.+)$`)
 
 // copies writes the packages of the published catalogs again and again under new names,
 // until they come to a size in bytes. It returns the folder and its true size.
@@ -36,7 +39,11 @@ func (b *bench) copies(wanted int64) (dir string, size int64, err error) {
 		if err != nil {
 			return "", 0, err
 		}
-		name := filepath.Base(filepath.Dir(file))
+		found := packageName.FindSubmatch(text)
+		if found == nil {
+			return "", 0, fmt.Errorf("%s names no package", file)
+		}
+		name := string(found[1])
 		renamed := fmt.Sprint(name, "-", i)
 		text = bytes.ReplaceAll(text, []byte(": "+name+"\n"), []byte(": "+renamed+"\n"))
 		n, err := writeFile(filepath.Join(dir, renamed, "catalog.yaml"), func(w io.Writer) { _, _ = w.Write(text) }) // writeFile reports a failure
