@@ -19,8 +19,6 @@ const (
 
 func init() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(-1) // until pace sets it
-		askForHugePages(smallHeap)
 		pace(usualGrowth * smallHeap / usualFirstHeap)
 	}
 }
