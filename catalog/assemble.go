@@ -84,8 +84,7 @@ func markPartial(packages map[string]*Package, blobs []*blob) {
 		}
 	}
 	for _, b := range blobs {
-		ownerless := b.owner == "" && (b.channel != nil || b.bundle != nil)
-		if !b.unparsed && !b.merged && !ownerless || !isDataFile(b.doc.File.Name) {
+		if !b.lost() || !isDataFile(b.doc.File.Name) {
 			continue
 		}
 		for name, p := range packages {

@@ -54,6 +54,11 @@ func (l Loader) readBlob(doc *yamldoc.Doc) *blob {
 	return b
 }
 
+// lost reports whether some package may lack what the document was meant to say.
+func (b *blob) lost() bool {
+	return b.unparsed || b.merged || b.owner == "" && (b.channel != nil || b.bundle != nil)
+}
+
 // read fills b from a document's root, or from an entry of a template.
 func (b *blob) read(root yamldoc.Node) *blob {
 	schema := root.FieldFold("schema").Value

@@ -14,6 +14,7 @@ import (
 	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/graph"
+	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
 
 // Catalog is a set of packages.
@@ -37,7 +38,19 @@ type Catalog struct {
 // File is a file of a catalog as it was read. Data must not be changed.
 type File struct {
 	Name string
+	// Data is nil where Loader.Defer holds the file in another form.
 	Data []byte
+
+	pieces []*yamldoc.File
+}
+
+// Bytes returns the file's Data, or makes it if that is deferred.
+func (f File) Bytes() []byte {
+	data := f.Data
+	for _, piece := range f.pieces {
+		data = append(data, piece.Content()...)
+	}
+	return data
 }
 
 // Package is an olm.package blob with every blob that names it.

@@ -15,7 +15,7 @@ import (
 // text of its file.
 type Deferred struct {
 	// encoded is the base64 text of an olm.bundle.object.
-	encoded string
+	encoded yamldoc.Excerpt
 	// metadata is where an olm.csv.metadata is written. Its install modes are kept,
 	// since the rules ask for those of every bundle.
 	metadata     yamldoc.Bookmark
@@ -27,8 +27,8 @@ func (p Property) JSON() (value json.RawMessage) {
 	switch d := p.Deferred; {
 	case d == nil:
 		return p.Value
-	case d.encoded != "":
-		return json.RawMessage(objectOpening + d.encoded + objectClosing)
+	case d.encoded != yamldoc.Excerpt{}:
+		return json.RawMessage(objectOpening + d.encoded.Text() + objectClosing)
 	}
 	p.Deferred.metadata.Borrow(func(n yamldoc.Node) { value = n.JSON() })
 	return value
@@ -36,7 +36,7 @@ func (p Property) JSON() (value json.RawMessage) {
 
 // same reports whether two properties have one type and the same JSON.
 func (p Property) same(q Property) bool {
-	if a, b := p.Deferred, q.Deferred; a != nil && b != nil && a.encoded == b.encoded && a.metadata.Same(b.metadata) {
+	if a, b := p.Deferred, q.Deferred; a != nil && b != nil && a.encoded.Text() == b.encoded.Text() && a.metadata.Same(b.metadata) {
 		return true
 	}
 	return p.Type == q.Type && bytes.Equal(p.JSON(), q.JSON())
@@ -51,23 +51,21 @@ func deferMetadata(value yamldoc.Node) *Deferred {
 }
 
 // soundObject returns the base64 text of an olm.bundle.object that is as opm renders
-// it, and so needs no other check. For any other it returns "".
-func soundObject(value yamldoc.Node) string {
+// it, and so needs no other check. For any other it returns false.
+func soundObject(value yamldoc.Node) (yamldoc.Excerpt, bool) {
 	data := value.Get("data")
 	if data.Kind() != yamldoc.String || len(value.Fields()) != 1 {
-		return ""
+		return yamldoc.Excerpt{}, false
 	}
 	const group = 4
-	text := data.Text()
+	encoded := data.Excerpt()
+	text := encoded.Text()
 	if len(text) < 2*group || len(text)%group != 0 || !isBase64(text[:len(text)-group]) {
-		return ""
+		return yamldoc.Excerpt{}, false
 	}
 	// Only the last group may be padded.
 	ends, err := base64.StdEncoding.DecodeString(text[:group] + text[len(text)-group:])
-	if err != nil || len(ends) < group || ends[0] != '{' {
-		return ""
-	}
-	return text
+	return encoded, err == nil && len(ends) >= group && ends[0] == '{'
 }
 
 var notBase64 = func() (table [256]byte) {
@@ -91,5 +89,6 @@ func isBase64(s string) bool {
 
 // encodedBytes returns the base64 text without a copy.
 func (d *Deferred) encodedBytes() []byte {
-	return unsafe.Slice(unsafe.StringData(d.encoded), len(d.encoded))
+	text := d.encoded.Text()
+	return unsafe.Slice(unsafe.StringData(text), len(text))
 }

@@ -20,16 +20,7 @@ const ignoreFile = listing.IgnoreFile
 // Load reads the catalog in a directory or a single file. Faults in its
 // content are reported in the Catalog; an error means that there is nothing to
 // read at path, or that ctx is done.
-func Load(ctx context.Context, path string) (*Catalog, error) {
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return LoadFS(ctx, os.DirFS(path), path)
-	}
-	data, err := disk.Read(path)
-	if err != nil {
-		return nil, err
-	}
-	return Parse(ctx, path, File{Name: path, Data: data})
-}
+func Load(ctx context.Context, path string) (*Catalog, error) { return Loader{}.Load(ctx, path) }
 
 // Read is Load for a stream, which messages call name.
 func Read(ctx context.Context, r io.Reader, name string) (*Catalog, error) {
@@ -54,55 +45,118 @@ func Parse(ctx context.Context, name string, files ...File) (*Catalog, error) {
 // Loader loads catalogs with options.
 type Loader struct {
 	// Defer leaves the values of olm.bundle.object and olm.csv.metadata, which are most
-	// of a catalog, in the text of their files. That saves time and half of the memory.
-	// They are still checked, but must then be read with Property.JSON.
+	// of a catalog, in the text of their files, and compresses that text if there is much
+	// of it. That saves time and most of the memory. The values are still checked, but must
+	// then be read with Property.JSON, and the files with File.Bytes.
 	Defer bool
+}
+
+// namedPath is a file to load, with the name that messages give it.
+type namedPath struct {
+	name string
+	path disk.Path
+}
+
+// loadedFile is a file with what its documents say.
+type loadedFile struct {
+	File
+	blobs    []*blob
+	refusals []finding.Finding
+}
+
+// Load is the function of that name, with options.
+func (l Loader) Load(ctx context.Context, path string) (*Catalog, error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return l.LoadFS(ctx, os.DirFS(path), path)
+	}
+	if l.Defer {
+		loaded, left, err := l.loadInPieces(ctx, []namedPath{{path, disk.File(path)}}, usualSizes)
+		if err != nil {
+			return nil, err
+		}
+		if len(left) == 0 {
+			return newCatalog(path, loaded), nil
+		}
+	}
+	data, err := disk.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return l.Parse(ctx, path, File{Name: path, Data: data})
 }
 
 // LoadFS is the function of that name, with options.
 func (l Loader) LoadFS(ctx context.Context, fsys fs.FS, name string) (*Catalog, error) {
+	return l.loadFS(ctx, fsys, name, usualSizes)
+}
+
+func (l Loader) loadFS(ctx context.Context, fsys fs.FS, name string, s sizes) (_ *Catalog, err error) {
 	if _, err := fs.ReadDir(fsys, "."); err != nil {
 		return nil, &fs.PathError{Op: "list", Path: name, Err: disk.Cause(err)}
 	}
 	listed := listing.Of(fsys, name)
-	problems := listed.Problems
 	var remarks []finding.Finding
 	for _, link := range listed.Links {
 		remarks = append(remarks, refusal(finding.Position{File: link.String()},
 			"opm cannot follow a symlink to a folder", "copy the folder here, or list the link in "+ignoreFile))
 	}
-	type result struct {
-		File
-		err error
+	paths := make([]namedPath, len(listed.Files))
+	for i, p := range listed.Files {
+		paths[i] = namedPath{p.String(), p}
 	}
-	results, err := parallel.Map(ctx, listed.Files, func(p disk.Path) result {
-		data, err := p.Read()
-		return result{File{p.String(), data}, err}
-	})
-	if err != nil {
-		return nil, err
-	}
-	var files []File
-	for _, r := range results {
-		if r.err != nil {
-			problems = append(problems, listing.Unreadable(r.Name, r.err))
-		} else {
-			files = append(files, r.File)
+	var inPieces []loadedFile
+	if l.Defer {
+		if inPieces, paths, err = l.loadInPieces(ctx, paths, s); err != nil {
+			return nil, err
 		}
 	}
-	c, err := l.Parse(ctx, name, files...)
+	files, unreadable, err := readWhole(ctx, paths)
 	if err != nil {
 		return nil, err
 	}
-	c.Problems, c.Remarks = append(problems, c.Problems...), append(remarks, c.Remarks...)
+	whole, err := l.parseWhole(ctx, files)
+	if err != nil {
+		return nil, err
+	}
+	c := newCatalog(name, append(inPieces, whole...))
+	c.Problems, c.Remarks = slices.Concat(listed.Problems, unreadable, c.Problems), append(remarks, c.Remarks...)
 	return c, nil
 }
 
 // Parse is the function of that name, with options.
 func (l Loader) Parse(ctx context.Context, name string, files ...File) (*Catalog, error) {
-	c := &Catalog{Name: name, Files: slices.Clone(files)}
-	slices.SortFunc(c.Files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
-	streams, err := parallel.Map(ctx, c.Files, func(f File) *yamldoc.File { return yamldoc.Guess(f.Name, f.Data) })
+	loaded, err := l.parseWhole(ctx, files)
+	if err != nil {
+		return nil, err
+	}
+	return newCatalog(name, loaded), nil
+}
+
+func readWhole(ctx context.Context, paths []namedPath) (files []File, unreadable []finding.Finding, err error) {
+	type result struct {
+		File
+		err error
+	}
+	results, err := parallel.Map(ctx, paths, func(p namedPath) result {
+		data, err := p.path.Read()
+		return result{File{Name: p.name, Data: data}, err}
+	})
+	for _, r := range results {
+		if r.err != nil {
+			unreadable = append(unreadable, listing.Unreadable(r.Name, r.err))
+		} else {
+			files = append(files, r.File)
+		}
+	}
+	return files, unreadable, err
+}
+
+func (l Loader) parseWhole(ctx context.Context, files []File) ([]loadedFile, error) {
+	loaded := make([]loadedFile, len(files))
+	for i, f := range files {
+		loaded[i].File = File{Name: f.Name, Data: f.Bytes()}
+	}
+	streams, err := parallel.Map(ctx, loaded, func(f loadedFile) *yamldoc.File { return yamldoc.Guess(f.Name, f.Data) })
 	if err != nil {
 		return nil, err
 	}
@@ -114,18 +168,27 @@ func (l Loader) Parse(ctx context.Context, name string, files ...File) (*Catalog
 	if err != nil {
 		return nil, err
 	}
-	blobs := make([]*blob, 0, len(rest))
 	for i, s := range streams {
-		own := rest[:len(s.Docs)]
-		rest = rest[len(own):]
-		if s.Guessed && slices.ContainsFunc(own, func(b *blob) bool { return b.unparsed }) {
-			s = yamldoc.New(s.Name, c.Files[i].Data)
-			if own, err = parallel.Map(ctx, s.Docs, l.readBlob); err != nil {
+		f := &loaded[i]
+		f.blobs, rest = rest[:len(s.Docs)], rest[len(s.Docs):]
+		if s.Guessed && slices.ContainsFunc(f.blobs, func(b *blob) bool { return b.unparsed }) {
+			s = yamldoc.New(f.Name, f.Data)
+			if f.blobs, err = parallel.Map(ctx, s.Docs, l.readBlob); err != nil {
 				return nil, err
 			}
 		}
-		c.Remarks, blobs = append(c.Remarks, opmRefusals(s, own)...), append(blobs, own...)
+		f.refusals = opmRefusals(s, f.blobs)
+	}
+	return loaded, nil
+}
+
+func newCatalog(name string, files []loadedFile) *Catalog {
+	slices.SortStableFunc(files, func(a, b loadedFile) int { return strings.Compare(a.Name, b.Name) })
+	c := &Catalog{Name: name}
+	var blobs []*blob
+	for _, f := range files {
+		c.Files, c.Remarks, blobs = append(c.Files, f.File), append(c.Remarks, f.refusals...), append(blobs, f.blobs...)
 	}
 	c.assemble(blobs)
-	return c, nil
+	return c
 }

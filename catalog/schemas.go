@@ -151,7 +151,7 @@ func (b *blob) readValue(p wireProperty) *Deferred {
 			return deferMetadata(p.Value)
 		}
 	case property.TypeBundleObject:
-		if encoded := soundObject(p.Value); encoded == "" {
+		if encoded, sound := soundObject(p.Value); !sound {
 			b.checkObject(p.Value)
 		} else if b.defers {
 			return &Deferred{encoded: encoded}

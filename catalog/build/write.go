@@ -121,7 +121,7 @@ func (r *Result) filesLikeSibling(ctx context.Context, dir string, format catalo
 	}
 	contents := map[string][]byte{}
 	for _, f := range c.Files {
-		contents[f.Name] = f.Data
+		contents[f.Name] = f.Bytes()
 	}
 	for _, change := range plan.Changes {
 		contents[change.Path] = change.New

@@ -103,7 +103,7 @@ func mayHide(c *catalog.Catalog, name string) bool {
 	return slices.ContainsFunc(unread(c), func(f finding.Finding) bool {
 		i, read := slices.BinarySearchFunc(c.Files, f.File, func(file catalog.File, name string) int { return cmp.Compare(file.Name, name) })
 		ofAnother := f.Package != "" && f.Package != name
-		return !read && !ofAnother || read && f.Line > 0 && strings.Contains(string(c.Files[i].Data), name)
+		return !read && !ofAnother || read && f.Line > 0 && strings.Contains(string(c.Files[i].Bytes()), name)
 	})
 }
 

@@ -28,11 +28,11 @@ func Files(ctx context.Context, c *catalog.Catalog) (map[string][]byte, error) {
 	for _, f := range c.Files {
 		switch {
 		case f.Name != c.Name:
-			files[filepath.ToSlash(strings.TrimPrefix(f.Name, top))] = f.Data
+			files[filepath.ToSlash(strings.TrimPrefix(f.Name, top))] = f.Bytes()
 		case strings.HasSuffix(f.Name, ".json"):
-			files["catalog.json"] = f.Data
+			files["catalog.json"] = f.Bytes()
 		default:
-			files["catalog.yaml"] = f.Data
+			files["catalog.yaml"] = f.Bytes()
 		}
 	}
 	return files, nil

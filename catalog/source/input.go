@@ -57,11 +57,21 @@ type Input struct {
 	// data is the content of a file or stream.
 	data   []byte
 	isFile bool
+	// unread is true of a large catalog file, which the Loader reads for itself. It has no data.
+	unread bool
 	// change is set for a template whose data is the result of that edit.
 	change *templateEdit
 
 	bundles []*bundle.Source
 	tags    *tags
+}
+
+// content returns that of a file or stream.
+func (in *Input) content() ([]byte, error) {
+	if in.unread {
+		return disk.Read(in.Name)
+	}
+	return in.data, nil
 }
 
 // HasBundles reports whether there is a bundle in or below the input.
@@ -158,6 +168,8 @@ func (in *Input) Catalog(ctx context.Context, o Options) (*catalog.Catalog, erro
 		c = &catalog.Catalog{Name: in.Name}
 	case in.Kind == Template || in.Kind == Bundles:
 		c, err = in.build(ctx, o)
+	case in.unread:
+		c, err = in.opener.Loader.Load(ctx, in.Name)
 	case in.isFile:
 		c, err = in.opener.Loader.Parse(ctx, in.Name, catalog.File{Name: in.Name, Data: in.data})
 	default:

@@ -2,7 +2,6 @@ package source
 
 import (
 	"io"
-	"io/fs"
 	"strings"
 
 	"github.com/operator-framework/operator-registry/alpha/declcfg"
@@ -70,15 +69,23 @@ func sniffDocs(docs []*yamldoc.Doc) content {
 // sniffFile is sniff for a member of a folder. What cannot be read is Unknown,
 // and is reported by whatever goes on to read the folder.
 func sniffFile(file disk.Path) content {
-	if info, err := fs.Stat(file.FS(), file.Rel); err == nil && info.Mode().IsRegular() && info.Size() > headSize {
-		if opened, err := file.FS().Open(file.Rel); err == nil {
-			head, _ := io.ReadAll(io.LimitReader(opened, headSize))
-			opened.Close()
-			if found, ok := sniffHead(head); ok {
-				return found
-			}
-		}
+	if found, ok := sniffLarge(file); ok {
+		return found
 	}
 	data, _ := file.Read()
 	return sniff(data)
+}
+
+// sniffLarge recognises a large regular file without reading all of it, if its head tells.
+func sniffLarge(file disk.Path) (content, bool) {
+	if size, err := file.Size(); err != nil || size <= headSize {
+		return content{}, false
+	}
+	opened, err := file.Open()
+	if err != nil {
+		return content{}, false
+	}
+	defer opened.Close()
+	head, _ := io.ReadAll(io.LimitReader(opened, headSize)) // whatever goes on to read the file reports a failure
+	return sniffHead(head)
 }

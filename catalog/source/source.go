@@ -22,7 +22,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -155,9 +154,13 @@ func (in *Input) openPath(ctx context.Context) error {
 	if err == nil && info.IsDir() {
 		return in.recognise(ctx, disk.Dir(in.Name))
 	}
+	in.place = disk.File(in.Name)
+	if found, ok := sniffLarge(in.place); ok && found.kind == Catalog {
+		in.isFile, in.unread, in.Kind = true, true, Catalog
+		return nil
+	}
 	// Unlike a file in a folder, one that is named may be a pipe.
 	data, err := disk.Read(in.Name)
-	in.place = disk.Dir(filepath.Dir(in.Name)).Join(filepath.Base(in.Name))
 	in.recogniseFile(data)
 	return err
 }

@@ -52,3 +52,22 @@ func open(t *testing.T, ref, stdin string) (*catalog.Catalog, error) {
 	}
 	return in.Catalog(t.Context(), Options{})
 }
+
+func TestLargeFileIsLeftToTheLoader(t *testing.T) {
+	t.Chdir(t.TempDir())
+	text := "schema: olm.package\nname: a\n---\nschema: olm.package\nname: b\ndescription: " + strings.Repeat("x", headSize) + "\n"
+	write(t, "c.yaml", text)
+	for _, loader := range []catalog.Loader{{}, {Defer: true}} {
+		in, err := (&Opener{Loader: loader}).Open(t.Context(), "./c.yaml")
+		if err != nil || in.Kind != Catalog || in.data != nil {
+			t.Fatalf("got %+v and %v", in, err)
+		}
+		c, err := in.Catalog(t.Context(), Options{})
+		if err != nil || len(c.Packages) != 2 || c.Packages[1].Pos.Location() != "./c.yaml:5:7" {
+			t.Fatalf("%+v: got %+v and %v", loader, c, err)
+		}
+		if files, err := Files(t.Context(), c); err != nil || string(files["catalog.yaml"]) != text {
+			t.Errorf("%+v: the file does not come back as it was: %v", loader, err)
+		}
+	}
+}

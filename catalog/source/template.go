@@ -36,7 +36,11 @@ func (r *Recipe) render(ctx context.Context, o Options, emit func(*Built) error)
 		return emit(p)
 	}
 	for _, in := range r.templates {
-		t, err := template.Parse(ctx, in.Name, in.data)
+		data, err := in.content()
+		if err != nil {
+			return err
+		}
+		t, err := template.Parse(ctx, in.Name, data)
 		if err != nil {
 			return err
 		}

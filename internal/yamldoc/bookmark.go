@@ -18,8 +18,9 @@ func (b Bookmark) Same(other Bookmark) bool {
 
 // Borrow parses the document again, and calls use with the value. It is like Doc.Borrow.
 func (b Bookmark) Borrow(use func(Node)) {
+	doc := b.doc.unpacked()
 	// It has parsed before, so there is no error.
-	b.doc.Borrow(func(root Node, _ *Error) { use(b.doc.node(b.within(root.y))) })
+	doc.Borrow(func(root Node, _ *Error) { use(doc.node(b.within(root.y))) })
 }
 
 func (b Bookmark) within(y *element) *element {

@@ -23,6 +23,10 @@ type File struct {
 	Guessed bool
 
 	breaks, characters tally
+	// The rest is set only for a Piece.
+	linesBefore int
+	copies      bool
+	packed      *packed
 }
 
 // Doc is one document of a File, not yet parsed.
@@ -53,7 +57,7 @@ func New(name string, data []byte) *File {
 func Guess(name string, data []byte) *File {
 	f := &File{Name: name}
 	f.Text, f.Encoding = decodeText(data)
-	if f.Guessed = f.opensLikeJSON(); f.Guessed {
+	if f.Guessed = opensLikeJSON(f.Text); f.Guessed {
 		f.guessJSON()
 	} else {
 		f.split()
@@ -87,7 +91,7 @@ func (f *File) Roots() iter.Seq2[Node, *Error] {
 }
 
 // Text returns the document as written.
-func (d *Doc) Text() string { return d.File.Text[d.Start:d.End] }
+func (d *Doc) Text() string { return d.File.Content()[d.Start:d.End] }
 
 // Pos returns the position of the document's first character.
 func (d *Doc) Pos() finding.Position { return d.PosAt(d.Start, 0) }
@@ -111,7 +115,7 @@ func (f *File) add(end int, isJSON bool) *Doc {
 // Anything else is cut at every line that begins with "---".
 func (f *File) split() {
 	at := 0
-	if f.opensLikeJSON() {
+	if opensLikeJSON(f.Text) {
 		if at = f.splitJSON(); at == len(f.Text) {
 			return
 		}
@@ -129,6 +133,6 @@ func (f *File) split() {
 	}
 }
 
-func (f *File) opensLikeJSON() bool { return strings.HasPrefix(strings.TrimLeft(f.Text, space), "{") }
+func opensLikeJSON(text string) bool { return strings.HasPrefix(strings.TrimLeft(text, space), "{") }
 
 const space = " \t\r\n"

@@ -35,8 +35,13 @@ func (f *File) splitJSON() int {
 	}
 }
 
-// guessJSON cuts the text wherever a line opens with a brace just after another has
-// closed. That cannot happen within a value, so no sound value is cut.
+// beginsJSONValue reports whether the brace at an offset opens a line just after another
+// has closed. That cannot happen within a value, so no sound value is cut there.
+func beginsJSONValue(text string, at int) bool {
+	return at > 0 && text[at-1] == '\n' && strings.HasSuffix(strings.TrimRight(text[:at], space), "}")
+}
+
+// guessJSON cuts the text wherever its layout shows that a value begins.
 func (f *File) guessJSON() {
 	for at := 0; ; at++ {
 		next := strings.IndexByte(f.Text[at:], '{')
@@ -45,7 +50,7 @@ func (f *File) guessJSON() {
 			return
 		}
 		at += next
-		if at > 0 && f.Text[at-1] == '\n' && strings.HasSuffix(strings.TrimRight(f.Text[:at], space), "}") && f.add(at, true).surplus {
+		if beginsJSONValue(f.Text, at) && f.add(at, true).surplus {
 			return
 		}
 	}

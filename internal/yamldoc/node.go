@@ -62,9 +62,9 @@ func (n Node) Kind() Kind {
 func (n Node) Text() string {
 	switch n.Kind() {
 	case String:
-		return resolve(target(n.y)).text
+		return n.doc.handOut(resolve(target(n.y)).text)
 	case Bool, Number:
-		return target(n.y).raw
+		return n.doc.handOut(target(n.y).raw)
 	default:
 		return ""
 	}

@@ -75,9 +75,14 @@ func (d *Doc) PosAt(offset, width int) finding.Position {
 	if offset == d.End && !d.JSON { // the next line belongs to the next document
 		to = offset
 	}
+	source := strings.TrimSuffix(f.Text[from:to], "\r")
+	// A long line may hold thousands of values, and a copy for each would cost more than the file.
+	if len(source) <= stride {
+		source = d.handOut(source)
+	}
 	return finding.Position{
-		File: f.Name, Line: line, Column: f.between(from, offset) + 1,
+		File: f.Name, Line: f.linesBefore + line, Column: f.between(from, offset) + 1,
 		Width:  min(width, characters(f.Text[offset:min(to, offset+utf8.UTFMax*max(width, 0))])),
-		Source: strings.TrimSuffix(f.Text[from:to], "\r"),
+		Source: source,
 	}
 }

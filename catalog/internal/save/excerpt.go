@@ -22,7 +22,7 @@ func Excerpt(ctx context.Context, part *catalog.Catalog, format catalog.Format) 
 	w := &writer{ctx: ctx, catalog: part, files: map[string]*file{}}
 	c := copier{writer: w, data: map[string][]byte{}, format: format}
 	for _, f := range part.Files {
-		c.data[f.Name] = f.Data
+		c.data[f.Name] = f.Bytes()
 	}
 	if format == "" {
 		c.format = catalog.JSON

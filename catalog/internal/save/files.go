@@ -84,7 +84,8 @@ type blob struct {
 func (w *writer) open(name string) *file {
 	if w.files[name] == nil {
 		i := slices.IndexFunc(w.catalog.Files, func(f catalog.File) bool { return f.Name == name })
-		f := &file{File: yamldoc.New(name, w.catalog.Files[i].Data), old: w.catalog.Files[i].Data}
+		old := w.catalog.Files[i].Bytes()
+		f := &file{File: yamldoc.New(name, old), old: old}
 		f.editor, f.end, w.files[name] = f.Edit(), len(f.Docs)-1, f
 	}
 	return w.files[name]

@@ -308,7 +308,7 @@ func (w *writer) deprecationsOf(p *catalog.Package) (blob, bool) {
 		return w.at(p.Deprecations[0].Pos), true
 	}
 	for _, f := range w.catalog.Files {
-		if !bytes.Contains(f.Data, []byte(declcfg.SchemaDeprecation)) {
+		if !bytes.Contains(f.Bytes(), []byte(declcfg.SchemaDeprecation)) {
 			continue
 		}
 		file := w.open(f.Name)

@@ -3,6 +3,7 @@ package parallel
 
 import (
 	"context"
+	"iter"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -27,4 +28,27 @@ func Map[In, Out any](ctx context.Context, items []In, f func(In) Out) ([]Out, e
 	}
 	workers.Wait()
 	return out, ctx.Err()
+}
+
+// Each calls f with every item, and asks for the next only as a processor is about to
+// be free. Once ctx is done it asks for no more and returns the context's error.
+func Each[T any](ctx context.Context, items iter.Seq[T], f func(T)) error {
+	queue := make(chan T, runtime.GOMAXPROCS(0))
+	var workers sync.WaitGroup
+	for range cap(queue) {
+		workers.Go(func() {
+			for item := range queue {
+				f(item)
+			}
+		})
+	}
+	for item := range items {
+		if ctx.Err() != nil {
+			break
+		}
+		queue <- item
+	}
+	close(queue)
+	workers.Wait()
+	return ctx.Err()
 }

@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"io/fs"
@@ -25,6 +26,12 @@ type Path struct {
 
 // Dir returns the root of the tree at dir on disk.
 func Dir(dir string) Path { return Tree(os.DirFS(dir), dir) }
+
+// File returns the file at a path on disk.
+func File(path string) Path {
+	dir, name := filepath.Split(path) // cleaning would change what a .. after a symlink means
+	return Dir(cmp.Or(dir, ".")).Join(name)
+}
 
 // Tree returns the root of fsys, which messages call name.
 func Tree(fsys fs.FS, name string) Path { return Path{fsys: fsys, root: name, Rel: "."} }
@@ -86,8 +93,17 @@ func (p Path) IsFolder() bool {
 	return err == nil && info.IsDir()
 }
 
-// Read returns the content of the regular file at p.
-func (p Path) Read() ([]byte, error) {
+// Size returns that of the file at p, which says nothing of a pipe or a device.
+func (p Path) Size() (int64, error) {
+	info, err := fs.Stat(p.fsys, p.Rel)
+	if err != nil {
+		return 0, pathError("read", p.String(), err)
+	}
+	return info.Size(), nil
+}
+
+// Open opens the regular file at p.
+func (p Path) Open() (fs.File, error) {
 	info, err := fs.Stat(p.fsys, p.Rel)
 	if err == nil && !info.Mode().IsRegular() {
 		err = ErrIrregular
@@ -98,6 +114,15 @@ func (p Path) Read() ([]byte, error) {
 	f, err := p.fsys.Open(p.Rel)
 	if err != nil {
 		return nil, pathError("read", p.String(), err)
+	}
+	return f, nil
+}
+
+// Read returns the content of the regular file at p.
+func (p Path) Read() ([]byte, error) {
+	f, err := p.Open()
+	if err != nil {
+		return nil, err
 	}
 	defer f.Close()
 	return readFile(f, p.String())

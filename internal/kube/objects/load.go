@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -59,7 +58,7 @@ func (l Loader) Open(ctx context.Context, arg string) (disk.Path, error) {
 	if dir := disk.Dir(arg); dir.IsFolder() {
 		return dir, nil
 	}
-	return disk.Dir(filepath.Dir(arg)).Join(filepath.Base(arg)), nil
+	return disk.File(arg), nil
 }
 
 // Load reads each file named, whatever it is called, and the YAML and JSON

@@ -40,7 +40,7 @@ func pace(growth int) {
 // heapGrowth returns GOGC for a heap of live bytes, of which scanned bytes
 // hold pointers.
 func heapGrowth(live, scanned int64) int {
-	const leastRoom = 12 << 20
+	const leastRoom = 20 << 20
 	live = max(live, usualFirstHeap)
 	if 2*scanned > live {
 		scanned = live
