@@ -145,3 +145,16 @@ func TestCorpusNextHops(t *testing.T) {
 		t.Logf("%s: %d rows", name, len(rows))
 	}
 }
+
+func TestEncodeTakesOnlyJSONForAProperty(t *testing.T) {
+	for _, size := range []int{10, 10_000} {
+		text := strings.Repeat("x", size)
+		for value, sound := range map[string]bool{` {"b": 1, "a": "` + text + `"} `: true, `"` + text + `", "more": 1`: false, `"` + text: false} {
+			p := &Package{Name: "a", Bundles: []*Bundle{{Name: "a.v1", Properties: []Property{{Type: "own", Value: []byte(value)}}}}}
+			got, err := p.Encode(t.Context(), YAML)
+			if want := "- type: own\n  value:\n    a: " + text + "\n    b: 1\n"; sound != (err == nil) || sound != bytes.Contains(got, []byte(want)) {
+				t.Errorf("%.30s of %d bytes: got %.200s and %v", value, size, got, err)
+			}
+		}
+	}
+}

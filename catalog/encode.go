@@ -57,12 +57,36 @@ func encodeBlob(blob any, format Format) ([]byte, error) {
 		err := enc.Encode(blob)
 		return out.Bytes(), err
 	}
-	node, err := yamldoc.From(blob)
+	node, err := nodeOf(blob)
 	if err != nil {
 		return nil, err
 	}
 	text, err := node.YAML()
 	return append([]byte("---\n"), text...), err
+}
+
+// nodeOf is yamldoc.From. It takes the large properties of a bundle, which are JSON
+// already, past encoding/json, which would take longer to check them than we do to write them.
+func nodeOf(blob any) (yamldoc.Node, error) {
+	const large = 1024
+	b, isBundle := blob.(declcfg.Bundle)
+	if !isBundle {
+		return yamldoc.From(blob)
+	}
+	all := b.Properties
+	b.Properties = slices.Clone(all)
+	for i, p := range all {
+		if len(p.Value) > large {
+			b.Properties[i].Value = nil
+		}
+	}
+	node, err := yamldoc.From(b)
+	for i, item := range node.Get("properties").Items() {
+		if len(all[i].Value) > large && err == nil {
+			err = item.Get("value").Graft(all[i].Value)
+		}
+	}
+	return node, err
 }
 
 // wire returns the package's blobs as upstream's types, in opm's order.

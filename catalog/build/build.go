@@ -53,9 +53,9 @@ type Result struct {
 func (r *Result) Failed() bool { return finding.Count(r.Findings, finding.Error) > 0 }
 
 // Packages builds the packages that the sources make up, one at a time and in
-// order of name, so that only one need be in memory. A package with errors
-// does not stop the others. An error is that of ctx or the options, and ends
-// the sequence.
+// order of name, so that only one need be in memory, with the first few bundles
+// of the next. A package with errors does not stop the others. An error is that
+// of ctx or the options, and ends the sequence.
 func Packages(ctx context.Context, sources []*bundle.Source, o Options) iter.Seq2[*Result, error] {
 	return each(ctx, sources, o, true)
 }
@@ -74,8 +74,13 @@ func each(ctx context.Context, sources []*bundle.Source, o Options, link bool) i
 			yield(nil, errors.New("the sources hold several packages, so withdrawn, pruneBelow, promotions, deprecations and digests must be set under packages"))
 			return
 		}
-		for _, g := range groups {
-			r, err := b.read(ctx, g, link)
+		var next readAhead
+		defer next.stop()
+		for i, g := range groups {
+			r, err := b.read(ctx, g.name, next.take(g), link)
+			if i+1 < len(groups) {
+				next.start(ctx, groups[i+1])
+			}
 			if err == nil && len(r.Bundles)+len(r.Findings) == 0 {
 				continue // all of it is excluded
 			}
@@ -106,23 +111,18 @@ type builder struct {
 
 // read gathers a package's bundles. With lenient, one that is to be withdrawn
 // or pruned may be unreadable.
-func (b *builder) read(ctx context.Context, g group, lenient bool) (*Result, error) {
-	r := &Result{Name: g.name}
+func (b *builder) read(ctx context.Context, name string, reads bundleReads, lenient bool) (*Result, error) {
+	r := &Result{Name: name}
 	defer r.tidy()
 	if err := b.folder.load(ctx, r); err != nil {
 		return nil, err
 	}
-	type outcome struct {
-		bundle   *bundle.Bundle
-		findings []finding.Finding
-	}
-	var reader bundle.Reader
-	outcomes, err := parallel.Map(ctx, g.sources, func(s *bundle.Source) outcome {
-		read, findings := reader.Read(s)
+	outcomes, err := parallel.Map(ctx, reads, func(read func() outcome) outcome {
+		out := read()
 		if b.Progress != nil {
 			b.Progress(int(b.done.Add(1)), b.total)
 		}
-		return outcome{read, findings}
+		return out
 	})
 	if err != nil {
 		return nil, fmt.Errorf("reading bundles: %w", err)

@@ -169,6 +169,16 @@ func From(value any) (Node, error) {
 	return d.node(root), nil
 }
 
+// Graft puts a JSON value in the place of n, which is part of what From has returned.
+// That whole is then only good for YAML.
+func (n Node) Graft(data []byte) error {
+	root, _, err := parseJSON(asText(data), new(arena))
+	if err == nil {
+		*n.y = *root
+	}
+	return err
+}
+
 // jsonDoc returns data, which it keeps, as the one document of a file with no name.
 func jsonDoc(data []byte) *Doc {
 	return (&File{Text: asText(data)}).add(len(data), true)

@@ -4,7 +4,10 @@ import (
 	"compress/gzip"
 	"encoding/base64"
 	"fmt"
+	"io"
 	"sync"
+
+	fastgzip "github.com/klauspost/compress/gzip"
 
 	"github.com/olmgraph/olmgraph/finding"
 )
@@ -83,19 +86,24 @@ func (s *Set) files() []string {
 	return files
 }
 
-// packer compresses at one level. It keeps its writers, which take a megabyte each.
-type packer struct {
-	level   int
-	writers sync.Pool
+// packer compresses in one way. It keeps its writers, which take a megabyte each.
+type packer struct{ writers sync.Pool }
+
+type gzipWriter interface {
+	io.WriteCloser
+	Reset(io.Writer)
 }
 
-var likeOpm, fastest = &packer{level: gzip.DefaultCompression}, &packer{level: gzip.BestSpeed}
+var (
+	likeOpm = &packer{sync.Pool{New: func() any { return gzip.NewWriter(nil) }}}
+	fastest = &packer{sync.Pool{New: func() any {
+		w, _ := fastgzip.NewWriterLevel(nil, fastgzip.BestSpeed) // the level is valid
+		return w
+	}}}
+)
 
 func (p *packer) storedSize(file []byte) int {
-	w, ok := p.writers.Get().(*gzip.Writer)
-	if !ok {
-		w, _ = gzip.NewWriterLevel(nil, p.level) // the level is valid
-	}
+	w := p.writers.Get().(gzipWriter)
 	defer p.writers.Put(w)
 	var size counter
 	w.Reset(&size)
