@@ -2,11 +2,13 @@ package catalog
 
 import (
 	"bytes"
-	"encoding/base64"
 	"encoding/json"
+	"slices"
+	"sync"
 	"unsafe"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
+	"github.com/segmentio/asm/base64"
 
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
 )
@@ -68,27 +70,22 @@ func soundObject(value yamldoc.Node) (yamldoc.Excerpt, bool) {
 	return encoded, err == nil && len(ends) >= group && ends[0] == '{'
 }
 
-var notBase64 = func() (table [256]byte) {
-	for c := range table {
-		table[c] = 1
-	}
-	for _, c := range "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/" {
-		table[c] = 0
-	}
-	return table
-}()
+// sampleSize is the room in which isBase64 decodes one part after another.
+const sampleSize = 12 << 10
 
-// isBase64 checks whole groups of four, several times faster than decoding them would.
-func isBase64(s string) bool {
-	var strays byte
-	for ; len(s) >= 4; s = s[4:] {
-		strays |= notBase64[s[0]] | notBase64[s[1]] | notBase64[s[2]] | notBase64[s[3]]
+var spareSamples = sync.Pool{New: func() any { return new([sampleSize]byte) }}
+
+// isBase64 reports whether text is whole groups of four, with no padding or line break.
+func isBase64(text string) bool {
+	sample := spareSamples.Get().(*[sampleSize]byte)
+	defer spareSamples.Put(sample)
+	for part := range slices.Chunk(asBytes(text), base64.StdEncoding.EncodedLen(sampleSize)) {
+		if n, err := base64.StdEncoding.Decode(sample[:], part); err != nil || n*4 != len(part)*3 {
+			return false
+		}
 	}
-	return strays == 0
+	return true
 }
 
-// encodedBytes returns the base64 text without a copy.
-func (d *Deferred) encodedBytes() []byte {
-	text := d.encoded.Text()
-	return unsafe.Slice(unsafe.StringData(text), len(text))
-}
+// asBytes returns text without a copy. The result must not be changed.
+func asBytes(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }

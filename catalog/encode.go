@@ -38,12 +38,15 @@ func (p *Package) Encode(ctx context.Context, format Format) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	texts := make([][]byte, len(results))
-	for i, r := range results {
+	var texts [][]byte
+	for _, r := range results {
 		if r.err != nil {
 			return nil, fmt.Errorf("encoding package %q: %w", p.Name, r.err)
 		}
-		texts[i] = r.text
+		if format != JSON {
+			texts = append(texts, []byte("---\n"))
+		}
+		texts = append(texts, r.text)
 	}
 	return bytes.Join(texts, nil), nil
 }
@@ -61,8 +64,7 @@ func encodeBlob(blob any, format Format) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	text, err := node.YAML()
-	return append([]byte("---\n"), text...), err
+	return node.YAML()
 }
 
 // nodeOf is yamldoc.From. It takes the large properties of a bundle, which are JSON

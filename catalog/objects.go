@@ -2,11 +2,11 @@ package catalog
 
 import (
 	"bytes"
-	"encoding/base64"
 	"encoding/json"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"github.com/operator-framework/operator-registry/alpha/property"
+	"github.com/segmentio/asm/base64"
 
 	"github.com/olmgraph/olmgraph/bundle"
 	"github.com/olmgraph/olmgraph/finding"
@@ -77,7 +77,7 @@ func (o Object) JSON() []byte {
 	var wire property.BundleObject
 	var err error
 	if encoded := o.encoded(); encoded != nil {
-		wire.Data, err = base64.StdEncoding.AppendDecode(nil, encoded)
+		wire.Data, err = decodeBase64(encoded)
 	}
 	if wire.Data == nil || err != nil {
 		if json.Unmarshal(o.Property.Value, &wire) != nil {
@@ -98,13 +98,20 @@ func (o Object) JSON() []byte {
 // compact form that loading gives it.
 func (o Object) encoded() []byte {
 	if d := o.Property.Deferred; d != nil {
-		return d.encodedBytes()
+		return asBytes(d.encoded.Text())
 	}
 	rest, compact := bytes.CutPrefix(o.Property.Value, []byte(objectOpening))
 	if !compact {
 		return nil
 	}
 	return bytes.TrimSuffix(rest, []byte(objectClosing))
+}
+
+// decodeBase64 uses vector instructions, and is about ten times as fast as encoding/base64.
+func decodeBase64(encoded []byte) ([]byte, error) {
+	data := make([]byte, base64.StdEncoding.DecodedLen(len(encoded)))
+	n, err := base64.StdEncoding.Decode(data, encoded)
+	return data[:n], err
 }
 
 // The compact form of an olm.bundle.object has these around its base64 text.
@@ -117,7 +124,7 @@ func (o Object) Kind() string {
 		return o.unpacked.Kind
 	}
 	encoded := o.encoded()
-	head, _ := base64.StdEncoding.AppendDecode(nil, encoded[:min(len(encoded), 128)]) // what does not decode does not match
+	head, _ := decodeBase64(encoded[:min(len(encoded), 128)]) // what does not decode does not match
 	if rest, sorted := bytes.CutPrefix(head, []byte(`{"apiVersion":"`)); sorted {
 		_, rest, _ = bytes.Cut(rest, []byte(`"`))
 		rest, isNext := bytes.CutPrefix(rest, []byte(`,"kind":"`))

@@ -1,10 +1,12 @@
 package yamldoc
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	yamlv2 "go.yaml.in/yaml/v2"
@@ -26,10 +28,14 @@ func emit(root Node) ([]byte, bool) {
 	if root.Kind() != Map {
 		return nil, false
 	}
-	var e emitter
+	e := spareEmitters.Get().(*emitter)
+	defer spareEmitters.Put(e)
+	*e = emitter{out: e.out[:0]}
 	e.value(root, 0, false)
-	return e.out, !e.gaveUp
+	return bytes.Clone(e.out), !e.gaveUp
 }
+
+var spareEmitters = sync.Pool{New: func() any { return new(emitter) }}
 
 const (
 	// foldWidth is the column after which the next space in a string ends the line.

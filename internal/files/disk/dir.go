@@ -111,7 +111,12 @@ func (p Path) Open() (fs.File, error) {
 	if err != nil {
 		return nil, pathError("read", p.String(), err)
 	}
-	f, err := p.fsys.Open(p.Rel)
+	var f fs.File
+	if p.OnDisk() {
+		f, err = openWithoutWaiting(p.root + "/" + p.Rel)
+	} else {
+		f, err = p.fsys.Open(p.Rel)
+	}
 	if err != nil {
 		return nil, pathError("read", p.String(), err)
 	}

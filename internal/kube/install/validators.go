@@ -1,6 +1,7 @@
 package install
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -83,7 +84,9 @@ func checkCRD(o *Object) checkedCRD {
 	var err error
 	if o.apiVersion == apiextensionsv1beta1.SchemeGroupVersion.String() {
 		var old *apiextensionsv1beta1.CustomResourceDefinition
-		if old, err = yamldoc.Unmarshal[apiextensionsv1beta1.CustomResourceDefinition](o.source.JSON()); err == nil {
+		data := o.source.JSON()
+		if old, err = yamldoc.Unmarshal[apiextensionsv1beta1.CustomResourceDefinition](data); err == nil {
+			dropSharedSchema(old, data)
 			c.v1beta1, c.results = append(c.v1beta1, old), validation.DefaultBundleValidators.Validate(old)
 		}
 	} else {
@@ -99,6 +102,16 @@ func checkCRD(o *Object) checkedCRD {
 		c.results = []errors.ManifestResult{{Errors: []errors.Error{errors.ErrInvalidParse("it does not fit its type: "+err.Error(), nil)}}}
 	}
 	return c
+}
+
+// dropSharedSchema empties the schema that all versions of a CRD share, unless the
+// validity of some other field may depend on it. The CRD was decoded from data.
+func dropSharedSchema(c *apiextensionsv1beta1.CustomResourceDefinition, data []byte) {
+	shared := c.Spec.Validation
+	if shared == nil || shared.OpenAPIV3Schema == nil || bytes.Contains(data, []byte(`"default"`)) || bytes.Contains(data, []byte(`"selectableFields"`)) {
+		return
+	}
+	shared.OpenAPIV3Schema = &apiextensionsv1beta1.JSONSchemaProps{Type: "object"}
 }
 
 func (s *Set) describe(o *Object, results []errors.ManifestResult) []Fault {

@@ -14,7 +14,7 @@ const (
 	// usualGrowth is Go's own GOGC, and usualFirstHeap where that has it first collect.
 	usualGrowth, usualFirstHeap = 100, 4 << 20
 	// smallHeap is the size below which collecting costs more than it saves.
-	smallHeap = 48 << 20
+	smallHeap = 72 << 20
 )
 
 func init() {
