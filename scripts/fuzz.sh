@@ -10,7 +10,7 @@ trap 'rm -rf "$work"' EXIT
 
 status=0
 for dir in $(go list -f '{{.Dir}}' "$@"); do
-	targets=$(cat "$dir"/*_test.go 2>/dev/null | sed -n 's/^func \(Fuzz[A-Za-z]*\)(.*/\1/p')
+	targets=$(cat "$dir"/*_test.go 2>/dev/null | sed -n 's/^func \(Fuzz[A-Za-z0-9]*\)(.*/\1/p')
 	[ -n "$targets" ] || continue
 	# `go test -fuzz` would track coverage in every dependency too, which is many times slower.
 	go test -c -o "$work/test" -gcflags "$(go list -m)/...=-d=libfuzzer" "$dir"

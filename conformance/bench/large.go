@@ -11,16 +11,17 @@ import (
 	"regexp"
 )
 
-// asJSON writes a catalog as the one file that opm render makes of it.
-func (b *bench) asJSON(catalog string) (string, error) {
-	dir := filepath.Join(b.dir, "json")
+// asJSON writes a catalog as the one file that opm render makes of it. It returns the
+// folder and its size.
+func (b *bench) asJSON(catalog string) (dir string, size int64, err error) {
+	dir = filepath.Join(b.dir, "json")
 	var failure error
-	_, err := writeFile(filepath.Join(dir, "catalog.json"), func(w io.Writer) {
+	size, err = writeFile(filepath.Join(dir, "catalog.json"), func(w io.Writer) {
 		render := exec.Command(b.opm, "render", catalog)
 		render.Stdout = w
 		failure = render.Run()
 	})
-	return dir, errors.Join(failure, err)
+	return dir, size, errors.Join(failure, err)
 }
 
 var packageName = regexp.MustCompile(`(?m)^package: (.+)$`)
@@ -62,10 +63,20 @@ func (b *bench) large() error {
 		return nil
 	}
 	fmt.Println("| `validate` | olmgraph | opm | Faster | Memory, to the catalog's size |\n|---|---|---|---|---|")
-	for _, wanted := range []int64{140e6, 1e9} {
-		dir, size, err := b.copies(wanted)
+	for _, row := range []struct {
+		wanted int64
+		asJSON bool
+	}{{140e6, false}, {140e6, true}, {1e9, false}} {
+		dir, size, err := b.copies(row.wanted)
 		if err != nil {
 			return err
+		}
+		form := "a YAML file for each package"
+		if row.asJSON {
+			form = "one JSON file"
+			if dir, size, err = b.asJSON(dir); err != nil {
+				return err
+			}
 		}
 		r := b.validation("", dir, 1)
 		costs, err := measure(1, r.ours, r.opm)
@@ -73,7 +84,7 @@ func (b *bench) large() error {
 			return err
 		}
 		ours, opm := costs[0], costs[1]
-		fmt.Printf("| %.0f MB | %s | %s | %.1f× | %.2f× |\n", float64(size)/1e6, ours, opm, opm.wall/ours.wall, ours.peak*(1<<20)/float64(size))
+		fmt.Printf("| %.0f MB, %s | %s | %s | %.1f× | %.2f× |\n", float64(size)/1e6, form, ours, opm, opm.wall/ours.wall, ours.peak*(1<<20)/float64(size))
 		if err := os.RemoveAll(dir); err != nil {
 			return err
 		}

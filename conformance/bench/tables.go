@@ -37,7 +37,7 @@ func (b *bench) corpusRaces() ([]race, error) {
 		}
 	}
 	newer := filepath.Join(b.corpus, "community/catalogs/v4.20")
-	rendered, err := b.asJSON(newer)
+	rendered, _, err := b.asJSON(newer)
 	if err != nil {
 		return nil, err
 	}

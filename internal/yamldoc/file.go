@@ -58,7 +58,9 @@ func Guess(name string, data []byte) *File {
 	f := &File{Name: name}
 	f.Text, f.Encoding = decodeText(data)
 	if f.Guessed = opensLikeJSON(f.Text); f.Guessed {
-		f.guessJSON()
+		for at := 0; at < len(f.Text); {
+			at = f.add(nextJSONValue(f.Text, at), true).End
+		}
 	} else {
 		f.split()
 	}
@@ -116,21 +118,27 @@ func (f *File) add(end int, isJSON bool) *Doc {
 func (f *File) split() {
 	at := 0
 	if opensLikeJSON(f.Text) {
-		if at = f.splitJSON(); at == len(f.Text) {
-			return
-		}
+		at = f.splitJSON()
 	}
-	for start := at; at < len(f.Text); at++ {
+	for at < len(f.Text) {
+		at = f.add(nextYAMLDocument(f.Text, at), false).End
+	}
+}
+
+// nextYAMLDocument returns the first offset past after at which a line begins with "---",
+// or else the end.
+func nextYAMLDocument(text string, after int) int {
+	for at := after + 1; at < len(text); at++ {
 		// Dashes are rarer than line breaks, and so quicker to search for.
-		next := strings.Index(f.Text[at:], "---")
+		next := strings.Index(text[at:], "---")
 		if next < 0 {
-			f.add(len(f.Text), false)
-			return
+			break
 		}
-		if at += next; at > start && f.Text[at-1] == '\n' && f.add(at, false).surplus {
-			return
+		if at += next; text[at-1] == '\n' {
+			return at
 		}
 	}
+	return len(text)
 }
 
 func opensLikeJSON(text string) bool { return strings.HasPrefix(strings.TrimLeft(text, space), "{") }

@@ -35,25 +35,20 @@ func (f *File) splitJSON() int {
 	}
 }
 
-// beginsJSONValue reports whether the brace at an offset opens a line just after another
-// has closed. That cannot happen within a value, so no sound value is cut there.
-func beginsJSONValue(text string, at int) bool {
-	return at > 0 && text[at-1] == '\n' && strings.HasSuffix(strings.TrimRight(text[:at], space), "}")
-}
-
-// guessJSON cuts the text wherever its layout shows that a value begins.
-func (f *File) guessJSON() {
-	for at := 0; ; at++ {
-		next := strings.IndexByte(f.Text[at:], '{')
+// nextJSONValue returns the first offset past after at which a line opens with a brace just
+// after another has closed, or else the end. That cannot happen within a value, so no sound
+// value is cut there.
+func nextJSONValue(text string, after int) int {
+	for at := after + 1; at < len(text); at++ {
+		next := strings.IndexByte(text[at:], '{')
 		if next < 0 {
-			f.add(len(f.Text), true)
-			return
+			break
 		}
-		at += next
-		if beginsJSONValue(f.Text, at) && f.add(at, true).surplus {
-			return
+		if at += next; text[at-1] == '\n' && strings.HasSuffix(strings.TrimRight(text[:at], space), "}") {
+			return at
 		}
 	}
+	return len(text)
 }
 
 // readsAsYAML tells flow-style YAML, or YAML after one JSON value, from JSON

@@ -38,7 +38,7 @@ func (c *Cutter) Cut(name string, r io.Reader) iter.Seq2[Piece, error] {
 		if c.buffer == nil {
 			c.buffer = make([]byte, c.Size)
 		}
-		var lastCut func([]byte) int
+		var lastCut func(string) int
 		scanner := bufio.NewScanner(r)
 		scanner.Buffer(c.buffer, longestPiece*c.Size)
 		scanner.Split(func(data []byte, atEnd bool) (int, []byte, error) {
@@ -50,7 +50,7 @@ func (c *Cutter) Cut(name string, r io.Reader) iter.Seq2[Piece, error] {
 				if lastCut == nil {
 					lastCut = cutterFor(asText(data))
 				}
-				end = lastCut(data)
+				end = lastCut(asText(data))
 			}
 			if end == 0 {
 				return 0, nil, nil
@@ -70,16 +70,20 @@ func (c *Cutter) Cut(name string, r io.Reader) iter.Seq2[Piece, error] {
 
 // cutterFor returns what finds the start of the last document but the first, or else 0,
 // in any part of a file that has this beginning.
-func cutterFor(beginning string) func([]byte) int {
-	if !opensLikeJSON(beginning) {
-		return func(data []byte) int { return bytes.LastIndex(data, []byte("\n---")) + 1 }
+func cutterFor(beginning string) func(string) int {
+	next := nextYAMLDocument
+	if opensLikeJSON(beginning) {
+		next = nextJSONValue
 	}
-	return func(data []byte) int {
-		for at := len(data); ; {
-			if at = bytes.LastIndex(data[:at], []byte("\n{")); at < 0 || beginsJSONValue(asText(data), at+1) {
-				return at + 1
+	return func(text string) (last int) {
+		// Searching forward is many times faster, so it starts near the end and steps back.
+		for from := len(text); last == 0 && from > 0; {
+			from = max(0, from-max(stride, 2*(len(text)-from)))
+			for at := next(text, from); at < len(text); at = next(text, at) {
+				last = at
 			}
 		}
+		return last
 	}
 }
 

@@ -2,7 +2,6 @@ package install
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	apiextensionsv1beta1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1beta1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/olmgraph/olmgraph/finding"
 	"github.com/olmgraph/olmgraph/internal/yamldoc"
@@ -26,7 +26,7 @@ import (
 func (s *Set) validatorFaults() []Fault {
 	// Other rules judge the size and the related images.
 	csv := *s.csv.csv
-	csv.Spec.RelatedImages, csv.Annotations = nil, withBareExamples(csv.Annotations)
+	csv.Spec.RelatedImages = nil
 	whole := &manifests.Bundle{Name: csv.Name, Package: s.bundle.Identity.PackageName, CSV: &csv, Size: 1, CompressedSize: 1}
 	var faults []Fault
 	for _, o := range s.ofKind(kindCRD) {
@@ -39,30 +39,58 @@ func (s *Set) validatorFaults() []Fault {
 			whole.Objects = append(whole.Objects, u)
 		}
 	}
-	results := validation.DefaultBundleValidators.Validate(whole.CSV, whole)
+	results, ok := validateWithoutExamples(*whole)
+	if !ok {
+		results = validation.DefaultBundleValidators.Validate(whole.CSV, whole)
+	}
 	for i := range results {
 		results[i].Errors = slices.DeleteFunc(results[i].Errors, s.missesMalformedCRD)
 	}
 	return append(faults, s.describe(s.csv, results)...)
 }
 
-// withBareExamples cuts the CSV's examples down to their APIs, which is all that the
-// validator looks at once it has slowly read them as YAML. It leaves what is not a
-// JSON list of objects, and JSON that YAML may refuse.
-func withBareExamples(annotations map[string]string) map[string]string {
+// validateWithoutExamples spares the validators the CSV's examples, which they slowly read as
+// YAML only to match them with the provided APIs. Given none, they warn of each such API, and
+// each example then cancels its warning. It returns false if an example may be at fault.
+func validateWithoutExamples(whole manifests.Bundle) ([]errors.ManifestResult, bool) {
 	const key = "alm-examples"
-	text := annotations[key]
+	csv := *whole.CSV
+	apis, ok := apisOfExamples(csv.Annotations[key])
+	if !ok {
+		return nil, false
+	}
+	whole.CSV, csv.Annotations = &csv, maps.Clone(csv.Annotations)
+	csv.Annotations[key] = ""
+	results := validation.DefaultBundleValidators.Validate(whole.CSV, &whole)
+	unmatched := maps.Clone(apis)
+	for i := range results {
+		results[i].Warnings = slices.DeleteFunc(results[i].Warnings, func(e errors.Error) bool {
+			api, isAPI := e.BadValue.(schema.GroupVersionKind)
+			delete(unmatched, api)
+			return isAPI && apis[api]
+		})
+	}
+	return results, len(unmatched) == 0
+}
+
+// apisOfExamples returns false for what is not a JSON list of objects, and for JSON that
+// YAML may refuse.
+func apisOfExamples(text string) (map[schema.GroupVersionKind]bool, bool) {
 	if strings.Contains(text, "\t") || strings.Contains(text, `\/`) || strings.Contains(text, `\ud`) || strings.Contains(text, `\uD`) {
-		return annotations
+		return nil, false
 	}
 	examples, err := yamldoc.Unmarshal[[]metav1.TypeMeta]([]byte(text))
-	if err != nil || slices.ContainsFunc(*examples, func(e metav1.TypeMeta) bool { return e.Kind == "" }) {
-		return annotations
+	if err != nil {
+		return nil, false
 	}
-	bare, _ := json.Marshal(slices.Compact(*examples)) // texts cannot fail
-	annotations = maps.Clone(annotations)
-	annotations[key] = string(bare)
-	return annotations
+	apis := map[schema.GroupVersionKind]bool{}
+	for _, e := range *examples {
+		if e.Kind == "" {
+			return nil, false
+		}
+		apis[e.GroupVersionKind()] = true
+	}
+	return apis, true
 }
 
 // missesMalformedCRD reports whether an error only repeats that a CRD could not be decoded.
