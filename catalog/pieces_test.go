@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/olmgraph/olmgraph/internal/testkit/corpus"
+	"github.com/olmgraph/olmgraph/internal/testkit/memory"
 )
 
 // loadsAlikeInPieces fails unless a tree that is cut and compressed gives the catalog that it
@@ -115,19 +116,12 @@ func TestLargeCatalogKeepsNoPlainText(t *testing.T) {
 		text.WriteString(strings.NewReplacer("pN", fmt.Sprint("p", i), "OBJECT", object).Replace(blobs))
 	}
 	tree := oneFile(text.String())
-	live := func() int {
-		var stats runtime.MemStats
-		runtime.GC()
-		runtime.GC() // pools last for two collections
-		runtime.ReadMemStats(&stats)
-		return int(stats.HeapAlloc)
-	}
-	before := live()
+	before := memory.Live()
 	c, err := Loader{Defer: true}.loadFS(t.Context(), tree, "c", sizes{piece: usualSizes.piece})
 	if err != nil || len(c.Packages) != 200 || len(c.Remarks) == 0 {
 		t.Fatalf("got %v, with the problems %v", err, c.Problems)
 	}
-	if held := live() - before; held > text.Len()/4 {
+	if held := memory.Live() - before; held > text.Len()/4 {
 		t.Errorf("a catalog of %d bytes holds %d", text.Len(), held)
 	}
 	runtime.KeepAlive([]any{c, tree, &text})
