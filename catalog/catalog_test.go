@@ -30,6 +30,7 @@ var loadSeeds = []string{
 	"\ufeff" + `{"schema": "olm.package", "name": "a"}`, "\ufeff" + `{"schema": "olm.package", "name": "a"}{"schema": "olm.package", "name": "b"}`,
 	`{"schema": "olm.package", "name": "a"}` + "\n---\n" + blobB, `{"schema": "olm.package", "name": "a"} null`, `[{"schema": "olm.package"}]`,
 	strings.ReplaceAll(blobA+"---\n"+blobB, "\n", "\r\n"), strings.ReplaceAll(blobA+"---\n"+blobB, "\n", "\r"),
+	strings.ReplaceAll("---\n"+blobA, "\n", "\r"), strings.ReplaceAll("---\n# c\n"+blobA, "\n", "\r"), strings.ReplaceAll("\ufeff---\n"+blobA, "\n", "\r"),
 	"Schema: olm.package\nNAME: a\n", blobA + "Name: b\n", "schema: x\nname:\n", "schema: 5\n", "name: a\n", "schema: x\npackage: [a]\n",
 	blobA + "defaultChannel: 4.10\n", blobA + "icon: {base64data: '%'}\n", blobA + "properties: [{type: t}]\n",
 	"schema: olm.channel\nentries: [{name: a, skips: b}]\n", "schema: olm.deprecations\nentries: [{reference: a}]\n",

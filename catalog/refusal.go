@@ -29,6 +29,8 @@ func opmRefusals(f *yamldoc.File, blobs []*blob) []finding.Finding {
 		return []finding.Finding{refusal(start, "opm cannot read UTF-16", "save the file as UTF-8")}
 	case f.Encoding.CR && len(blobs) > 1:
 		return []finding.Finding{refusal(start, "opm sees only the first document where lines end in a bare carriage return", "save the file with LF or CRLF line endings")}
+	case f.Encoding.CR && !f.Encoding.BOM && crowdsSeparator(f.Text):
+		return []finding.Finding{refusal(start, "opm takes all of the file for its --- line, as its lines end in a bare carriage return", "save the file with LF or CRLF line endings")}
 	case f.Encoding.BOM && f.Docs[0].JSON && !readsAsYAML(f.Text):
 		return []finding.Finding{refusal(start, "opm does not recognise JSON that follows a byte order mark", "save the file as UTF-8 without a byte order mark")}
 	}
@@ -39,7 +41,7 @@ func opmRefusals(f *yamldoc.File, blobs []*blob) []finding.Finding {
 	for i, d := range f.Docs {
 		body := d.Text()
 		if first, rest, _ := strings.Cut(body, "\n"); strings.HasPrefix(first, "---") {
-			if after := strings.TrimSpace(first[3:]); after != "" && after[0] != '#' && !blobs[i].unparsed {
+			if crowdsSeparator(first) && !blobs[i].unparsed {
 				found = append(found, refusal(d.Pos(), "opm allows nothing but a comment after ---", "start the document on the next line"))
 			}
 			if gathered {
@@ -59,6 +61,13 @@ func opmRefusals(f *yamldoc.File, blobs []*blob) []finding.Finding {
 		}
 	}
 	return found
+}
+
+// crowdsSeparator reports whether a line begins with ---, and has more than a comment after it.
+func crowdsSeparator(line string) bool {
+	after, separates := strings.CutPrefix(line, "---")
+	after = strings.TrimSpace(after)
+	return separates && after != "" && after[0] != '#'
 }
 
 // readsAsYAML reports whether JSON text survives being taken for YAML, as opm
