@@ -93,6 +93,9 @@ func FuzzDump(f *testing.F) {
 	f.Add(listOf(f, world(f, orphaned+"sub {spec: null}\ncsv {spec: {replaces: demo.v1.0.0}}\ndeploy {spec: null}")))
 	opts := status.Options{Catalog: channel(f, "[{name: demo.v1.1.0}]")}
 	f.Fuzz(func(t *testing.T, text string) {
+		if strings.HasPrefix(text, "\x1f\x8b") || strings.Contains(text, "ustar") {
+			t.Skip("an archive may be refused outright, and is left to FuzzArchive")
+		}
 		s := readText(t, text, phaseProbe)
 		evaluate(t, s, opts)
 		for i := range s.Problems {
