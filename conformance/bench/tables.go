@@ -41,10 +41,14 @@ func (b *bench) corpusRaces() ([]race, error) {
 	if err != nil {
 		return nil, err
 	}
+	older := filepath.Join(b.corpus, "community/catalogs/v4.16")
+	forV1 := b.validation("`validate --olm v1`, 4.16 catalog", older, 1)
+	forV1.ours.argv = append(forV1.ours.argv, "--olm", "v1")
 	return []race{
-		b.validation("`validate`, 4.16 catalog", filepath.Join(b.corpus, "community/catalogs/v4.16"), 0),
+		b.validation("`validate`, 4.16 catalog", older, 0),
 		b.validation("`validate`, 4.20 catalog", newer, 1),
 		b.validation("`validate`, the same as one JSON file", rendered, 1),
+		forV1,
 		{
 			fmt.Sprintf("`build`, %d bundles", len(bundles)),
 			command{argv: slices.Concat([]string{b.olmgraph, "build", "--mode", "semver", "--image", imageTemplate}, packages)},

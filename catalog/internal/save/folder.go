@@ -232,7 +232,8 @@ func (f *Folder) expect(after *catalog.Catalog, changed map[string]bool) {
 	defer f.mu.Unlock()
 	holds := func(pkg, file string) {
 		if f.holders != nil && changed[file] && !slices.Contains(f.holders[pkg], file) {
-			f.holders[strings.Clone(pkg)] = append(f.holders[pkg], file) // a copy does not keep the file in memory
+			pkg = strings.Clone(pkg) // a copy does not keep the file in memory
+			f.holders[pkg] = append(f.holders[pkg], file)
 		}
 	}
 	for _, p := range after.Packages {
