@@ -46,7 +46,10 @@ type File struct {
 
 // Bytes returns the file's Data, or makes it if that is deferred.
 func (f File) Bytes() []byte {
-	data := f.Data
+	if f.Data != nil {
+		return f.Data
+	}
+	var data []byte
 	for _, piece := range f.pieces {
 		data = append(data, piece.Content()...)
 	}

@@ -49,7 +49,8 @@ func (b *Bundle) Manifests() []Object {
 }
 
 // Stored returns the object as it is held, which is equal for equal objects that
-// are held in the same way. Unlike JSON it costs nothing. It must not be changed.
+// are held in the same way. Unlike JSON it decodes nothing. It must not be changed, and keeps
+// the text around it in memory.
 func (o Object) Stored() []byte {
 	if o.unpacked != nil {
 		return o.unpacked.JSON

@@ -281,7 +281,7 @@ func (n Node) Written() string {
 	return n.y.raw
 }
 
-// Pos returns where the node is written. Its Source shares memory with the
+// Pos returns where the node is written. Its Source may share memory with the
 // whole file.
 func (n Node) Pos() finding.Position {
 	if n.y == nil {

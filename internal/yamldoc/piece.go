@@ -97,8 +97,8 @@ func (p Piece) Read(use func(*File)) *File {
 }
 
 // Pack is Read, but then compresses the text. Of the File only Name and Content remain
-// of use, and its Bookmarks and Excerpts. Other texts that use has taken from its nodes
-// are copies, so that the piece's memory can be freed.
+// of use, and its Bookmarks and Excerpts. Node.Text gives copies meanwhile, as does
+// Node.Pos of all but long lines, so that keeping those does not keep the plain text.
 func (p Piece) Pack(use func(*File)) *File {
 	return p.Read(func(f *File) {
 		f.copies = true

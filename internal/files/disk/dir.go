@@ -113,7 +113,7 @@ func (p Path) Open() (fs.File, error) {
 	}
 	var f fs.File
 	if p.OnDisk() {
-		f, err = openWithoutWaiting(p.root + "/" + p.Rel)
+		f, err = openToReread(p.root + "/" + p.Rel)
 	} else {
 		f, err = p.fsys.Open(p.Rel)
 	}

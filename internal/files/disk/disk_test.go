@@ -3,6 +3,7 @@ package disk
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -122,5 +123,22 @@ func TestReadRefusesHugeFile(t *testing.T) {
 	must(t, os.Truncate(name, MaxFileSize+1))
 	if _, err := Read(name); !errors.Is(err, ErrTooLarge) {
 		t.Errorf("got %v, want ErrTooLarge", err)
+	}
+}
+
+func TestOpenLeavesTheOffsetAlone(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "file")
+	if err := os.WriteFile(path, []byte("content"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	f, err := File(path).Open()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer f.Close()
+	for _, r := range []io.Reader{f, f.(rereadable).File} {
+		if data, err := io.ReadAll(r); err != nil || string(data) != "content" {
+			t.Errorf("got %q and %v", data, err)
+		}
 	}
 }

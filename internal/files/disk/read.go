@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"syscall"
 )
@@ -35,6 +36,23 @@ func Read(path string) ([]byte, error) {
 // openWithoutWaiting does not hang on a pipe. It also takes fewer system calls than os.Open.
 func openWithoutWaiting(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+}
+
+// rereadable reads a regular file without moving its offset, which on macOS all who open
+// /dev/stdin share.
+type rereadable struct {
+	fs.File
+	content *io.SectionReader
+}
+
+func (r rereadable) Read(p []byte) (int, error) { return r.content.Read(p) }
+
+func openToReread(path string) (fs.File, error) {
+	f, err := openWithoutWaiting(path)
+	if err != nil {
+		return nil, err
+	}
+	return rereadable{f, io.NewSectionReader(f, 0, math.MaxInt64)}, nil
 }
 
 // ReadStream returns all of r, which messages call name.

@@ -24,7 +24,7 @@ import (
 type Manifest interface {
 	Kind() string
 	JSON() []byte
-	// Stored is equal for equal objects, and costs nothing.
+	// Stored is equal for equal objects, and costs little.
 	Stored() []byte
 }
 

@@ -79,18 +79,17 @@ func apisOfExamples(text string) (map[schema.GroupVersionKind]bool, bool) {
 	if strings.Contains(text, "\t") || strings.Contains(text, `\/`) || strings.Contains(text, `\ud`) || strings.Contains(text, `\uD`) {
 		return nil, false
 	}
-	examples, err := yamldoc.Unmarshal[[]metav1.TypeMeta]([]byte(text))
-	if err != nil {
-		return nil, false
-	}
+	var examples []metav1.TypeMeta
+	var fits bool
+	yamldoc.BorrowJSON([]byte(text), func(root yamldoc.Node) { fits = yamldoc.Decoder{Exact: true}.Decode(root, &examples) == nil })
 	apis := map[schema.GroupVersionKind]bool{}
-	for _, e := range *examples {
+	for _, e := range examples {
 		if e.Kind == "" {
 			return nil, false
 		}
 		apis[e.GroupVersionKind()] = true
 	}
-	return apis, true
+	return apis, fits
 }
 
 // missesMalformedCRD reports whether an error only repeats that a CRD could not be decoded.

@@ -35,6 +35,7 @@ func TestExamplesAreSparedOnlyIfSound(t *testing.T) {
 	for examples, spared := range map[string]bool{
 		"[]": true, "[" + a + "]": true, "[" + a + "," + b + "," + a + "]": true,
 		`[{"apiVersion": "example.com/v2", "kind": "A"}]`: false, `[{"apiVersion": "example.com/v1"}]`: false,
+		`[{"apiVersion": "example.com/v1", "Kind": "A"}]`: false, `[{"apiversion": "example.com/v1", "kind": "A"}]`: false,
 		a: false, "[" + a: false, "[\t" + a + "]": false, "": false,
 	} {
 		csv := new(v1alpha1.ClusterServiceVersion)
