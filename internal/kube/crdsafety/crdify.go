@@ -26,7 +26,7 @@ func run(was, now *apiextensionsv1.CustomResourceDefinition) *runner.Results {
 	if err != nil {
 		panic(fmt.Sprint("crdify does not take our fixed configuration: ", err))
 	}
-	return r.Run(was, now)
+	return r.Run(withoutCommonFields(was, now))
 }
 
 // refusedChanges returns a line for each change that crdify refuses, sorted.
