@@ -20,7 +20,7 @@ func FuzzBase64(f *testing.F) {
 		if got, err := decodeBase64([]byte(text)); (err == nil) != (wantErr == nil) || err == nil && !bytes.Equal(got, want) {
 			t.Errorf("got %d bytes and %v, want %d and %v", len(got), err, len(want), wantErr)
 		}
-		if want := wantErr == nil && !strings.ContainsAny(text, "=\r\n"); isBase64(text) != want {
+		if want := wantErr == nil && !strings.ContainsAny(text, "=\r\n"); isBase64([]byte(text)) != want {
 			t.Errorf("isBase64 is not %t", want)
 		}
 	})

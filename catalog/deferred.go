@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"slices"
 	"sync"
-	"unsafe"
 
 	"github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"github.com/segmentio/asm/base64"
@@ -61,12 +60,12 @@ func soundObject(value yamldoc.Node) (yamldoc.Excerpt, bool) {
 	}
 	const group = 4
 	encoded := data.Excerpt()
-	text := encoded.Text()
+	text := encoded.Bytes()
 	if len(text) < 2*group || len(text)%group != 0 || !isBase64(text[:len(text)-group]) {
 		return yamldoc.Excerpt{}, false
 	}
 	// Only the last group may be padded.
-	ends, err := base64.StdEncoding.DecodeString(text[:group] + text[len(text)-group:])
+	ends, err := decodeBase64(slices.Concat(text[:group], text[len(text)-group:]))
 	return encoded, err == nil && len(ends) >= group && ends[0] == '{'
 }
 
@@ -76,16 +75,13 @@ const sampleSize = 12 << 10
 var spareSamples = sync.Pool{New: func() any { return new([sampleSize]byte) }}
 
 // isBase64 reports whether text is whole groups of four, with no padding or line break.
-func isBase64(text string) bool {
+func isBase64(text []byte) bool {
 	sample := spareSamples.Get().(*[sampleSize]byte)
 	defer spareSamples.Put(sample)
-	for part := range slices.Chunk(asBytes(text), base64.StdEncoding.EncodedLen(sampleSize)) {
+	for part := range slices.Chunk(text, base64.StdEncoding.EncodedLen(sampleSize)) {
 		if n, err := base64.StdEncoding.Decode(sample[:], part); err != nil || n*4 != len(part)*3 {
 			return false
 		}
 	}
 	return true
 }
-
-// asBytes returns text without a copy. The result must not be changed.
-func asBytes(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }

@@ -70,3 +70,6 @@ func (e Encoding) Encode(text string) []byte {
 
 // asText returns data without a copy. It must not change while the result is in use.
 func asText(data []byte) string { return unsafe.String(unsafe.SliceData(data), len(data)) }
+
+// bytesOf returns text without a copy. The result must not be changed.
+func bytesOf(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }

@@ -29,7 +29,7 @@ func (f *File) pack() {
 	}
 	buffer := sparePackBuffers.Get().(*[]byte)
 	defer sparePackBuffers.Put(buffer)
-	*buffer = s2.Encode(*buffer, unsafe.Slice(unsafe.StringData(f.Text), len(f.Text)))
+	*buffer = s2.Encode(*buffer, bytesOf(f.Text))
 	f.packed = &packed{data: bytes.Clone(*buffer), size: len(f.Text)}
 	f.Text, f.breaks, f.characters = "", tally{}, tally{}
 }
@@ -103,3 +103,6 @@ func (e Excerpt) Text() string {
 	}
 	return e.file.Content()[e.from:e.to]
 }
+
+// Bytes is Text without a copy. The result must not be changed.
+func (e Excerpt) Bytes() []byte { return bytesOf(e.Text()) }
