@@ -3,7 +3,6 @@ package project
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -20,7 +19,7 @@ import (
 	"github.com/olmgraph/olmgraph/internal/files/git"
 )
 
-// This file decides which targets an edit reaches, and what it means for each.
+// This file decides which targets an edit reaches.
 
 func isFile(ref string) bool {
 	info, err := os.Stat(ref)
@@ -242,173 +241,4 @@ func (s *editor) checkOffered(context.Context) error {
 		}
 	}
 	return nil
-}
-
-// editFor returns the edit of the template that the targets share, or nil if it needs none.
-func (s *editor) editFor(ctx context.Context, sharers []*editedTarget) (edit.Edit, error) {
-	switch e := s.edit.(type) {
-	case edit.Add:
-		e.Sources = s.sourcesFor(sharers...)
-		if len(e.Sources) == 0 {
-			return nil, nil
-		}
-		return e, nil
-	case edit.Prune:
-		return s.dividePrune(ctx, e, sharers)
-	case edit.Remove:
-		return e, s.guardHeads(ctx, e, sharers)
-	}
-	return s.edit, nil
-}
-
-// guardHeads refuses to withdraw a release that has a successor in the template, but
-// none in a target that offers only part of it.
-func (s *editor) guardHeads(ctx context.Context, e edit.Remove, sharers []*editedTarget) error {
-	for _, t := range sharers {
-		if e.Unpublished || len(t.Without)+len(t.Heads) == 0 || !subjectOf(e).in(t.existing) {
-			continue
-		}
-		r, err := s.planOnOutput(ctx, t, e)
-		if err != nil {
-			return err
-		}
-		s.report(t, slices.DeleteFunc(r.Findings, func(f finding.Finding) bool { return f.Rule != "withdrawn-head" }))
-	}
-	return nil
-}
-
-// dividePrune has the template lose what none of the targets is to offer. The chosen
-// ones that are to lose more get a PruneBelow.
-func (s *editor) dividePrune(ctx context.Context, e edit.Prune, sharers []*editedTarget) (edit.Edit, error) {
-	common, prunesTemplate, addsEdges := e, true, false
-	for _, t := range sharers {
-		addsEdges = addsEdges || !s.OptionsFor(t.Target).Build.NoPruneEdges
-		switch {
-		case t.chosen:
-		case t.PruneBelow == nil:
-			prunesTemplate = false
-		case t.PruneBelow.Compare(common.Below) < 0:
-			common.Below = *t.PruneBelow
-		}
-	}
-	common.NoEdges = e.NoEdges || !addsEdges
-	if prunesTemplate && common.Below.Compare(e.Below) == 0 {
-		return common, nil
-	}
-	if e.DefaultChannel != "" {
-		return nil, errors.New("the default channel is in the template, so it cannot be set for only some of the targets that share it")
-	}
-	for _, t := range sharers {
-		if t.chosen && (t.PruneBelow == nil || t.PruneBelow.Compare(e.Below) < 0) {
-			if err := s.raiseFloor(ctx, t, e); err != nil {
-				return nil, err
-			}
-		}
-	}
-	if !prunesTemplate {
-		return nil, nil
-	}
-	common.DropChannels = true // no target has a channel that this empties
-	return common, nil
-}
-
-// raiseFloor sets a target's PruneBelow, on the terms of a prune of its catalog.
-func (s *editor) raiseFloor(ctx context.Context, t *editedTarget, e edit.Prune) (err error) {
-	if len(t.existing.Packages) != 1 {
-		return fmt.Errorf("target %s shares its template, and can be pruned alone only if its catalog is built and has one package", t.Name)
-	}
-	t.result, err = s.planOnOutput(ctx, t, e)
-	t.PruneBelow = &e.Below
-	if e.NoEdges {
-		t.PruneAddsEdges = new(false)
-	}
-	return err
-}
-
-// updateWithout keeps the bundles that have joined a target's template out of its
-// catalog unless they are for it, and forgets one that is cancelled.
-func (s *editor) updateWithout(t *editedTarget) {
-	admit := func(b graph.Bundle) {
-		t.Without = slices.DeleteFunc(slices.Clone(t.Without), func(text string) bool {
-			return text == b.Name || strings.TrimPrefix(text, "v") == b.Version.String()
-		})
-	}
-	if e, ok := s.edit.(edit.Remove); ok && e.Unpublished {
-		for _, other := range s.all {
-			for _, p := range other.existing.Packages {
-				for _, b := range graph.Lookup(p.KnownBundles(), e.Bundle) {
-					if t.result.After.Package(p.Name) != nil && t.result.After.Package(p.Name).Bundle(b.Name) == nil {
-						admit(b)
-					}
-				}
-			}
-		}
-	}
-	for _, b := range s.arriving {
-		named := subject{pkg: b.Package, bundle: b.Name}
-		excluded := slices.ContainsFunc(t.Without, func(text string) bool { return len(graph.Lookup([]graph.Bundle{b.Bundle.Bundle}, text)) > 0 })
-		switch {
-		case slices.Contains(b.takers, t):
-			admit(b.Bundle.Bundle)
-		case named.in(t.result.After) && !named.in(t.existing) && !excluded && !t.prunes(b.Version):
-			t.Without = append(slices.Clip(t.Without), b.Name)
-		}
-	}
-}
-
-// published returns what one of the targets has shipped, or nil: of several
-// catalogs, one that has a bundle which the edit is about. It reads none for an edit
-// that does not depend on that.
-func (s *editor) published(ctx context.Context, targets ...*editedTarget) (*catalog.Catalog, error) {
-	var subjects []subject
-	if e, ok := s.edit.(edit.Remove); ok && (e.Unpublished || s.Against != nil) {
-		subjects = append(subjects, subjectOf(e))
-	}
-	if e, ok := s.edit.(edit.Add); ok && (e.Overwrite || s.Against != nil) {
-		for _, b := range s.arriving {
-			subjects = append(subjects, subject{pkg: b.Package, bundle: b.Name})
-		}
-	}
-	if len(subjects) == 0 {
-		return nil, nil
-	}
-	var fullest *catalog.Catalog
-	for _, t := range targets {
-		c, err := s.baseline(ctx, t.Target)
-		switch {
-		case err != nil:
-			return nil, err
-		case c == nil:
-		case slices.ContainsFunc(subjects, func(named subject) bool { return named.in(c) }):
-			return c, nil
-		case fullest == nil || countBundles(c) > countBundles(fullest):
-			fullest = c
-		}
-	}
-	return fullest, nil
-}
-
-// baseline reads what a target has published. It is nil if that is not known.
-func (s *editor) baseline(ctx context.Context, t Target) (*catalog.Catalog, error) {
-	in, err := s.Against, error(nil)
-	switch {
-	case in == nil && t.Published == "":
-		return nil, nil
-	case in == nil:
-		in, err = s.opener.OpenBaseline(ctx, t.Published)
-	case t.Output != "":
-		// Where that is no copy of the project's folder, it is itself the catalog.
-		own, lacking := s.outputIn(ctx, in, t)
-		if in.Kind == source.Repository || lacking == nil && !own.Absent {
-			in, err = own, lacking
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	c, err := in.Catalog(ctx, s.OptionsFor(t))
-	if err == nil && len(c.Problems) > 0 { // what cannot be read may be the very bundle
-		err = fmt.Errorf("%s cannot tell what has shipped: %s: %s", c.Name, c.Problems[0].Location(), c.Problems[0].Message)
-	}
-	return c, err
 }
